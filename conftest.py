@@ -1,0 +1,13 @@
+"""Keeps tests and notebooks away from the user's own data and from the network."""
+
+import os
+import tempfile
+
+
+def pytest_configure(config):
+    if "PERSONSEARCH_HOME" not in os.environ:
+        home = tempfile.TemporaryDirectory(prefix="personsearch-tests-")
+        config.add_cleanup(home.cleanup)
+        os.environ["PERSONSEARCH_HOME"] = home.name
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ.pop("PERSONSEARCH_MODELS", None)

@@ -1,0 +1,44 @@
+"""Collections that many tests share. Copy one with `collection.save(path)` before changing it."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import personsearch as ps
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real recordings and models."""
+    if not os.environ.get("PERSONSEARCH_SHARED"):
+        pytest.skip("PERSONSEARCH_SHARED does not name the folder of real recordings and models")
+    folder = Path(os.environ["PERSONSEARCH_SHARED"]).resolve()
+    assert (folder / "data").is_dir() and (folder / "models").is_dir(), f"{folder} lacks data/ or models/"
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real(shared, tmp_path_factory):
+    """`real("rooms", "paper")` is that collection, indexed once. PERSONSEARCH_TEST_INDEXES keeps them between runs."""
+    kept = Path(os.environ.get("PERSONSEARCH_TEST_INDEXES") or tmp_path_factory.mktemp("indexes"))
+
+    def collection(name, features):
+        folder, path = shared / "data" / name, kept / f"{name}-{features}.psx"
+        if path.exists():
+            return ps.load(path, models=shared / "models")
+        labels = folder / "labels.csv" if name != "programme" else None
+        split = "auto" if name == "programme" else "never"
+        return ps.index(folder, path, labels=labels, features=features, split=split, models=shared / "models")
+
+    return collection
+
+
+@pytest.fixture(scope="session")
+def cast():
+    """The default synthetic cast, which the notebooks use too."""
+    return ps.datasets.synthetic()

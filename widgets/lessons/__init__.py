@@ -1,0 +1,1 @@
+"""Widgets that belong to one lesson each."""
