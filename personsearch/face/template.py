@@ -1,0 +1,67 @@
+"""From a detected face to its 40 x 30 template (Goldmann et al., section II-B-2)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from personsearch.errors import InputError
+from personsearch.face.detection import Face, Grey, Points
+
+SHAPE = (40, 30)
+PUPILS = np.array([[7.0, 13.0], [22.0, 13.0]])
+"""Where the pupils lie in a template: it holds the brows, the cheeks and the mouth, and next to no background."""
+
+
+def similarity(source: Points, target: Points) -> Points:
+    """The 2 x 3 matrix that scales, turns and shifts two `source` points onto two `target` points."""
+    (a, b), (c, d) = source @ [1, 1j], target @ [1, 1j]
+    turn = (d - c) / (b - a)  # one complex factor holds both scale and rotation
+    shift = c - turn * a
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def warp(grey: Grey, pupils: Points, target: Points, shape: tuple[int, int]) -> Grey:
+    """A picture of `shape` in which `pupils` lie at `target`."""
+    import cv2
+
+    # warpAffine samples without averaging, so warp to a multiple of the size and then average blocks of pixels.
+    factor = int(np.ceil(np.linalg.norm(pupils[1] - pupils[0]) / np.linalg.norm(target[1] - target[0]) - 0.25)) or 1
+    matrix = similarity(pupils, (target + 0.5) * factor - 0.5)
+    large = cv2.warpAffine(grey, matrix, (shape[1] * factor, shape[0] * factor), borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(large, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def align(grey: Grey, pupils: ArrayLike) -> Grey:
+    """The face scaled, turned and shifted so that its pupils fall on `PUPILS`."""
+    points = np.asarray(pupils, float)
+    if points.shape != (2, 2) or not np.isfinite(points).all() or np.array_equal(points[0], points[1]):
+        raise InputError("Aligning a face needs two different pupil positions, as [[x, y], [x, y]].")
+    return warp(grey, points, PUPILS, SHAPE)
+
+
+def stretch(templates: ArrayLike, block: tuple[int, int] = (4, 3)) -> NDArray[np.float32]:
+    """Stretch every block of (rows, columns) pixels to the range 0 to 1, which removes uneven light.
+
+    A flat block becomes 0.5. Where `block` does not divide the template, the last blocks are smaller.
+    """
+    if min(block) < 1:
+        raise InputError(f"A block needs at least one row and one column, not {block[0]} x {block[1]}.")
+    pixels = np.asarray(templates, np.float32)
+
+    def by_block(extreme: np.ufunc) -> NDArray[np.float32]:
+        values = pixels
+        for axis, size in zip((-2, -1), block, strict=True):
+            places = np.arange(pixels.shape[axis])
+            values = extreme.reduceat(values, places[::size], axis=axis).take(places // size, axis=axis)
+        return values
+
+    darkest = by_block(np.minimum)
+    spread = by_block(np.maximum) - darkest
+    return np.divide(pixels - darkest, spread, out=np.full_like(pixels, 0.5), where=spread != 0)
+
+
+def best_frames(faces: Sequence[Face], most: int) -> list[int]:
+    """Which of one person's `faces` to keep, best first. Occluded ones count only when there are no others."""
+    clear = [index for index, face in enumerate(faces) if not face.occluded]
+    return sorted(clear or range(len(faces)), key=lambda index: -faces[index].confidence)[:most]
