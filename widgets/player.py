@@ -1,0 +1,48 @@
+"""One clip, or any stretch of its recording, with the face that is meant outlined."""
+
+from typing import Any
+
+import traitlets
+
+import personsearch as ps
+
+from .base import Interactive, static
+
+
+def clock(seconds: float) -> str:
+    """1:05, or 2:01:05."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+def outline(collection: ps.Collection, clip: int) -> list[float] | None:
+    """The clip's face as fractions of the picture, in a form that can be sent to the browser."""
+    box = collection.box(clip)
+    return None if box is None else [float(side) for side in box]
+
+
+class Player(Interactive):
+    """A video player for the clips of a collection."""
+
+    _esm = static("common.js", "screen.js", "player.js")
+    _css = static("colours.css", "theme.css", "screen.css")
+    showing = traitlets.Dict[str, Any]().tag(sync=True)
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.collection = collection
+
+    def play(self, clip: int, start: float | None = None, end: float | None = None, autoplay: bool = True) -> None:
+        """Play a clip, or the range from `start` to `end` of the file that it comes from."""
+        clip = int(clip)
+        about = self.collection.clips.loc[clip]
+        first, last = float(about["start"]), float(about["end"])
+        start, end = first if start is None else start, last if end is None else end
+        self.showing = {}  # so that playing the same clip again is a change
+        self.showing = {
+            "video": self.collection.preview(clip, start, end),
+            "box": outline(self.collection, clip),
+            "boxed": [first - start, last - start],  # outside its own clip, the face is somewhere else
+            "caption": f"{about['file']} · {clock(start)}–{clock(end)}",
+            "autoplay": autoplay,
+        }

@@ -1,0 +1,127 @@
+// The grid is one tab stop. Arrow keys move inside it, and these keys act on the tile in focus.
+const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark", r: "rest", Escape: "stop", c: "pick" };
+
+function render({ model, el }) {
+  const list = h("div.ps-tiles", { role: "list", onclick, onkeydown, onfocusin });
+  const empty = h("div.ps-empty");
+  const tally = h("span.ps-tally", { role: "status" });
+  const rest = h("button.ps-button", { onclick: () => actions.rest() }, "Mark the rest not relevant");
+  const submit = h("button.ps-button.ps-primary", { onclick: () => actions.submit() });
+  const hint = (key, meaning) => h("span", {}, h("kbd", {}, key), meaning);
+  const enter = hint("Enter", "refine");
+  const hints = [hint("←→", "move"), hint("Space", "play"), hint("Y", "yes"), hint("N", "no"), hint("R", "rest"), enter];
+  const toolbar = h("div.ps-toolbar", {}, tally, h("span.ps-keys", {}, ...hints), rest, submit);
+  const tiles = () => [...list.children];
+  const clipOf = (tile) => Number(tile.dataset.clip);
+  let playing = null;
+  let submitted = false;
+
+  function setMarks(changes) {
+    const marks = Object.entries({ ...model.get("marks"), ...changes }).filter(([, mark]) => mark !== undefined);
+    model.set("marks", Object.fromEntries(marks));
+    model.save_changes();
+  }
+  const toggle = (tile, mark) => setMarks({ [clipOf(tile)]: model.get("marks")[clipOf(tile)] === mark ? undefined : mark });
+
+  const actions = {
+    play(tile) {
+      const again = playing?.tile === tile;
+      actions.stop();
+      if (again) return;
+      playing = { tile };
+      tile.classList.add("ps-playing");
+      request(model, "play", { clip: clipOf(tile) });
+    },
+    stop() {
+      playing?.screen?.close();
+      playing?.tile.classList.remove("ps-playing");
+      playing = null;
+    },
+    yes: (tile) => toggle(tile, true),
+    no: (tile) => toggle(tile, false),
+    unmark: (tile) => setMarks({ [clipOf(tile)]: undefined }),
+    rest: () => setMarks(Object.fromEntries(tiles().map((tile) => [clipOf(tile), model.get("marks")[clipOf(tile)] ?? false]))),
+    pick: (tile) => request(model, "pick", { clip: clipOf(tile) }),
+    submit() {
+      submitted = true;
+      request(model, "submit", { marks: model.get("marks") });
+    },
+  };
+
+  function onclick({ target }) {
+    const button = target.closest("[data-do]");
+    if (!button) return;
+    const tile = button.closest(".ps-tile");
+    tile.focus({ preventScroll: true });
+    actions[button.dataset.do](tile);
+  }
+
+  function onkeydown(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const all = tiles();
+    const tile = event.target.closest(".ps-tile");
+    const at = all.indexOf(tile);
+    const columns = all.filter((other) => other.offsetTop === all[0].offsetTop).length;
+    const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns, Home: -at, End: all.length - 1 - at };
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const action = key !== "Enter" ? KEYS[key] : model.get("submit_label") ? "submit" : model.get("pick_label") ? "pick" : "play";
+    if (key in steps) all[at + steps[key]]?.focus();
+    else if (!action) return;
+    else if (action === "pick" && !model.get("pick_label")) return;
+    else if (["yes", "no", "unmark", "rest"].includes(action) && !model.get("markable")) return;
+    else if (action === "yes" || action === "no") {
+      setMarks({ [clipOf(tile)]: action === "yes" });
+      all[at + 1]?.focus();
+    } else actions[action](tile);
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  function onfocusin({ target }) {
+    for (const tile of tiles()) tile.tabIndex = tile.contains(target) ? 0 : -1;
+  }
+
+  function drawMarks() {
+    for (const tile of tiles()) tile.classList.toggle("ps-selected", clipOf(tile) === model.get("selected"));
+    if (!model.get("markable")) return;
+    const marks = tiles().map((tile) => model.get("marks")[clipOf(tile)]);
+    tiles().forEach((tile, at) => showMark(tile, marks[at]));
+    const count = (wanted) => marks.filter((mark) => mark === wanted).length;
+    tally.textContent = `${count(true)} relevant, ${count(false)} not`;
+  }
+
+  function draw() {
+    const hadFocus = list.contains(document.activeElement);
+    const options = { markable: model.get("markable"), pickLabel: model.get("pick_label") };
+    actions.stop();
+    list.replaceChildren(...model.get("tiles").map((tile) => drawTile(tile, options)));
+    list.style.setProperty("--tile", `${model.get("size")}px`);
+    list.setAttribute("aria-label", model.get("label"));
+    const first = list.firstElementChild;
+    empty.textContent = first ? "" : model.get("empty");
+    toolbar.hidden = !first || !options.markable;
+    submit.textContent = model.get("submit_label");
+    submit.hidden = enter.hidden = !submit.textContent;
+    drawMarks();
+    first?.setAttribute("tabindex", 0);
+    if (hadFocus) first?.focus({ preventScroll: true });
+    if (submitted) first?.scrollIntoView({ block: "nearest" }); // the best of the new page is at its top
+    submitted = false;
+  }
+
+  model.on("msg:custom", ({ clip, box }, [bytes]) => {
+    if (!playing || playing.screen || clipOf(playing.tile) !== clip) return;
+    const screen = (playing.screen = videoScreen(bytes, box));
+    screen.video.addEventListener("play", silenceOthers);
+    screen.video.addEventListener("pause", () => playing?.screen === screen && actions.stop());
+    playing.tile.querySelector(".ps-poster").append(screen.element);
+    screen.play();
+  });
+  model.on("change:error", () => model.get("error") && actions.stop());
+  follow(model, ["tiles", "markable", "pick_label", "submit_label", "size", "empty"], draw);
+  follow(model, ["marks", "selected"], drawMarks);
+  el.append(h("div.ps-grid", {}, errorBox(model), list, empty, toolbar));
+  return actions.stop;
+}
+
+export default { render };

@@ -1,0 +1,20 @@
+export default {
+  render({ model, el }) {
+    const stage = h("div.ps-stage");
+    const caption = h("div.ps-note");
+    let screen;
+    follow(model, ["showing"], () => {
+      const showing = model.get("showing");
+      screen?.close();
+      screen = showing.video && videoScreen(showing.video, showing.box, showing.boxed);
+      stage.replaceChildren(screen ? screen.element : "Nothing is playing");
+      caption.textContent = showing.caption ?? "";
+      if (!screen) return;
+      screen.video.controls = true;
+      screen.video.addEventListener("play", silenceOthers);
+      if (showing.autoplay) screen.play();
+    });
+    el.append(h("div.ps-player", {}, stage, caption, errorBox(model)));
+    return () => screen?.close();
+  },
+};

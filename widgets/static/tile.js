@@ -1,0 +1,51 @@
+/** One tile of the grid. Its buttons carry `data-do`, and the grid handles them. */
+function drawTile(tile, { markable, pickLabel }) {
+  const button = (selector, action, label, ...content) =>
+    h(`button.${selector}`, { "data-do": action, tabindex: -1, "aria-label": label, title: label }, ...content);
+  const hasAnswer = typeof tile.answer === "boolean";
+  const poster = button(
+    "ps-poster",
+    "play",
+    `Play clip ${tile.clip}${tile.place && `: ${tile.place}`}`,
+    tile.poster?.byteLength ? posterImage(tile.poster) : h("span.ps-faceless", {}, "no picture"),
+    tile.rank && h("span.ps-rank", {}, tile.rank),
+    h("span.ps-play"),
+    hasAnswer && h("span.ps-answer", { "data-same": tile.answer }, tile.answer ? "✓ same person" : "someone else"),
+  );
+  const name = [tile.rank && `Rank ${tile.rank}`, `clip ${tile.clip}`, tile.caption].filter(Boolean).join(", ");
+  return h(
+    "div.ps-tile",
+    { role: "listitem", tabindex: -1, "data-clip": tile.clip, "data-name": name, "aria-label": name },
+    poster,
+    tile.bars && h("div.ps-bars", {}, ...Object.entries(tile.bars).flatMap(drawBar)),
+    tile.caption !== undefined && h("div.ps-caption", { title: tile.caption }, tile.caption),
+    markable &&
+      h("div.ps-toggles", {}, button("ps-yes", "yes", "Relevant (Y)", "✓"), button("ps-no", "no", "Not relevant (N)", "✕")),
+    pickLabel && button("ps-pick", "pick", pickLabel, pickLabel),
+  );
+}
+
+function drawBar([modality, score]) {
+  const bar =
+    score === null
+      ? h("span.ps-missing", {}, "none")
+      : h(
+          "span.ps-bar",
+          { role: "meter", "aria-label": modality, "aria-valuemax": 1, "aria-valuenow": score, title: score.toFixed(2) },
+          h("span", { style: `width: ${100 * score}%; background: var(--ps-${modality})` }),
+        );
+  return [h("span", {}, modality), bar];
+}
+
+function posterImage(bytes) {
+  const src = blobUrl(bytes, "image/jpeg");
+  return h("img", { src, alt: "", draggable: false, onload: () => URL.revokeObjectURL(src) });
+}
+
+function showMark(element, mark) {
+  const words = mark === undefined ? "unmarked" : mark ? "relevant" : "not relevant";
+  element.dataset.mark = words;
+  element.setAttribute("aria-label", `${element.dataset.name}, ${words}`);
+  element.querySelector(".ps-yes").setAttribute("aria-pressed", mark === true);
+  element.querySelector(".ps-no").setAttribute("aria-pressed", mark === false);
+}
