@@ -1,0 +1,30 @@
+"""Pictures and sound out of files, and previews back in: the only package that knows PyAV.
+
+Pictures are RGB uint8, upright, with square pixels. Sound is mono float32 at 16 kHz. Times are seconds from the start
+of the file, on one clock for picture and sound.
+"""
+
+from personsearch.media.audio import SAMPLE_RATE, sound
+from personsearch.media.encode import LONGEST_PREVIEW, jpeg, preview, wav, write_video
+from personsearch.media.formats import EXTENSIONS, MAX_PIXELS, PHOTO_EXTENSIONS, MediaError
+from personsearch.media.info import MediaInfo, probe
+from personsearch.media.picture import Frame
+from personsearch.media.video import frames
+
+__all__ = [
+    "EXTENSIONS",
+    "LONGEST_PREVIEW",
+    "MAX_PIXELS",
+    "PHOTO_EXTENSIONS",
+    "SAMPLE_RATE",
+    "Frame",
+    "MediaError",
+    "MediaInfo",
+    "frames",
+    "jpeg",
+    "preview",
+    "probe",
+    "sound",
+    "wav",
+    "write_video",
+]

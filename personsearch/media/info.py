@@ -1,0 +1,67 @@
+"""What a file holds, found without decoding it all."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+
+from personsearch.media.formats import MediaError
+from personsearch.media.photo import read_photo
+from personsearch.media.reader import Reader
+from personsearch.media.video import shown
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    """A file's length in seconds and its picture's size as shown. A photo is a still video of length 0."""
+
+    duration: float
+    has_video: bool
+    has_audio: bool
+    is_still: bool
+    width: int
+    height: int
+    frame_rate: Fraction | None = None
+    timecode: str | None = None
+
+
+def probe(path: str | Path) -> MediaInfo:
+    """Describe a file, or raise `MediaError` with the reason why nothing in it can be used."""
+    if photo := read_photo(path):
+        return MediaInfo(0.0, True, False, True, *photo.size)
+    with Reader(path) as reader:
+        if not reader.streams:
+            raise MediaError(path, "it holds no picture or sound in a known encoding")
+        frame_rate = reader.video.guessed_rate if reader.video else None
+        tags = [reader.container.metadata, *(stream.metadata for stream in reader.container.streams)]
+        timecode = next((tag["timecode"] for tag in tags if "timecode" in tag), None)
+        size = next((picture.size for _, _, picture in shown(reader, 0.0, 1.0)), None)
+        has_audio = any(_decodes(reader, index) for index in [track.index for track in reader.tracks])
+        if size is None and not has_audio:
+            raise MediaError(path, "damaged: none of its picture or sound can be decoded")
+        width, height = size or (0, 0)
+        return MediaInfo(
+            _duration(reader), size is not None, has_audio, False, width, height, frame_rate if size else None, timecode
+        )
+
+
+def _decodes(reader: Reader, track: int) -> bool:
+    for packet in islice(reader.packets([track], 0.0), 500):
+        try:
+            if packet.decode():
+                return True
+        except av.FFmpegError:
+            continue
+    return False
+
+
+def _duration(reader: Reader) -> float:
+    """The end of the last packet. The stated length may be missing, a guess, or that of the file before it was cut."""
+    stated = (reader.container.duration or 0) / av.time_base
+    end = 0.0
+    for packet in reader.packets([stream.index for stream in reader.streams], stated - 10):
+        if (time := reader.time_of(packet)) is not None:
+            end = max(end, time + float((packet.duration or 0) * packet.time_base))
+    return round(end, 6)

@@ -1,0 +1,131 @@
+"""From a decoded frame to what a player would show: upright, square pixels, one field, ordinary colours."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from av.video.frame import VideoFrame
+from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+THUMBNAIL = (64, 36)  # width, height
+
+_PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12"}  # the first plane is 8-bit grey
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+
+
+class Picture(ABC):
+    """A decoded picture that has not been converted yet."""
+
+    @property
+    @abstractmethod
+    def size(self) -> tuple[int, int]:
+        """Width and height as shown."""
+
+    @abstractmethod
+    def resized(self, width: int, height: int) -> Pixels:
+        """The upright RGB picture at this size."""
+
+    def thumbnail(self) -> Pixels:
+        """The picture in grey, at the size `THUMBNAIL` whatever its shape."""
+        return np.asarray(cv2.cvtColor(self.resized(*THUMBNAIL), cv2.COLOR_RGB2GRAY))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What is on screen at `time`. Ticks that fall on the same frame of a slow video share their `picture`."""
+
+    time: float
+    picture: Picture
+
+    def image(self, max_side: int = 640) -> Pixels:
+        """The upright RGB picture, shrunk to fit `max_side` and never enlarged."""
+        width, height = self.picture.size
+        scale = min(1.0, max_side / max(width, height))
+        return self.picture.resized(max(1, round(width * scale)), max(1, round(height * scale)))
+
+    def thumbnail(self) -> Pixels:
+        """A grey picture of 36 rows and 64 columns, cheap enough to look for cuts with."""
+        return self.picture.thumbnail()
+
+
+class Display:
+    """How the frames of one stream are meant to be shown."""
+
+    def __init__(self, first: VideoFrame) -> None:
+        self.scaler = VideoReformatter()  # keeps its tables from frame to frame
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+        self.transposed = abs(b) > abs(a)
+        self.steps = (
+            (-1 if b < 0 else 1, -1 if c < 0 else 1) if self.transposed else (-1 if d < 0 else 1, -1 if a < 0 else 1)
+        )
+
+    def upright(self, pixels: Pixels) -> Pixels:
+        """Apply the quarter turns and mirroring that a phone records beside the picture."""
+        down, across = self.steps
+        return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[::down, ::across])
+
+    def stored(self, width: int, height: int) -> tuple[int, int]:
+        """A size as shown in the order as stored, or the other way round."""
+        return (height, width) if self.transposed else (width, height)
+
+
+@dataclass(frozen=True, eq=False)
+class VideoPicture(Picture):
+    """One frame of a video."""
+
+    frame: VideoFrame
+    display: Display
+    pixel_aspect: float
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.display.stored(max(1, round(self.frame.width * self.pixel_aspect)), self.frame.height)
+
+    def resized(self, width: int, height: int) -> Pixels:
+        frame, (width, height) = self.frame, self.display.stored(width, height)
+        hdr = frame.color_trc in _HDR
+        rows = frame.height if frame.interlaced_frame else height
+        layout = "rgb48le" if hdr else "rgb24"
+        pixels = self.display.scaler.reformat(frame, width, rows, layout, interpolation="AREA", threads=1).to_ndarray()
+        if frame.interlaced_frame:  # the two fields are different moments, so keep one
+            pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
+        return self.display.upright(_tone_map(np.asarray(pixels), frame.color_trc) if hdr else np.asarray(pixels))
+
+    def thumbnail(self) -> Pixels:
+        frame = self.frame
+        if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
+            return super().thumbnail()
+        plane, (width, height) = frame.planes[0], self.display.stored(*THUMBNAIL)
+        luma = np.frombuffer(plane, np.uint8).reshape(frame.height, plane.line_size)[:, : frame.width]
+        samples = cv2.resize(luma, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)  # reads few pixels
+        grey = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
+        if frame.color_range != ColorRange.JPEG:
+            grey = (grey - 16) * (255 / 219)
+        return self.display.upright(grey.clip(0, 255).round().astype(np.uint8))
+
+
+@cache
+def _light(transfer: int) -> NDArray[np.float32]:
+    """The light of each 16-bit code, where paper white is 1 (ITU-R BT.2100 and BT.2408)."""
+    code = np.linspace(0, 1, 2**16)
+    if transfer == ColorTrc.SMPTE2084:  # PQ
+        root = code ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+    else:  # HLG, on a screen of 1,000 nits
+        scene = np.where(code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        nits = 1000 * scene**1.2
+    return np.asarray(nits / 203, np.float32)
+
+
+def _tone_map(codes: NDArray[np.uint16], transfer: int) -> Pixels:
+    """HDR as an ordinary picture. Shown as it is, it looks grey and flat."""
+    light = np.maximum(cv2.transform(_light(transfer)[codes], _BT2020_TO_BT709), 0)
+    knee = 0.7  # faces lie below it and stay as they are; highlights are squeezed into the rest
+    light = np.minimum(light, knee) + (1 - knee) * np.tanh(np.maximum(light - knee, 0) / (1 - knee))
+    return np.asarray(255 * light ** (1 / 2.2) + 0.5, np.uint8)

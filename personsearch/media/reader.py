@@ -1,0 +1,126 @@
+"""An open container: its streams, its clock, and its packets from any time on."""
+
+from __future__ import annotations  # Packet is generic only in PyAV's type stubs
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import av
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from av.packet import Packet
+from av.stream import Discard, Disposition, Stream
+from av.video.stream import VideoStream
+
+from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_file, check_size
+
+_SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+class Reader:
+    """A video or sound file. Going back may reopen it, so hold a stream's index rather than the stream."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = check_file(path)
+        self.container = _open(self.path)
+        self._unread = True
+        starts = [float(s.start_time * s.time_base) for s in self.streams if s.start_time is not None and s.time_base]
+        self.origin = min(starts, default=0.0)  # broadcast and camcorder clocks do not start at zero
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+
+    @property
+    def video(self) -> VideoStream | None:
+        """The main picture stream. Cover art is none."""
+        footage = [s for s in self.container.streams.video if s.codec_context and not s.disposition & _NOT_FOOTAGE]
+        return min(footage, key=_not_default, default=None)
+
+    @property
+    def tracks(self) -> list[AudioStream]:
+        """The sound tracks, a player's choice first."""
+        return sorted((s for s in self.container.streams.audio if s.codec_context), key=_not_default)
+
+    @property
+    def streams(self) -> list[Stream]:
+        """The main picture stream and all sound tracks."""
+        return [*([self.video] if self.video else []), *self.tracks]
+
+    def time_of(self, packet: Packet[Any]) -> float | None:
+        """When a packet is shown or heard, if it says."""
+        stamp = packet.dts if packet.pts is None else packet.pts
+        return (
+            None if stamp is None else stamp * packet.time_base.numerator / packet.time_base.denominator - self.origin
+        )
+
+    def packets(self, indices: list[int], start: float) -> Iterator[Packet[Any]]:
+        """The packets of some streams, from a key frame no later than `start` to the end of what can be read."""
+        for margin in _SEEK_MARGINS:
+            if start - margin <= 0:
+                break
+            self._rewind()
+            try:
+                self.container.seek(round((self.origin + start - margin) * av.time_base))
+            except av.FFmpegError:
+                continue
+            packets = self._demux(indices)
+            for packet in packets:
+                time = self.time_of(packet)
+                if time is not None and time > start:
+                    break
+                if time is not None and packet.is_keyframe:
+                    return chain([packet], packets)
+        self._rewind()
+        return self._demux(indices)
+
+    def _rewind(self) -> None:
+        if not self._unread:  # a seek to zero skips the first packets of some containers
+            self.container.close()
+            self.container = _open(self.path)
+        self._unread = False
+
+    def _demux(self, indices: list[int]) -> Iterator[Packet[Any]]:
+        for stream in self.container.streams:
+            if stream.index not in indices:
+                stream.discard = Discard.all  # so that its bytes are not even read
+        try:
+            for packet in self.container.demux([self.container.streams[index] for index in indices]):
+                if packet.size:
+                    yield packet
+        except av.FFmpegError as error:
+            if isinstance(error, OSError):  # a failing drive must not pass for a short file
+                raise MediaError(self.path, f"reading failed ({error.strerror})") from error
+
+
+def _not_default(stream: Stream) -> bool:
+    return not stream.disposition & Disposition.default
+
+
+def _open(path: Path) -> InputContainer:
+    options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    try:
+        container = av.open(str(path), options=options, metadata_errors="replace")
+    except PermissionError as error:
+        raise MediaError(path, f"cannot be opened ({error.strerror})") from error
+    except av.FFmpegError as error:
+        raise MediaError(path, _why_unreadable(path)) from error
+    for stream in container.streams.video:
+        if stream.codec_context:
+            check_size(path, stream.width, stream.height)
+    return container
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(512)
+    if any(sign in head for sign in (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD")):
+        return "a playlist: the files that it points to are not followed"
+    if head[4:8] == b"ftyp":
+        return "an MP4 or MOV file that is damaged, or was cut off before its table of contents"
+    return "not a video, sound or photo in a known format"

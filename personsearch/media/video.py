@@ -1,0 +1,116 @@
+"""The picture on screen at each tick of a regular clock, decoding as little as that needs."""
+
+from __future__ import annotations  # Packet is generic only in PyAV's type stubs
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+from av.packet import Packet
+
+from personsearch.errors import InputError
+from personsearch.media.formats import MAX_PIXELS
+from personsearch.media.photo import read_photo
+from personsearch.media.picture import Display, Frame, VideoPicture
+from personsearch.media.reader import Reader
+
+_SLACK = 0.001  # seconds; many containers round their times to this
+_HEAD_START = 0.1  # the picture often starts a frame or two after the sound, and should still serve the first tick
+_LOOK_AHEAD = 8  # packets; they are stored out of order, so a frame's successor may come a few later
+
+
+def frames(path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None) -> Iterator[Frame]:
+    """The frame on screen at each time k / `rate` from `start` up to, but not at, `end`.
+
+    The ticks belong to the file, so reading it in pieces gives what reading it whole gives. A photo has one frame, at
+    time 0; a sound file has none; a truncated video ends early.
+    """
+    if not 0 < rate < math.inf:
+        raise InputError(f"rate must be a positive number of frames a second, not {rate}")
+    tick, end = _first_tick(max(start, 0), rate), math.inf if end is None else end
+    if photo := read_photo(path):
+        if tick == 0 and end > 0:
+            yield Frame(0.0, photo)
+        return
+    with Reader(path) as reader:
+        for since, until, picture in shown(reader, tick / rate, rate):
+            tick = max(tick, _first_tick(since - _HEAD_START, rate))
+            while tick / rate < min(until - _SLACK, end):
+                yield Frame(tick / rate, picture)
+                tick += 1
+            if tick / rate >= end:
+                return
+
+
+def shown(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
+    """Pictures from `start` or earlier, each with the times between which it stands. Those that miss every tick may
+    be left out."""
+    previous = None
+    for time, duration, picture in _decode(reader, start, rate):
+        if previous:
+            yield previous[0], time, previous[2]
+        previous = time, time + duration, picture
+    if previous:
+        yield previous
+
+
+def _first_tick(time: float, rate: float) -> int:
+    return math.ceil(round(time * rate, 6))
+
+
+def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
+    if reader.video is None:
+        return
+    packets = reader.packets([reader.video.index], start)
+    stream = reader.video
+    decoder, unit = stream.codec_context, float(stream.time_base or 0)
+    decoder.thread_count = 1  # indexing runs a process on every core
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    usual_size, usual_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
+    usual_duration, independent = 1 / float(stream.guessed_rate or 25), decoder.codec.intra_only
+    display, following = None, 0.0
+    for packet, needed in _mark_needed(reader, packets, start, rate):
+        if independent and not needed:
+            continue
+        decoder.skip_frame = "DEFAULT" if needed else "NONREF"  # still decodes what other frames are built on
+        try:
+            decoded = decoder.decode(packet)
+        except av.FFmpegError:  # a damaged packet; the next key frame mends the picture
+            continue
+        for frame in decoded:
+            display = display or Display(frame)
+            time = following if frame.pts is None else frame.pts * unit - reader.origin
+            duration = (frame.duration or 0) * unit or usual_duration
+            following = time + duration
+            # The container's word on the pixels' shape overrides the codec's, but only holds for the size it names.
+            aspect = usual_aspect if (frame.width, frame.height) == usual_size else decoder.sample_aspect_ratio
+            yield time, duration, VideoPicture(frame, display, float(aspect or 1))
+
+
+def _mark_needed(
+    reader: Reader, packets: Iterable[Packet[Any]], start: float, rate: float
+) -> Iterator[tuple[Packet[Any] | None, bool]]:
+    """Each packet, and whether its frame may be on screen at a tick; then None, which empties the decoder."""
+    waiting: deque[tuple[Packet[Any], float | None]] = deque()
+    nearby: deque[float] = deque(maxlen=2 * _LOOK_AHEAD)
+
+    def needed(time: float | None) -> bool:
+        if time is None:
+            return True
+        tick = _first_tick(max(time - _SLACK, start), rate) / rate
+        return not any(time < other < tick + _SLACK / 2 for other in nearby)
+
+    for packet in packets:
+        time = reader.time_of(packet)
+        waiting.append((packet, time))
+        if time is not None:
+            nearby.append(time)
+        if len(waiting) > _LOOK_AHEAD:
+            packet, time = waiting.popleft()
+            yield packet, needed(time)
+    for packet, time in waiting:
+        yield packet, needed(time)
+    yield None, True
