@@ -1,25 +1,23 @@
 """A small SVG chart. A plotly figure would send 5 MB of script for each one on a page."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import anywidget
 import numpy as np
 import traitlets
 
+from .base import static
 from .chart_marks import Axis, Bars, Contours, Heatmap, Line, Mark, Points, Rule, Series, Span, histogram
 
 __all__ = ["Axis", "Bars", "Chart", "Contours", "Heatmap", "Line", "Mark", "Points", "Rule", "Span", "histogram"]
-
-STATIC = Path(__file__).parent / "static"
 
 
 class Chart(anywidget.AnyWidget):
     """Axes with marks on them, as wide as the room it has. Arrow keys move through the values, and Enter picks one."""
 
-    _esm = (STATIC / "chart-marks.js").read_text("utf-8") + (STATIC / "chart.js").read_text("utf-8")
-    _css = STATIC / "figures.css"
+    _esm = static("common.js", "figure.js", "chart-marks.js", "chart.js")
+    _css = static("colours.css", "figures.css")
     figure = traitlets.Dict().tag(sync=True)
 
     def __init__(

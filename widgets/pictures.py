@@ -10,7 +10,7 @@ import traitlets
 from numpy.typing import NDArray
 from PIL import Image
 
-from .chart import STATIC
+from .base import static
 
 Picture = NDArray[Any] | bytes
 LOSSLESS_PIXELS = 128 * 128  # larger pictures go as JPEG
@@ -32,8 +32,8 @@ def encode(picture: Picture) -> bytes:
 class Pictures(anywidget.AnyWidget):
     """Pictures `height` pixels high that wrap when narrow. Small ones keep sharp pixels unless `smooth`."""
 
-    _esm = STATIC / "pictures.js"
-    _css = STATIC / "figures.css"
+    _esm = static("common.js", "figure.js", "pictures.js")
+    _css = static("colours.css", "figures.css")
     title = traitlets.Unicode().tag(sync=True)
     note = traitlets.Unicode().tag(sync=True)
     height = traitlets.Int().tag(sync=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from .chart import STATIC
+from .base import static
 
 
 def cell_text(value: Any, digits: int) -> str:
@@ -22,8 +22,8 @@ def cell_text(value: Any, digits: int) -> str:
 class Table(anywidget.AnyWidget):
     """The columns of a DataFrame, after its index if that has a name. A long table scrolls."""
 
-    _esm = STATIC / "table.js"
-    _css = STATIC / "figures.css"
+    _esm = static("common.js", "figure.js", "table.js")
+    _css = static("colours.css", "figures.css")
     title = traitlets.Unicode().tag(sync=True)
     note = traitlets.Unicode().tag(sync=True)
     action = traitlets.Unicode().tag(sync=True)

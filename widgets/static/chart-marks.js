@@ -1,4 +1,4 @@
-// How each kind of mark is drawn. chart.py joins this file and chart.js into one module.
+// How each kind of mark is drawn.
 // A painter draws into `layer` and returns its targets: the places that hover, arrow keys and picks can reach.
 
 const SHAPES = {
@@ -14,7 +14,7 @@ const DASHES = { solid: "", dashed: "7 4", dotted: "1 4", "dash-dot": "9 4 1 4" 
 const HEAT = [[8, 6, 28], [66, 18, 108], [150, 44, 122], [228, 82, 92], [253, 162, 104], [252, 248, 196]];
 const MISSING = 255;
 
-const paint = (colour) => `var(--figure-${typeof colour === "number" ? colour % 8 : colour})`;
+const paint = (colour) => `var(--ps-${typeof colour === "number" ? colour % 8 : colour})`;
 const short = (value) => String(Math.abs(value) >= 1000 ? Math.round(value) : Number(value.toPrecision(3)));
 
 function svg(parent, tag, attributes = {}, text = "") {
@@ -74,7 +74,7 @@ function seriesTargets(mark, { x, y }) {
 }
 
 // Gives a function from a level in [0, 1] to red, green, blue and alpha. Alpha lets either theme show through.
-function palette(layer, colour) {
+function palette(layer, { colour, written }) {
   if (colour === "heat") {
     return (level) => {
       const at = level * (HEAT.length - 1);
@@ -88,12 +88,12 @@ function palette(layer, colour) {
     probe.remove();
     return channels;
   });
-  if (colour !== "diverging") return (level) => [...high, 15 + level * 215];
+  if (colour !== "diverging") return (level) => [...high, 15 + level * (written ? 135 : 215)];
   return (level) => [...(level < 0.5 ? low : high), Math.abs(level - 0.5) * 2 * 230];
 }
 
 function raster(layer, mark, cells, columns, rows, area) {
-  const colourOf = palette(layer, mark.colour);
+  const colourOf = palette(layer, mark);
   const table = Array.from({ length: MISSING }, (_, level) => colourOf(level / (MISSING - 1)));
   const image = new ImageData(columns, rows);
   cells.forEach((level, i) => {

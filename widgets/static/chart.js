@@ -2,10 +2,6 @@
 
 const REACH = 18; // pixels within which the pointer takes a point
 
-function html(parent, tag, className, text = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
-}
-
 // Gives each labelled series a dash, a shape or a hatching of its own, unless it has asked for one.
 function styled(marks, hatch) {
   const seen = { line: 0, points: 0, bars: 0 };
@@ -104,7 +100,7 @@ function layerFor(parent, mark) {
 function drawLegend(legend, marks) {
   legend.replaceChildren();
   for (const mark of marks.filter((one, i) => one.label && marks.findIndex(({ label }) => label === one.label) === i)) {
-    const entry = html(legend, "span", "");
+    const entry = legend.appendChild(h("span"));
     const graded = mark.kind === "heatmap";
     if (graded) entry.append(`${mark.label} ${short(mark.range[0])}`);
     swatch(layerFor(svg(entry, "svg", { width: graded ? 60 : 28, height: 14, "aria-hidden": true }), mark), mark);
@@ -136,11 +132,10 @@ function neighbour(targets, current, key, marks) {
 }
 
 function render({ model, el }) {
-  el.classList.add("ps-figure", "ps-chart");
-  const [title, note, legend, stage] = ["title", "note", "legend", "stage"].map((part) => html(el, "div", `ps-figure-${part}`));
+  const [legend, stage] = [h("div.ps-figure-legend"), h("div.ps-figure-stage")];
+  const [title, note] = figureCard(el, "ps-chart", legend, stage);
   const canvas = svg(stage, "svg", { tabindex: 0, role: "application", "data-lm-suppress-shortcuts": true });
-  const readout = html(stage, "div", "ps-figure-readout");
-  readout.setAttribute("aria-live", "polite");
+  const readout = stage.appendChild(h("div.ps-figure-readout", { "aria-live": "polite" }));
   const name = `chart-${Math.random().toString(36).slice(2)}`;
   let [marks, targets, scales, current, cursor] = [[], [], null, null, null];
 
@@ -151,7 +146,7 @@ function render({ model, el }) {
     canvas.style.cursor = target?.pickable ? "pointer" : "";
     if (!target) return;
     svg(cursor, ...(target.area ? ["rect", target.area] : ["circle", { cx: target.px, cy: target.py, r: 8 }]));
-    for (const line of target.tip().filter(Boolean)) html(readout, "div", "", line);
+    for (const line of target.tip().filter(Boolean)) readout.append(h("div", {}, line));
     const flipped = target.px + readout.offsetWidth + 16 > stage.clientWidth;
     readout.style.left = `${Math.max(0, flipped ? target.px - readout.offsetWidth - 14 : target.px + 14)}px`;
     readout.style.top = `${Math.max(0, target.py - readout.offsetHeight - 6)}px`;
@@ -210,8 +205,7 @@ function render({ model, el }) {
     drawnWidth = stage.clientWidth;
   });
   resized.observe(stage);
-  model.on("change:figure", draw);
-  draw();
+  follow(model, ["figure"], draw);
   return () => resized.disconnect();
 }
 

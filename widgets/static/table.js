@@ -1,38 +1,23 @@
-function render({ model, el }) {
-  el.classList.add("ps-figure", "ps-table");
-  const [title, note, scroller] = ["title", "note", "scroller"].map((part) =>
-    el.appendChild(Object.assign(document.createElement("div"), { className: `ps-figure-${part}` })),
-  );
+const VERDICTS = { "✓ yes": "yes", "✗ no": "no" };
 
-  function draw() {
+function render({ model, el }) {
+  const scroller = h("div.ps-figure-scroller");
+  const [title, note] = figureCard(el, "ps-table", scroller);
+
+  follow(model, ["content", "title", "note", "action"], () => {
     [title.textContent, note.textContent] = [model.get("title"), model.get("note")];
     const { columns, numeric, rows, strong } = model.get("content");
     const action = model.get("action");
-    const table = Object.assign(document.createElement("table"), { ariaLabel: model.get("title") });
-    const fill = (row, tag, texts) =>
-      texts.forEach((textContent, i) => {
-        const className = { "✓ yes": "yes", "✗ no": "no" }[textContent] ?? (numeric[i] ? "number" : "");
-        row.append(Object.assign(document.createElement(tag), { textContent, className }));
-      });
-    fill(table.createTHead().insertRow(), "th", action ? [...columns, ""] : columns);
-    const body = table.createTBody();
-    rows.forEach((texts, place) => {
-      const row = body.insertRow();
-      row.classList.toggle("strong", strong.includes(place));
-      fill(row, "td", texts);
-      if (!action) return;
-      const button = Object.assign(document.createElement("button"), { textContent: action, ariaLabel: `${action} ${texts[0]}` });
-      button.dataset.lmSuppressShortcuts = "true";
-      button.onclick = () => model.send({ row: place });
-      row.insertCell().append(button);
+    const cells = (tag, texts) => texts.map((text, i) => h(tag, { class: numeric[i] ? "number" : VERDICTS[text] }, text));
+    const body = rows.map((texts, row) => {
+      const button = h("button", { "aria-label": `${action} ${texts[0]}`, onclick: () => model.send({ row }) }, action);
+      return h("tr", { class: strong.includes(row) ? "strong" : null }, ...cells("td", texts), action && h("td", {}, button));
     });
+    const head = h("thead", {}, h("tr", {}, ...cells("th", columns), action && h("th")));
     const focused = [...scroller.querySelectorAll("button")].indexOf(document.activeElement);
-    scroller.replaceChildren(...(rows.length ? [table] : []));
+    scroller.replaceChildren(rows.length ? h("table", { "aria-label": model.get("title") }, head, h("tbody", {}, ...body)) : "");
     scroller.querySelectorAll("button")[focused]?.focus();
-  }
-
-  for (const name of ["content", "title", "note", "action"]) model.on(`change:${name}`, draw);
-  draw();
+  });
 }
 
 export default { render };
