@@ -64,7 +64,7 @@ function scale(axis, range, pixels) {
     pixels,
     to: (value) => pixels[0] + (warp(value) - warp(range[0])) * slope,
     from: (pixel) => unwarp(warp(range[0]) + (pixel - pixels[0]) / slope),
-    say: (value) => (axis.label ? `${axis.label}: ${name(value)}` : name(value)),
+    say: (value) => (axis.ticks?.length === 0 ? "" : [axis.label, name(value)].filter(Boolean).join(": ")),
   };
 }
 
@@ -86,7 +86,7 @@ function drawAxes(canvas, figure, marks, width) {
     svg(canvas, "path", { d: `M${px} ${bottom}v4`, class: "axis" });
     svg(canvas, "text", { x: px, y: bottom + 17, "text-anchor": "middle" }, text);
   }
-  svg(canvas, "path", { d: `M${left} ${bottom}H${width - 14}`, class: "axis" });
+  if (figure.x.ticks?.length !== 0) svg(canvas, "path", { d: `M${left} ${bottom}H${width - 14}`, class: "axis" });
   svg(canvas, "text", { x: (left + width - 14) / 2, y: figure.height - 4, "text-anchor": "middle" }, figure.x.label);
   svg(canvas, "text", { transform: `translate(12 ${(bottom + 10) / 2})rotate(-90)`, "text-anchor": "middle" }, figure.y.label);
   return { x, y };
