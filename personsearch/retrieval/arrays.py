@@ -1,0 +1,24 @@
+"""Names for the kinds of array that retrieval passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ids = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def best_first(scores: Floats, size: int | None = None) -> Ids:
+    """Positions of the `size` highest scores (all by default), with ties in order of position."""
+    if size is not None and size < len(scores):
+        if size < 1:
+            return np.empty(0, np.intp)
+        cut = np.partition(scores, len(scores) - size)[len(scores) - size]
+        kept = np.flatnonzero(scores >= cut)
+        return kept[np.argsort(-scores[kept], kind="stable")[:size]]
+    order = np.argsort(-scores)
+    ordered = scores[order]
+    # The stable sort is several times slower, and matters only where there are ties.
+    return np.argsort(-scores, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order

@@ -1,0 +1,50 @@
+"""What a search knows about its person in one modality."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.space import Vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """Queries and marks that have this modality. Clips are held by id, so that a cached kernel can serve them."""
+
+    vectors: Vectors
+    outside: Floats  # queries that are no clip of the collection
+    query_ids: Ids
+    relevant_ids: Ids
+    irrelevant_ids: Ids
+
+    @classmethod
+    def from_points(cls, vectors: Floats, positives: Floats, negatives: Floats | None = None) -> "Feedback":
+        """For plain arrays: the examples are appended to `vectors`, and the first positive is the query."""
+        parts = [np.atleast_2d(part) for part in (vectors, positives, negatives) if part is not None and len(part)]
+        joined = Vectors(np.concatenate(parts))
+        first, after = len(vectors), len(vectors) + len(np.atleast_2d(positives))
+        ids = np.arange(len(joined))
+        joined.sample = ids[:first][joined.present[:first]]  # the examples do not count as part of the collection
+        return cls(joined, joined.values[:0], ids[first : first + 1], ids[first + 1 : after], ids[after:])
+
+    @property
+    def positive_count(self) -> int:
+        return len(self.outside) + len(self.query_ids) + len(self.relevant_ids)
+
+    @property
+    def has_marks(self) -> bool:
+        return len(self.relevant_ids) + len(self.irrelevant_ids) > 0
+
+    @property
+    def queries(self) -> Floats:
+        return np.concatenate([self.outside, self.vectors.values[self.query_ids]])
+
+    @property
+    def positives(self) -> Floats:
+        """The queries, then the clips marked relevant."""
+        return np.concatenate([self.queries, self.vectors.values[self.relevant_ids]])
+
+    @property
+    def negatives(self) -> Floats:
+        return self.vectors.values[self.irrelevant_ids]

@@ -1,0 +1,153 @@
+"""Learners turn the marks of one modality into a score for every clip. Higher is better.
+
+Every learner can be called on plain arrays, and a user's own needs no more than that:
+
+    learner(vectors, positives, negatives) -> one score per row of vectors
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.checks import check_number, check_scores
+from personsearch.retrieval.distances import Distance, minkowski
+from personsearch.retrieval.feedback import Feedback
+from personsearch.retrieval.space import Vectors
+
+SHRINKAGE = 0.5
+
+
+class Learner(ABC):
+    @abstractmethod
+    def score(self, feedback: Feedback) -> Floats:
+        """One score for each clip; NaN for those that lack the modality."""
+
+    def __call__(self, vectors: Floats, positives: Floats, negatives: Floats | None = None) -> Floats:
+        if len(positives) == 0:
+            raise InputError("A learner needs at least one positive example.")
+        return self.score(Feedback.from_points(vectors, positives, negatives))[: len(vectors)]
+
+
+@dataclass(frozen=True)
+class ByDistance(Learner):
+    """A learner that ends by measuring distances: Minkowski's of order p, or the user's own."""
+
+    p: float = 2.0
+    distance: Distance | None = None
+
+    def __post_init__(self) -> None:
+        check_number("p", self.p, least=1, infinite=True)
+
+    def closeness(self, vectors: Vectors, point: Floats, scale: Floats | None = None) -> Floats:
+        def measure(rows: Floats) -> Floats:
+            rows, centre = (rows, point) if scale is None else (rows * scale, point * scale)
+            return minkowski(rows, centre, self.p) if self.distance is None else self.distance(rows, centre)
+
+        if self.distance is None:
+            return -vectors.by_block(measure)
+        return -_by_id(vectors, measure(_present_rows(vectors)), "distance")
+
+
+@dataclass(frozen=True)
+class QueryByExample(ByDistance):
+    """No learning: the distance to the nearest query, whatever is marked."""
+
+    def score(self, feedback: Feedback) -> Floats:
+        first, *others = feedback.queries if len(feedback.queries) else feedback.positives
+        best = self.closeness(feedback.vectors, first)
+        for query in others:
+            np.maximum(best, self.closeness(feedback.vectors, query), out=best)
+        return best
+
+
+@dataclass(frozen=True)
+class Rocchio(ByDistance):
+    """Query point movement: to the mean of the positives, and on by `repulsion` away from that of the negatives."""
+
+    repulsion: float = 0.25
+
+    def score(self, feedback: Feedback) -> Floats:
+        point = feedback.positives.mean(axis=0)
+        if len(feedback.irrelevant_ids):
+            point = point + self.repulsion * (point - feedback.negatives.mean(axis=0))
+        return self.closeness(feedback.vectors, point)
+
+
+@dataclass(frozen=True)
+class Reweight(ByDistance):
+    """The query stays where it is, and the dimensions in which the positives agree with it count for more."""
+
+    def score(self, feedback: Feedback) -> Floats:
+        positives, usual = feedback.positives, feedback.vectors.variance
+        query = (feedback.queries if len(feedback.queries) else positives).mean(axis=0)
+        # The collection counts as one more positive, so that one example changes nothing and no weight is infinite.
+        scatter = (np.square(positives - query).sum(axis=0) + usual) / len(positives)
+        return self.closeness(feedback.vectors, query, np.sqrt(usual / scatter).astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Gaussian(Learner):
+    """The log-likelihood under one Gaussian of the positives (Goldmann et al., eq. 2). Negatives are not used.
+
+    A few positives give a singular covariance, so it is mixed with the collection's variance: `shrinkage` is
+    the collection's share. `diagonal=False` keeps the correlations between dimensions.
+    """
+
+    shrinkage: float = SHRINKAGE
+    diagonal: bool = True
+
+    def __post_init__(self) -> None:
+        check_number("shrinkage", self.shrinkage, least=0, most=1)
+
+    def score(self, feedback: Feedback) -> Floats:
+        vectors, positives = feedback.vectors, feedback.positives
+        mean = positives.mean(axis=0)
+        deviations = (positives - mean).astype(np.float64)
+        prior = max(self.shrinkage, 1e-6) * vectors.variance
+        share = (1 - self.shrinkage) / len(positives)
+        if self.diagonal:
+            variances = share * np.square(deviations).sum(axis=0) + prior
+            precision = (1 / variances).astype(np.float32)
+            squared = vectors.by_block(lambda rows: np.square(rows - mean) @ precision)
+        else:
+            variances, axes = np.linalg.eigh(share * deviations.T @ deviations + np.diag(prior))
+            whiten = axes / np.sqrt(variances)
+            squared = vectors.by_block(lambda rows: np.square((rows - mean) @ whiten).sum(axis=1))
+        return np.asarray(-0.5 * (squared + np.log(2 * np.pi * variances).sum()))
+
+
+@dataclass(frozen=True)
+class OwnLearner(Learner):
+    """A user's function `(vectors, positives, negatives)`, or a classifier in the manner of scikit-learn."""
+
+    learner: Any
+
+    def score(self, feedback: Feedback) -> Floats:
+        rows, positives, negatives = _present_rows(feedback.vectors), feedback.positives, feedback.negatives
+        if callable(self.learner):
+            return _by_id(feedback.vectors, self.learner(rows, positives, negatives), "learner")
+        if len(negatives) == 0:  # a classifier needs both classes
+            return Rocchio().score(feedback)
+        from sklearn.base import clone
+
+        model = clone(self.learner, safe=False)
+        model.fit(np.concatenate([positives, negatives]), np.repeat([1, 0], [len(positives), len(negatives)]))
+        scores = (
+            model.decision_function(rows) if hasattr(model, "decision_function") else model.predict_proba(rows)[:, 1]
+        )
+        return _by_id(feedback.vectors, scores, "learner")
+
+
+def _present_rows(vectors: Vectors) -> Floats:
+    """Users' code never has to deal with a missing row."""
+    return vectors.values if vectors.complete else vectors.values[vectors.present]
+
+
+def _by_id(vectors: Vectors, returned: object, role: str) -> Floats:
+    scores = np.full(len(vectors), np.nan)
+    scores[vectors.present] = check_scores(returned, int(vectors.present.sum()), role)
+    return scores

@@ -1,0 +1,97 @@
+"""One turn of the feedback loop: queries and marks in, a ranking out. Searches and experiments both run this."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.checks import check_choice
+from personsearch.retrieval.feedback import Feedback
+from personsearch.retrieval.fusion import combine, z_score
+from personsearch.retrieval.learners import QueryByExample
+from personsearch.retrieval.ranking import Ranking
+from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
+from personsearch.retrieval.space import Example, Space, Vectors
+
+NO_IDS: Ids = np.empty(0, np.intp)
+
+
+class Ranker:
+    """Ranks one space for fixed queries and settings, as the marks come in."""
+
+    def __init__(self, space: Space, queries: Sequence[int | Example], modality: str, settings: Settings) -> None:
+        check_choice("modality", modality, MODALITIES)
+        self.space, self.settings = space, resolve(settings, space)
+        self.learner = make_learner(self.settings)
+        self.examples = [query for query in queries if isinstance(query, Example)]
+        self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], space)
+        self.modalities = {name: vectors for name, vectors in space.modalities.items() if modality in (name, "both")}
+        self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+
+    def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
+        """The ranking for these marks: ids in rising order, with no query among them."""
+        settings = self.settings
+        if settings.learner == "none" and (self.examples or len(self.query_ids)):
+            relevant = irrelevant = NO_IDS
+        raw = {}
+        for name, vectors in self.modalities.items():
+            groups = [self.query_ids, relevant, irrelevant]
+            if not vectors.complete:
+                groups = [ids[vectors.present[ids]] for ids in groups]
+            feedback = Feedback(vectors, self.outside[name], *groups)
+            if feedback.positive_count and len(vectors.sample):
+                learner = self.learner if feedback.has_marks else QueryByExample(settings.p, settings.distance)
+                raw[name] = learner.score(feedback)
+        positives = np.concatenate([self.query_ids, relevant])
+        z = {name: z_score(scores) for name, scores in raw.items()}
+        if not raw:
+            return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)
+        rule = "sum" if settings.fusion in (None, "adaptive") else settings.fusion
+        score, unclipped = combine(list(z.values()), settings.normalisation, rule)
+        return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant)
+
+
+def rank(
+    space: Space,
+    queries: Sequence[int | Example],
+    relevant: Iterable[int] = (),
+    irrelevant: Iterable[int] = (),
+    modality: str = "both",
+    settings: Settings | None = None,
+) -> Ranking:
+    """Rank every clip. With no marks this is query by example, whatever the learner; a query is always a positive.
+
+    The result depends on which clips are marked, never on the order in which they were.
+    """
+    ranker = Ranker(space, queries, modality, settings or Settings())
+    yes, no = (np.setdiff1d(clip_ids(marks, space), ranker.query_ids) for marks in (relevant, irrelevant))
+    if len(both := np.intersect1d(yes, no)):
+        raise InputError(f"Clip {both[0]} cannot be both relevant and not relevant.")
+    return ranker.rank(yes, no)
+
+
+def clip_ids(clips: Iterable[int], space: Space) -> Ids:
+    """The distinct ids in rising order."""
+    ids = sorted(set(clips))
+    for clip in ids:
+        if not isinstance(clip, int | np.integer) or not 0 <= clip < len(space):
+            raise InputError(f"There is no clip {clip}: ids are whole numbers from 0 to {len(space) - 1}.")
+    return np.array(ids, dtype=np.intp)
+
+
+def _outside(examples: list[Example], name: str, vectors: Vectors) -> Floats:
+    rows = [vector for example in examples if (vector := example.vector(name)) is not None]
+    if not rows or not len(vectors.sample):
+        return vectors.values[:0]
+    if any(row.shape != vectors.values.shape[1:] for row in rows):
+        raise InputError(f"The query's {name} vector must have {vectors.values.shape[1]} values, as the clips' have.")
+    return np.stack(rows)
+
+
+def _unknown_last(score: Floats) -> Floats:
+    unknown = np.isnan(score)
+    if unknown.any():
+        lowest = np.nanmin(score)
+        score[unknown] = 0 if lowest > 0 else lowest - 1
+    return score

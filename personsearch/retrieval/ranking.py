@@ -1,0 +1,73 @@
+"""The result of one round: every clip's score, and what to show next."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
+from personsearch.retrieval.checks import check_choice
+from personsearch.retrieval.fusion import to_unit_range
+from personsearch.retrieval.settings import SELECTIONS
+
+Reason = tuple[str, int | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """All arrays are by clip id. `raw` and `z` hold only the modalities that could be compared."""
+
+    score: Floats  # finite; clips with nothing to compare have the lowest
+    raw: dict[str, Floats]  # the learner's own scores, NaN for a clip that lacks the modality
+    z: dict[str, Floats]  # the same in standard deviations from the collection's mean
+    unclipped: Floats  # the fused score with no ceiling, NaN for a clip with nothing to compare
+    positives: Ids
+    negatives: Ids
+    explain: Callable[[int], Reason] | None = None  # a fusion that knows more than the two scores
+
+    @property
+    def comparable(self) -> bool:
+        """False if no example has a modality that was asked for, so that the order means nothing."""
+        return bool(self.raw)
+
+    @cached_property
+    def order(self) -> Ids:
+        """Every clip's id, best first."""
+        return best_first(self.score)
+
+    @cached_property
+    def face_score(self) -> Floats:
+        return self._bars("face")
+
+    @cached_property
+    def voice_score(self) -> Floats:
+        return self._bars("voice")
+
+    def _bars(self, modality: str) -> Floats:
+        return to_unit_range(self.z[modality]) if modality in self.z else np.full(len(self.score), np.nan)
+
+    def why(self, ids: Iterable[int]) -> list[Reason]:
+        """For each clip "face", "voice", "face and voice" or "" (nothing speaks for it), or "via" and another clip."""
+        return [(self.explain or self._stronger_modality)(int(clip)) for clip in ids]
+
+    def _stronger_modality(self, clip: int) -> Reason:
+        """The modalities in which the clip is above average, unless one is less than half as far above."""
+        above = {name: z[clip] for name, z in self.z.items() if z[clip] > 0}
+        return " and ".join(name for name, z in above.items() if z >= max(above.values()) / 2), None
+
+    def select(self, size: int, allowed: Mask | None = None, selection: str = "positive") -> Ids:
+        """The next result set: the best of the allowed clips, or those that the model is least sure about."""
+        check_choice("selection", selection, SELECTIONS)
+        priority = self._doubt() if selection == "informative" else self.score
+        if allowed is None:
+            return best_first(priority, size)
+        ids = np.flatnonzero(allowed)
+        return ids[best_first(priority[ids], size)]
+
+    def _doubt(self) -> Floats:
+        """Nearness to the level between the worst positive and the best negative: for an SVM, its boundary."""
+        positive, negative = (s[~np.isnan(s)] for s in (self.unclipped[self.positives], self.unclipped[self.negatives]))
+        if len(positive) == 0 or len(negative) == 0:  # there is no boundary yet
+            return self.score
+        return np.asarray(np.nan_to_num(-np.abs(self.unclipped - (positive.min() + negative.max()) / 2), nan=-np.inf))
