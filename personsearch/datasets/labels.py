@@ -195,4 +195,5 @@ class _FileFinder:
 
 
 def _common_tail(first: Sequence[str], second: Sequence[str]) -> int:
-    return len(os.path.commonprefix([list(reversed(first)), list(reversed(second))]))
+    agree = [a == b for a, b in zip(reversed(first), reversed(second), strict=False)]
+    return [*agree, False].index(False)
