@@ -1,0 +1,66 @@
+"""Means over queries, with 95% intervals from resampling people: one person's queries are not independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.checks import check_choice
+
+RESAMPLES = 1000
+
+
+def interval(values: "pd.Series[float]", people: "pd.Series[str]") -> Floats:
+    """The percentile bootstrap's low and high end for the mean of `values`."""
+    person = pd.factorize(people)[0]
+    sums, counts = np.bincount(person, values), np.bincount(person)
+    drawn = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)))
+    return np.quantile(sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975])
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """One row for each round of `Experiment.runs`: the means over its queries, and the intervals of AP and NAR."""
+    rows = []
+    for round_number, group in runs.groupby("round"):
+        row: dict[str, object] = {"round": round_number}
+        for measure in ("ap", "nar"):
+            low, high = interval(group[measure], group["person"])
+            row |= {measure: group[measure].mean(), f"{measure}_low": low, f"{measure}_high": high}
+        rows.append(
+            row | {name: group[name].mean() for name in ("viewed", "found", "recall")} | {"queries": len(group)}
+        )
+    return pd.DataFrame(rows)
+
+
+def last_round(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["round"] == rows["round"].max()]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The mean of the first setting minus the second, query by query, with its interval."""
+
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def clear(self) -> bool:
+        """Whether the interval leaves out zero."""
+        return self.low > 0 or self.high < 0
+
+    def __str__(self) -> str:
+        return f"{self.difference:+.3f} (95% interval {self.low:+.3f} to {self.high:+.3f})"
+
+
+def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str = "ap") -> Comparison:
+    """A paired comparison of two results of `Experiment.runs`, each at its last round, on the queries that they share."""
+    check_choice("measure", measure, ("ap", "nar", "recall"))
+    pairs = last_round(first).merge(last_round(second), on=["query", "person"], suffixes=("_first", "_second"))
+    if pairs.empty:
+        raise InputError("The two results have no query in common, so they cannot be paired.")
+    differences = pairs[f"{measure}_first"] - pairs[f"{measure}_second"]
+    low, high = interval(differences, pairs["person"])
+    return Comparison(float(differences.mean()), float(low), float(high))

@@ -1,0 +1,103 @@
+"""Scores of a search that a person is doing, for the curves beside it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from personsearch.errors import InputError
+from personsearch.evaluation.measures import average_precision, normalized_average_rank
+from personsearch.evaluation.simulation import scored_order
+from personsearch.evaluation.truth import PROTOCOLS
+from personsearch.retrieval import MODALITIES, Ranking, rank
+from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.checks import check_choice
+
+if TYPE_CHECKING:
+    from personsearch.search import Search
+
+
+def answers(search: "Search") -> Mask | None:
+    """Which clips are labelled as the query's person; None if no query is a labelled clip."""
+    person = search.collection.clips["person"]
+    known = person.iloc[_query_ids(search)].dropna()
+    return None if known.empty else person.eq(known.iloc[0]).fillna(False).to_numpy(bool)
+
+
+def simulated_marks(search: "Search", ids: Iterable[int]) -> tuple[list[int], list[int]]:
+    """The relevant and the irrelevant among `ids`, as the paper's user would mark them."""
+    relevant, clips = answers(search), [int(clip) for clip in ids]
+    if relevant is None:
+        raise InputError("The simulated user needs a query that is a labelled clip of the collection.")
+    return [clip for clip in clips if relevant[clip]], [clip for clip in clips if not relevant[clip]]
+
+
+def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
+    """The search's marks replayed under its present settings: round, modality, learning, ap, nar, viewed, found.
+
+    Rows with `learning` False are the control of `strict`, which pages on through the first ranking. Where AP
+    has no meaning (no label, or no other clip of the person), there are no columns ap and nar, there is one row
+    a round, and `found` counts the clips marked relevant.
+    """
+    check_choice("protocol", protocol, PROTOCOLS)
+    relevant, states = answers(search), _marks_by_round(search)
+    others = np.ones(len(search.space), bool)
+    others[_query_ids(search)] = False
+    if relevant is None or not (relevant & others).any():
+        counts = [(n, search.modality, True, len(marks), sum(marks.values())) for n, marks in enumerate(states)]
+        return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found"])
+
+    rankings = {modality: [_rank(search, marks, modality) for marks in states] for modality in MODALITIES}
+    shown = _shown_by_round(search, states, rankings[search.modality], others)
+    strict = protocol == "strict"
+    counted = others if strict else np.ones_like(others)
+    rows = []
+    for modality, by_round in rankings.items():
+        if not by_round[-1].comparable and modality != search.modality:
+            continue
+        first = scored_order(by_round[0].order, counted, shown[0])
+        for number, (ranking, seen) in enumerate(zip(by_round, shown, strict=True)):
+            cases = [(True, scored_order(ranking.order, counted, seen if strict else shown[0]), seen)]
+            cases += [(False, first, first[: len(seen)])] * strict
+            for learning, order, viewed in cases:
+                scores = average_precision(relevant[order]), normalized_average_rank(relevant[order])
+                rows.append((number, modality, learning, *scores, len(viewed), int(relevant[viewed].sum())))
+    return pd.DataFrame(rows, columns=["round", "modality", "learning", "ap", "nar", "viewed", "found"])
+
+
+def _query_ids(search: "Search") -> list[int]:
+    return [query for query in search.queries if isinstance(query, int)]
+
+
+def _rank(search: "Search", marks: dict[int, bool], modality: str) -> Ranking:
+    yes, no = ([clip for clip, mark in marks.items() if mark == wanted] for wanted in (True, False))
+    return rank(search.space, search.examples, yes, no, modality, search.settings)
+
+
+def _marks_by_round(search: "Search") -> list[dict[int, bool]]:
+    touched = {clip for step in search.rounds for clip in (*step.relevant, *step.irrelevant, *step.unmarked)}
+    states = [{clip: mark for clip, mark in search.marks.items() if clip not in touched}]  # saved under a name
+    for step in search.rounds:
+        marks = states[-1] | dict.fromkeys(step.relevant, True) | dict.fromkeys(step.irrelevant, False)
+        states.append({clip: mark for clip, mark in marks.items() if clip not in step.unmarked})
+    return states
+
+
+def _shown_by_round(
+    search: "Search", states: list[dict[int, bool]], rankings: list[Ranking], others: Mask
+) -> list[Ids]:
+    """The clips seen by the end of each round, in the order in which they came.
+
+    Someone who marks the eighth clip of a page has seen the seven before it, marked or not. Counting only the
+    marked ones would reward marking nothing but hits.
+    """
+    shown, unseen = [np.empty(0, np.intp)], others.copy()
+    for marks, ranking in zip(states[1:], rankings, strict=False):
+        offered = ranking.select(len(unseen), unseen, search.settings.selection)
+        places = np.flatnonzero(np.isin(offered, list(marks)))
+        on_the_page = len(places) and places[-1] < search.settings.page
+        new = offered[: places[-1] + 1] if on_the_page else offered[places]
+        unseen[new] = False
+        shown.append(np.concatenate([shown[-1], new]))
+    return shown

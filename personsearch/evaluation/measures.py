@@ -1,0 +1,37 @@
+"""How good one ranking is. `relevant` says of each place in the ranking, best first, whether it holds the person."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Floats, Ids
+
+
+def average_precision(relevant: ArrayLike) -> float:
+    """The mean of the precision at each relevant clip, not interpolated (Goldmann et al., eq. 7)."""
+    return float(precisions(_ranks(relevant)).mean())
+
+
+def normalized_average_rank(relevant: ArrayLike) -> float:
+    """0 when the relevant clips come first, about 0.5 by chance (Goldmann et al., eq. 8)."""
+    return float(displacement(_ranks(relevant), np.size(relevant)))
+
+
+def precisions(ranks: Ids) -> Floats:
+    """The precision at each relevant clip. The last axis holds their ranks, rising and counted from 0."""
+    return np.asarray(np.arange(1, ranks.shape[-1] + 1) / (ranks + 1))
+
+
+def displacement(ranks: Ids, length: int) -> Floats:
+    """NAR from ranks counted from 0, which is what the offset of eq. 8 assumes."""
+    count = ranks.shape[-1]
+    return np.asarray((ranks.sum(axis=-1) - count * (count - 1) / 2) / (length * count))
+
+
+def _ranks(relevant: ArrayLike) -> Ids:
+    marks = np.asarray(relevant)
+    if marks.ndim != 1 or not np.isin(marks, (0, 1)).all():
+        raise InputError("A ranking is scored from one True or False for each place, best first.")
+    if not marks.any():
+        raise InputError("A ranking with no relevant clip cannot be scored.")
+    return np.flatnonzero(marks)

@@ -1,0 +1,126 @@
+"""The tables and figures of Goldmann et al., and a few that they left out, as data frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from personsearch.evaluation.experiment import TABLE_ONE_LEARNERS, Experiment, Queries
+from personsearch.evaluation.intervals import last_round
+from personsearch.evaluation.measures import precisions
+from personsearch.progress import Progress
+from personsearch.retrieval import FUSIONS, Settings
+
+PAGE_SIZES = (5, 15, 25, 35, 45)
+FIGURE_FIVE_ROUND = 3
+SECONDS_PER_CLIP = 4  # the paper's estimate of the time to play and judge one
+PAPER_TABLE_ONE = pd.DataFrame(
+    [
+        ("voice", "none", 0.196, 0.280),
+        ("voice", "gaussian", 0.425, 0.226),
+        ("voice", "svm", 0.803, 0.089),
+        ("face", "none", 0.317, 0.126),
+        ("face", "gaussian", 0.633, 0.062),
+        ("face", "svm", 0.802, 0.036),
+        ("both", "none", 0.324, 0.168),
+        ("both", "gaussian", 0.753, 0.087),
+        ("both", "svm", 0.991, 0.001),
+    ],
+    columns=["modality", "learner", "paper_ap", "paper_nar"],
+)
+"""As published: the VALID database, 45 × 5. Not reproduced here."""
+
+
+def table_one(experiment: Experiment, queries: Queries = None, progress: Progress | None = None) -> pd.DataFrame:
+    """The last round of each case of Table I, beside what the paper reports on its own data."""
+    ours = last_round(experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
+    table = PAPER_TABLE_ONE.merge(ours, on=["modality", "learner"])
+    ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar"]
+    return table[[*ours_first, "paper_ap", "paper_nar", "protocol"]]
+
+
+def by_page_size(
+    experiment: Experiment,
+    sizes: Sequence[int] = PAGE_SIZES,
+    queries: Queries = None,
+    progress: Progress | None = None,
+    modalities: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Fig. 5: each modality and learner after three rounds, for each size of the result set (column `page`)."""
+    cases = [
+        experiment.case(modality, learner=learner, page=size, rounds=FIGURE_FIVE_ROUND)
+        for modality in modalities or experiment.modalities()
+        for learner in TABLE_ONE_LEARNERS
+        for size in sizes
+    ]
+    return last_round(experiment.summaries(cases, queries, progress)).reset_index(drop=True)
+
+
+def by_fusion(
+    experiment: Experiment, rules: Sequence[str] = FUSIONS, queries: Queries = None, progress: Progress | None = None
+) -> pd.DataFrame:
+    """The last round of each learner under each fusion rule."""
+    return last_round(experiment.table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)).reset_index(
+        drop=True
+    )
+
+
+def effort(
+    experiment: Experiment,
+    modality: str = "both",
+    settings: Settings | None = None,
+    queries: Queries = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The minutes spent by each round, against watching the whole collection, at the paper's 4 s a clip.
+
+    `saving` counts every tile of every result set, as the paper does; `viewed` counts a clip once.
+    """
+    case = experiment.case(modality, settings)
+    table = experiment.summaries([case], queries, progress).query("round > 0")
+    clips = len(experiment.collection)
+    tiles = table["round"] * min(case[1].page, clips)
+    tiles = tiles.clip(upper=clips) if experiment.protocol == "strict" else tiles
+    table = table.assign(
+        minutes=tiles * SECONDS_PER_CLIP / 60, minutes_by_hand=clips * SECONDS_PER_CLIP / 60, saving=clips / tiles
+    )
+    columns = ["round", "viewed", "recall", "ap", "minutes", "minutes_by_hand", "saving", "protocol"]
+    return table[columns].reset_index(drop=True)
+
+
+def precision_recall(
+    experiment: Experiment,
+    modality: str = "both",
+    settings: Settings | None = None,
+    queries: Queries = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Mean interpolated precision at recall 0, 0.1, ... 1, for each round: round, recall, precision."""
+    (runs,) = experiment.searches([experiment.case(modality, settings)], queries, progress)
+    tenths = np.arange(11)
+    curves = []
+    for run in runs.values():
+        best_from_here = np.maximum.accumulate(precisions(run.ranks)[:, ::-1], axis=1)[:, ::-1]
+        hits_needed = np.ceil(tenths * run.ranks.shape[1] / 10).astype(int)
+        curves.append(best_from_here[:, np.maximum(hits_needed - 1, 0)])
+    mean = np.mean(curves, axis=0)
+    rounds, recall = np.meshgrid(np.arange(len(mean)), tenths / 10, indexing="ij")
+    columns = {"round": rounds.ravel(), "recall": recall.ravel(), "precision": mean.ravel()}
+    return pd.DataFrame(columns).assign(protocol=experiment.protocol)
+
+
+def worst_queries(
+    experiment: Experiment,
+    modality: str = "both",
+    settings: Settings | None = None,
+    count: int = 10,
+    queries: Queries = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The queries with the lowest AP at the last round, by clip id, with their AP before any feedback."""
+    runs = experiment.runs(modality, settings, queries, progress).set_index("query")
+    table = last_round(runs)[["person", "ap", "nar"]].assign(first_ap=runs.loc[runs["round"] == 0, "ap"])
+    table = table.sort_values(["ap", "first_ap", "query"]).head(count)
+    return table.join(experiment.collection.clips[["file", "has_face", "has_voice"]]).assign(
+        protocol=experiment.protocol
+    )

@@ -1,0 +1,34 @@
+"""Rankings and judgements in the formats of trec_eval. Queries and documents are named by clip id."""
+
+import numpy as np
+
+from personsearch.evaluation.experiment import Experiment, Queries
+from personsearch.progress import Progress, track
+from personsearch.retrieval import Settings
+
+
+def trec_run(
+    experiment: Experiment,
+    modality: str = "both",
+    settings: Settings | None = None,
+    queries: Queries = None,
+    progress: Progress | None = None,
+) -> str:
+    """The scored ranking of each query after the last round."""
+    case, chosen = experiment.case(modality, settings), experiment.chosen(queries)
+    tag = f"personsearch-{experiment.protocol}"
+    parts = []
+    for query in track(chosen, "Simulating searches", len(chosen), progress):
+        order = experiment.play(case, query)[1].tolist()
+        # trec_eval sorts by score, and under `strict` the order is no model's score: count down instead.
+        lines = (f"{query} Q0 {clip} {rank} {len(order) + 1 - rank} {tag}\n" for rank, clip in enumerate(order, 1))
+        parts.append("".join(lines))
+    return "".join(parts)
+
+
+def trec_qrels(experiment: Experiment, queries: Queries = None) -> str:
+    """The relevant clips of each query; trec_eval takes all others as not relevant."""
+    tasks = ((query, experiment.truth.task(query)) for query in experiment.chosen(queries))
+    return "".join(
+        f"{query} 0 {clip} 1\n" for query, task in tasks for clip in np.flatnonzero(task.relevant & task.counted)
+    )

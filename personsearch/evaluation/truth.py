@@ -1,0 +1,63 @@
+"""Who is in each clip, and what follows from that: the queries, and the clips that count for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.checks import check_choice
+
+PROTOCOLS = ("paper", "strict")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One search to be scored. Both masks are by clip id."""
+
+    relevant: Mask  # the person's clips; one without a label is not among them
+    counted: Mask  # the clips that may be shown and are scored
+
+
+class Truth:
+    """The labels of a collection under one protocol."""
+
+    def __init__(self, clips: pd.DataFrame, protocol: str, cross_session: bool = False) -> None:
+        check_choice("protocol", protocol, PROTOCOLS)
+        self.protocol, self.cross_session = protocol, cross_session
+        self.person, self.names = pd.factorize(clips["person"])  # -1 is no label
+        self.session = pd.factorize(clips["session"])[0]
+        if len(self.names) == 0:
+            raise InputError(
+                "This collection has no labels, so nothing says which results are right. "
+                "Index it with a label file (columns file and person), or with labels from folder names."
+            )
+        if (self.person == 0).all():
+            raise InputError(f"Every clip shows {self.names[0]}, so any ranking is perfect. Add a second person.")
+        if cross_session and (self.session < 0).all():
+            raise InputError("The cross-session split needs a session column in the labels.")
+        self.queries = self._queries()
+        self.skipped = len(self.person) - len(self.queries)
+
+    def task(self, query: int) -> Task:
+        counted = np.ones(len(self.person), bool)
+        if self.cross_session:
+            counted = self.session != self.session[query]
+        elif self.protocol == "strict":
+            counted[query] = False
+        return Task(self.person == self.person[query], counted)
+
+    def _queries(self) -> Ids:
+        """Every clip that has another of its person to find. People take turns, so any prefix is a fair sample."""
+        clips = pd.DataFrame({"person": self.person, "session": self.session}).sample(frac=1, random_state=0)
+        clips = clips[clips["person"] >= 0]
+        own = clips.groupby(["person", "session"])["person"].transform("size") if self.cross_session else 1
+        usable = clips.groupby("person")["person"].transform("size") > own
+        clips = clips[usable & (clips["session"] >= 0) if self.cross_session else usable]
+        if clips.empty:
+            lack = "in two sessions" if self.cross_session else "in two clips"
+            raise InputError(f"Nobody in this collection is {lack}, so no query has anything to find.")
+        people = clips.groupby("person")["person"]
+        turn = (people.cumcount() + 0.5) / people.transform("size")  # a person with more clips comes up more often
+        return turn.sort_values(kind="stable").index.to_numpy(np.intp)
