@@ -69,6 +69,6 @@ def _page_size(sizes: pd.DataFrame) -> Finding:
 
 def _largest(gaps: "pd.Series[float]", limit: float) -> tuple[bool, str]:
     gaps = gaps.round(3)
-    modality, learner = gaps.index[gaps.argmax()]
+    modality, learner = gaps.index[int(gaps.argmax())]
     within = f"{(gaps <= limit).sum()} of {len(gaps)} cases are within it"
     return bool(gaps.max() <= limit), f"at most {gaps.max():.3f} ({NAMES[learner]}, {modality}); {within}"

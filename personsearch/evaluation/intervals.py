@@ -1,6 +1,7 @@
 """Means over queries, with 95% intervals from resampling people: one person's queries are not independent."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,15 @@ def interval(values: "pd.Series[float]", people: "pd.Series[str]") -> Floats:
     """The percentile bootstrap's low and high end for the mean of `values`."""
     person = pd.factorize(people)[0]
     sums, counts = np.bincount(person, values), np.bincount(person)
-    drawn = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)))
-    return np.quantile(sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975])
+    drawn = _times_drawn(len(counts))
+    means = np.sort((drawn @ sums) / (drawn @ counts))
+    return means[[RESAMPLES // 40, -1 - RESAMPLES // 40]]
+
+
+@lru_cache(maxsize=2)
+def _times_drawn(people: int) -> Floats:
+    """How often each person (column) is in each resample (row)."""
+    return np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), RESAMPLES).astype(np.float64)
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +43,7 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def last_round(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["round"] == rows["round"].max()]
+    return rows[rows["round"].eq(rows["round"].max())]
 
 
 @dataclass(frozen=True)

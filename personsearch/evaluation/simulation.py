@@ -53,26 +53,29 @@ def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -
     opinions = user.opinions(query, task.relevant)
     marked, seen = np.zeros((2, len(opinions)), bool)
     marked[query] = seen[query] = True  # known to be the person, and so never news
-    shown, marks = np.empty(0, np.intp), np.empty(0, np.intp)
+    shown = np.empty(0, np.intp)
     ranking = ranker.rank()
-    ranks, viewed, found = [], [], []
-    for round_number in range(settings.rounds + 1):
-        if round_number:
-            page = ranking.select(settings.page, task.counted & ~marked if strict else task.counted, settings.selection)
-            shown = np.concatenate([shown, page[~seen[page]]])
-            seen[page] = True
-            noticed = user.notices(query, round_number, page)
-            noticed = noticed[~marked[noticed]]
-            marked[noticed] = True
-            if len(noticed) and settings.learner != "none":  # the same marks would give the same ranking
-                marks = np.sort(np.concatenate([marks, noticed]))
-                ranking = ranker.rank(marks[opinions[marks]], marks[~opinions[marks]])
-        scored = scored_order(ranking.order, task.counted, shown if strict else shown[:0])
+    scored = scored_order(ranking.order, task.counted, shown)
+    ranks, viewed = [task.relevant[scored].nonzero()[0]], [0]
+    for round_number in range(1, settings.rounds + 1):
+        page = ranking.select(settings.page, task.counted & ~marked if strict else task.counted, settings.selection)
+        shown = np.concatenate([shown, page[~seen[page]]])
+        seen[page] = True
+        noticed = user.notices(query, round_number, page)
+        noticed = noticed[~marked[noticed]]
+        marked[noticed] = True
+        before = ranking
+        if len(noticed):
+            marks = marked.nonzero()[0]
+            marks = marks[marks != query]
+            ranking = ranker.rank(marks[opinions[marks]], marks[~opinions[marks]])
+        if strict or ranking is not before:
+            scored = scored_order(ranking.order, task.counted, shown if strict else shown[:0])
         ranks.append(task.relevant[scored].nonzero()[0])
         viewed.append(len(shown))
-        found.append(np.count_nonzero(task.relevant[shown]))
+    found = np.concatenate([[0], task.relevant[shown].cumsum()])[viewed]
     findable = int(np.count_nonzero(task.relevant & task.counted) - task.counted[query])
-    return Run(np.array(ranks), len(scored), np.array(viewed), np.array(found), findable), scored
+    return Run(np.array(ranks), len(scored), np.array(viewed), found, findable), scored
 
 
 def scored_order(order: Ids, counted: Mask, fixed: Ids) -> Ids:

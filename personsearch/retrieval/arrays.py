@@ -18,7 +18,7 @@ def best_first(scores: Floats, size: int | None = None) -> Ids:
         cut = np.partition(scores, len(scores) - size)[len(scores) - size]
         kept = np.flatnonzero(scores >= cut)
         return kept[np.argsort(-scores[kept], kind="stable")[:size]]
-    order = np.argsort(-scores)
+    order = (-scores).argsort()
     ordered = scores[order]
     # The stable sort is several times slower, and matters only where there are ties.
     return np.argsort(-scores, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order

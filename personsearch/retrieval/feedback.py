@@ -33,17 +33,13 @@ class Feedback:
         return len(self.outside) + len(self.query_ids) + len(self.relevant_ids)
 
     @property
-    def has_marks(self) -> bool:
-        return len(self.relevant_ids) + len(self.irrelevant_ids) > 0
-
-    @property
     def queries(self) -> Floats:
-        return np.concatenate([self.outside, self.vectors.values[self.query_ids]])
+        return np.concatenate([self.outside, self.vectors.values.take(self.query_ids, axis=0)])
 
     @property
     def positives(self) -> Floats:
         """The queries, then the clips marked relevant."""
-        return np.concatenate([self.queries, self.vectors.values[self.relevant_ids]])
+        return np.concatenate([self.queries, self.vectors.values.take(self.relevant_ids, axis=0)])
 
     @property
     def negatives(self) -> Floats:

@@ -3,6 +3,7 @@
 A user's own rule has the same form as these: `rule(face, voice)` on two arrays of normalised scores.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,24 +13,28 @@ from personsearch.retrieval.checks import check_scores
 
 Rule = Callable[[Floats, Floats], Floats]
 PRODUCT_FLOOR = 1e-3
-TIE_BREAK = 1e-9  # the unclipped scores' share of the result: it orders ties and moves nothing else
+TIE_BREAK = 1e-7  # the unclipped scores' share of the result: it orders ties and moves nothing else
 
 
 def z_score(scores: Floats) -> Floats:
     """(s - mean) / deviation over the clips that have a score. No spread gives 0."""
-    scores = np.asarray(scores, dtype=np.float64)
-    known = scores[~np.isnan(scores)]
+    scores = known = np.asarray(scores, dtype=np.float64)
+    if math.isnan(total := scores.sum()):
+        known = scores[~np.isnan(scores)]
+        total = known.sum()
     if len(known) == 0:
         return scores
-    mean = known.sum() / len(known)
-    known -= mean
-    deviation = np.sqrt(known @ known / len(known))
-    return np.asarray((scores - mean) / deviation if deviation > 1e-12 * abs(mean) else scores * 0)
+    mean = float(total) / len(known)
+    centred = scores - mean
+    known = centred if known is scores else known - mean
+    deviation = math.sqrt(known @ known / len(known))
+    centred *= 1 / deviation if deviation > 1e-12 * abs(mean) else 0
+    return centred
 
 
 def to_unit_range(z: Floats) -> Floats:
     """Three deviations either side of the mean become 0 to 1, and the rest is clipped."""
-    return np.asarray(np.minimum(np.maximum(z / 6 + 0.5, 0), 1))
+    return np.asarray((z * (1 / 6) + 0.5).clip(0.0, 1.0))
 
 
 def three_sigma(scores: Floats) -> Floats:
@@ -39,8 +44,8 @@ def three_sigma(scores: Floats) -> Floats:
 
 def product(face: Floats, voice: Floats) -> Floats:
     """Two negative scores must not make a good one, nor one zero erase the other modality: shift, then floor."""
-    face, voice = (np.maximum(scores - np.min(scores, initial=0), PRODUCT_FLOOR) for scores in (face, voice))
-    return face * voice
+    face, voice = (np.maximum(scores - scores.min(initial=0), PRODUCT_FLOOR) for scores in (face, voice))
+    return np.asarray(face * voice)
 
 
 RULES: dict[str, Rule] = {"sum": np.add, "product": product, "min": np.minimum, "max": np.maximum}
@@ -48,11 +53,11 @@ RULES: dict[str, Rule] = {"sum": np.add, "product": product, "min": np.minimum, 
 
 def fuse(face: Floats, voice: Floats, rule: str | Rule = "sum") -> Floats:
     """Join normalised scores. Where one is missing the other stands in for it; where both are, the result is NaN."""
+    if isinstance(rule, str) and not math.isnan(face.sum() + voice.sum()):
+        return RULES[rule](face, voice)
     no_face, no_voice = np.isnan(face), np.isnan(voice)
     face, voice = np.where(no_face, voice, face), np.where(no_voice, face, voice)
     known = ~(no_face & no_voice)
-    if isinstance(rule, str) and known.all():
-        return RULES[rule](face, voice)
     fused = np.full(face.shape, np.nan)
     joined = (RULES[rule] if isinstance(rule, str) else rule)(face[known], voice[known])
     fused[known] = check_scores(joined, int(known.sum()), "fusion rule")
@@ -67,4 +72,6 @@ def combine(z_scores: list[Floats], normalisation: str, rule: str | Rule) -> tup
     else:
         score = fuse(normalised[0], normalised[1], rule)
         unclipped = fuse(z_scores[0], z_scores[1], rule if rule in ("min", "max") else "sum")
-    return score + TIE_BREAK * (0.5 + np.arctan(unclipped) / np.pi - score), unclipped
+    # No z-score of n values exceeds the root of n, so the result stays within the range of the clipped scores.
+    slope = TIE_BREAK / (4 * math.sqrt(len(score)))
+    return score * (1 - TIE_BREAK) + (unclipped * slope + TIE_BREAK / 2), unclipped

@@ -7,7 +7,7 @@ Every learner can be called on plain arrays, and a user's own needs no more than
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ SHRINKAGE = 0.5
 
 
 class Learner(ABC):
+    uses_negatives: ClassVar[bool] = True
+
     @abstractmethod
     def score(self, feedback: Feedback) -> Floats:
         """One score for each clip; NaN for those that lack the modality."""
@@ -56,8 +58,10 @@ class ByDistance(Learner):
 class QueryByExample(ByDistance):
     """No learning: the distance to the nearest query, whatever is marked."""
 
+    uses_negatives = False
+
     def score(self, feedback: Feedback) -> Floats:
-        first, *others = feedback.queries if len(feedback.queries) else feedback.positives
+        first, *others = queries if len(queries := feedback.queries) else feedback.positives
         best = self.closeness(feedback.vectors, first)
         for query in others:
             np.maximum(best, self.closeness(feedback.vectors, query), out=best)
@@ -81,6 +85,8 @@ class Rocchio(ByDistance):
 class Reweight(ByDistance):
     """The query stays where it is, and the dimensions in which the positives agree with it count for more."""
 
+    uses_negatives = False
+
     def score(self, feedback: Feedback) -> Floats:
         positives, usual = feedback.positives, feedback.vectors.variance
         query = (feedback.queries if len(feedback.queries) else positives).mean(axis=0)
@@ -99,6 +105,7 @@ class Gaussian(Learner):
 
     shrinkage: float = SHRINKAGE
     diagonal: bool = True
+    uses_negatives = False
 
     def __post_init__(self) -> None:
         check_number("shrinkage", self.shrinkage, least=0, most=1)
@@ -112,7 +119,7 @@ class Gaussian(Learner):
         if self.diagonal:
             variances = share * np.square(deviations).sum(axis=0) + prior
             precision = (1 / variances).astype(np.float32)
-            squared = vectors.by_block(lambda rows: np.square(rows - mean) @ precision)
+            squared = vectors.by_block(lambda rows: np.square(away := rows - mean, out=away) @ precision)
         else:
             variances, axes = np.linalg.eigh(share * deviations.T @ deviations + np.diag(prior))
             whiten = axes / np.sqrt(variances)

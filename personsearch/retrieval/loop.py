@@ -1,5 +1,6 @@
 """One turn of the feedback loop: queries and marks in, a ranking out. Searches and experiments both run this."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -24,25 +25,34 @@ class Ranker:
         check_choice("modality", modality, MODALITIES)
         self.space, self.settings = space, resolve(settings, space)
         self.learner = make_learner(self.settings)
+        self.by_example = QueryByExample(settings.p, settings.distance)
         self.examples = [query for query in queries if isinstance(query, Example)]
         self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], space)
         self.modalities = {name: vectors for name, vectors in space.modalities.items() if modality in (name, "both")}
         self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+        self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
 
     def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
         """The ranking for these marks: ids in rising order, with no query among them."""
-        settings = self.settings
-        if settings.learner == "none" and (self.examples or len(self.query_ids)):
+        if self.settings.learner == "none" and (self.examples or len(self.query_ids)):
             relevant = irrelevant = NO_IDS
-        raw = {}
+        if not self.learner.uses_negatives and self.settings.selection == "positive":
+            irrelevant = NO_IDS
+        marks = relevant.tobytes(), irrelevant.tobytes()
+        if self._last is None or self._last[0] != marks:
+            self._last = marks, self._rank(relevant, irrelevant)
+        return self._last[1]
+
+    def _rank(self, relevant: Ids, irrelevant: Ids) -> Ranking:
+        settings, raw = self.settings, {}
         for name, vectors in self.modalities.items():
             groups = [self.query_ids, relevant, irrelevant]
             if not vectors.complete:
                 groups = [ids[vectors.present[ids]] for ids in groups]
             feedback = Feedback(vectors, self.outside[name], *groups)
             if feedback.positive_count and len(vectors.sample):
-                learner = self.learner if feedback.has_marks else QueryByExample(settings.p, settings.distance)
-                raw[name] = learner.score(feedback)
+                learns = len(feedback.relevant_ids) or (self.learner.uses_negatives and len(feedback.irrelevant_ids))
+                raw[name] = (self.learner if learns else self.by_example).score(feedback)
         positives = np.concatenate([self.query_ids, relevant])
         z = {name: z_score(scores) for name, scores in raw.items()}
         if not raw:
@@ -90,8 +100,7 @@ def _outside(examples: list[Example], name: str, vectors: Vectors) -> Floats:
 
 
 def _unknown_last(score: Floats) -> Floats:
-    unknown = np.isnan(score)
-    if unknown.any():
+    if math.isnan(score.sum()):
         lowest = np.nanmin(score)
-        score[unknown] = 0 if lowest > 0 else lowest - 1
+        score[np.isnan(score)] = 0 if lowest > 0 else lowest - 1
     return score

@@ -59,6 +59,8 @@ class Ranking:
     def select(self, size: int, allowed: Mask | None = None, selection: str = "positive") -> Ids:
         """The next result set: the best of the allowed clips, or those that the model is least sure about."""
         check_choice("selection", selection, SELECTIONS)
+        if selection == "positive" and "order" in self.__dict__:  # it has been sorted already
+            return (self.order if allowed is None else self.order[allowed[self.order]])[: max(size, 0)]
         priority = self._doubt() if selection == "informative" else self.score
         if allowed is None:
             return best_first(priority, size)

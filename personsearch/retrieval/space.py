@@ -36,6 +36,8 @@ class Vectors:
 
     def by_block(self, function: Callable[[Floats], Floats]) -> Floats:
         """One number per clip from a function of rows, with no temporary the size of the collection."""
+        if len(self) <= 2 * BLOCK:
+            return function(self.values).astype(np.float64)
         result = np.empty(len(self))
         for rows in self.blocks():
             result[rows] = function(self.values[rows])

@@ -37,9 +37,11 @@ class SVM(Learner):
         vectors, gamma = feedback.vectors, self.gamma(feedback.vectors)
         if len(vectors) <= CACHED_KERNEL_CLIPS and len(feedback.outside) == 0:
             ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, feedback.irrelevant_ids])
-            rows = vectors.kernel(gamma)[ids]
-            support, weights, bias = solve(rows.take(ids, axis=1), feedback.positive_count, self.C)
-            return np.asarray((weights @ rows[support]).astype(np.float64) + bias)
+            kernel = vectors.kernel(gamma)
+            support, weights, bias = solve(
+                kernel.take(ids[:, None] * len(kernel) + ids), feedback.positive_count, self.C
+            )
+            return np.add(weights @ kernel.take(ids[support], axis=0), bias, dtype=np.float64)
         points, (support, weights, bias) = self._fit(feedback)
         scores = np.empty(len(vectors))
         for block, kernel in vectors.rbf_blocks(points[support], gamma):
