@@ -5,11 +5,16 @@ from pathlib import Path
 import kaldi_native_fbank as kaldi
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
-from personsearch.voice.cepstrum import RATE, STEP, Floats
+from personsearch.errors import InputError
+from personsearch.voice.cepstrum import HOP, RATE, STEP, Floats
+from personsearch.voice.speech import Mask, widen
 
 _BANDS = 80
+_MARGIN = 0.16  # seconds kept around speech: the network does worse both on clipped words and on long pauses
+_LONGEST = 8.0  # seconds; a longer turn is sampled, so that its cost is bounded
+_EXCERPTS = 4
+_SHORTEST = RATE  # samples; less is repeated, since the network pools over time
 
 
 class VoiceEncoder:
@@ -21,11 +26,25 @@ class VoiceEncoder:
         self._session = onnxruntime.InferenceSession(str(model_path), options, providers=["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
 
-    def embed(self, samples: Floats, speech: NDArray[np.bool_]) -> Floats:
-        """The raw vector of the speech in `samples`; `speech` marks its frames."""
-        frames = np.flatnonzero(speech)
-        banks = filter_banks(samples[max(0, frames[0] - 10) * STEP : (frames[-1] + 10) * STEP][: 8 * RATE])
-        return np.asarray(self._session.run(None, {self._input: (banks - banks.mean(axis=0))[None]})[0][0], np.float32)
+    def embed(self, samples: Floats, speech: Mask) -> Floats:
+        """The raw vector of the voice in `samples`, whose frames of speech `speech` marks."""
+        banks = filter_banks(excerpt(samples, speech))
+        (vectors,) = self._session.run(None, {self._input: (banks - banks.mean(axis=0))[None]})
+        return np.asarray(vectors[0], np.float32)
+
+
+def excerpt(samples: Floats, speech: Mask) -> Floats:
+    """What the network hears: the speech without its pauses, and of a long turn a few stretches spread over it."""
+    if not speech.any() or not samples.any():
+        raise InputError("There is no speech to describe.")
+    frames, most = np.flatnonzero(widen(speech, _MARGIN)), round(_LONGEST / HOP)
+    if len(frames) > most:
+        length = most // _EXCERPTS
+        parts = np.array_split(frames, _EXCERPTS)
+        frames = np.concatenate([part[(len(part) - length) // 2 :][:length] for part in parts])
+    positions = (frames[:, None] * STEP + np.arange(-STEP // 2, STEP // 2)).ravel()
+    kept = samples[positions[(positions >= 0) & (positions < len(samples))]]
+    return np.resize(kept, max(len(kept), _SHORTEST))
 
 
 def filter_banks(samples: Floats) -> Floats:
@@ -33,6 +52,7 @@ def filter_banks(samples: Floats) -> Floats:
     options = kaldi.FbankOptions()
     options.frame_opts.samp_freq, options.frame_opts.dither, options.mel_opts.num_bins = RATE, 0, _BANDS
     banks = kaldi.OnlineFbank(options)
-    banks.accept_waveform(RATE, (samples / np.abs(samples).max()).tolist())
+    # Kaldi's floor under the logarithm is fixed, so a very quiet recording would sink into it.
+    banks.accept_waveform(RATE, (samples / max(np.abs(samples).max(), 1e-20)).tolist())
     banks.input_finished()
     return np.array([banks.get_frame(number) for number in range(banks.num_frames_ready)], np.float32)

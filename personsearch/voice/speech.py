@@ -1,27 +1,63 @@
-"""Which frames are speech, and how clean it is."""
+"""Which frames are speech, and how clean it is.
+
+Speech has a pitch, which noise lacks. Its pitch glides and its loudness dips between syllables, where music and
+machines hold their notes. No single frame shows all that, so each is judged with the seconds around it.
+"""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from personsearch.voice.cepstrum import Floats, mel_spectrogram
+from personsearch.voice.cepstrum import HOP, Floats, mel_spectrogram
+from personsearch.voice.cues import background, cues
+
+Mask = NDArray[np.bool_]
+
+_CONTEXT = 1.5  # seconds on either side
+_TUNE = 2.5  # likewise, for telling music, which has its moments of gliding too
+_CONSONANT = 0.3  # seconds that a sound without pitch may lie from a vowel
+_DEPTH = 30.0  # dB under the loudest sound nearby at which a frame counts as a pause
+_ABOVE_NOISE = 0.68  # `Cues.contrast` that steady noise does not reach
+_VOICED = 0.48  # `comb` + `match` / 2 that bursts of noise seldom reach
+_GLIDING = 0.35  # the least share of pitched frames that glide: about 0.85 in speech and 0.05 in music
+_DIPS = 2.5  # dB, the least standard deviation of the level
 
 
-def _level(samples: Floats) -> Floats:
-    return np.asarray(10 * np.log10((10 ** (mel_spectrogram(samples) / 10)).sum(axis=1)))
-
-
-def speech_frames(samples: Floats) -> NDArray[np.bool_]:
-    """For each frame, whether it stands out from the background."""
-    level = _level(samples)
-    if not len(level):
+def speech_frames(samples: Floats) -> Mask:
+    """For each frame, whether someone speaks in it. False for silence, noise, tones and music, at any gain."""
+    cue = cues(samples)
+    if not len(cue.level):
         return np.zeros(0, bool)
-    quiet, loud = np.percentile(level, [10, 98])
-    return np.asarray(level > max(quiet + 4, loud - 30))
+    floor = _around(cue.level, _CONTEXT, -np.inf).max(axis=1) - _DEPTH
+    sounding = (cue.level > floor) & (cue.contrast > _ABOVE_NOISE)
+    voiced = sounding & (cue.comb + cue.match / 2 > _VOICED)
+    followed = sounding & (cue.match > 0.45)
+    gliding = _count(followed & (cue.glide >= 2), _TUNE)
+    held = _count(followed & (cue.glide == 0), _TUNE)
+    dips = np.nanstd(_around(np.maximum(cue.level, floor), _CONTEXT, np.nan), axis=1)
+    talk = (_count(voiced, _CONTEXT) >= 2) & (gliding > _GLIDING * (gliding + held)) & (dips > _DIPS)
+    return np.asarray(sounding & talk & widen(voiced, _CONSONANT))
 
 
-def speech_quality(samples: Floats, speech: NDArray[np.bool_]) -> float:
-    """From 0 for speech lost in noise to 1 for speech 30 dB above it."""
+def speech_quality(samples: Floats, speech: Mask) -> float:
+    """From 0 to 1: the share of the spectrum in which the speech stands clear of the background."""
     if not speech.any():
         return 0.0
-    level = _level(samples)
-    return float(np.clip((level[speech].mean() - np.percentile(level, 10)) / 30, 0, 1))
+    power = 10 ** (mel_spectrogram(samples) / 10)
+    ratio = 10 * np.log10(power[speech].mean(axis=0) / background(power))
+    return float(np.clip(ratio / 30, 0, 1).mean())
+
+
+def widen(mask: Mask, seconds: float) -> Mask:
+    """True for the frames that lie within `seconds` of a true one."""
+    return _count(mask, seconds) > 0
+
+
+def _around(values: NDArray[np.generic], seconds: float, beyond: float) -> NDArray[np.generic]:
+    """A row for each frame, with the values up to `seconds` on either side of it."""
+    reach = round(seconds / HOP)
+    return sliding_window_view(np.pad(values, reach, constant_values=beyond), 2 * reach + 1)
+
+
+def _count(mask: Mask, seconds: float) -> NDArray[np.int64]:
+    return np.asarray(_around(mask, seconds, False).sum(axis=1))

@@ -1,0 +1,97 @@
+"""What each frame says about being speech: its level over the background, and whether it has a pitch that moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from personsearch.voice.cepstrum import FRAME, RATE, Floats, split_frames
+
+_BLOCK = 400  # frames (8 s) over which the background is taken to be steady
+_FFT = 2 * FRAME  # padded, to follow a harmonic that moves by less than a bin
+_HERTZ = RATE / _FFT
+_BINS = slice(0, 257)  # up to 3.2 kHz, which a telephone keeps too
+_LOWEST = 8  # bins; below 100 Hz there is more rumble than voice
+_PERIODS = slice(22, 210)  # in steps of 1 / 12,800 s: a pitch of 580 down to 60 Hz
+_PITCH_STEP, _MOST_STEPS = 1.0075, 14  # a pitch is followed in steps of 0.75%, up to 11% in 40 ms
+
+
+@dataclass(frozen=True)
+class Cues:
+    """One value for each frame in every field."""
+
+    level: Floats  # dB of what rises above the background, on the recording's own scale
+    contrast: Floats  # how far the spectrum as a whole stands above the background: about 0.6 for none
+    comb: Floats  # how evenly spaced the spectrum's peaks are, as a pitch's harmonics are; 0 to 1
+    match: Floats  # how well the peaks just before fit those just after, once stretched by the best amount; up to 1
+    glide: Floats  # that amount, in steps of 0.75%
+
+
+def cues(samples: Floats) -> Cues:
+    """Measure every frame. The result does not depend on the gain."""
+    peak = float(np.abs(samples).max(initial=0))
+    frames = split_frames(samples / np.float32(peak) if peak else samples)
+    blocks = [_measure(block) for block in np.array_split(frames, -(-len(frames) // _BLOCK) or 1) if len(block)]
+    return Cues(*np.concatenate([np.zeros((5, 0), np.float32), *blocks], axis=1))
+
+
+def moving_mean(values: NDArray[np.generic], size: int, axis: int = 0) -> Floats:
+    """The mean of the `size` values around each (an odd number), mirrored at the ends."""
+    values = np.moveaxis(values, axis, -1)
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(size // 2 + 1, size // 2)], "symmetric")
+    sums = np.cumsum(padded, axis=-1, dtype=np.float64)
+    return np.moveaxis(((sums[..., size:] - sums[..., :-size]) / size).astype(np.float32), -1, axis)
+
+
+def background(power: Floats) -> Floats:
+    """The steady part of each column: a low percentile over time, raised to the mean that noise would then have."""
+    total = power.sum(axis=1)
+    sounding = power[total >= 1e-9 * total.max()]  # digital silence says nothing about the room
+    rank = len(sounding) // 5
+    return np.asarray(1.8 * np.partition(moving_mean(sounding, 5), rank, axis=0)[rank])
+
+
+def _measure(frames: Floats) -> Floats:
+    spectrum = np.fft.rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
+    power = spectrum.real**2 + spectrum.imag**2
+    noise = background(power) + 1e-8 * power.max() + 1e-12
+    level = 10 * np.log10(np.maximum(power - 2 * noise, 0)[:, _LOWEST:].sum(axis=1) + 1e-12)
+    contrast = moving_mean(np.log1p(power / noise)[:, _LOWEST:].mean(axis=1), 3)
+    peaks = _peaks(power, noise)
+    return np.array([level, contrast, _comb(peaks), *_follow(peaks)], np.float32)
+
+
+def _peaks(power: Floats, noise: Floats) -> Floats:
+    """The spectrum's fine ripple, without the background or the outline that the vowel gives it."""
+    floor = 2 * np.maximum(noise, moving_mean(noise, 21)) + 1e-3 * power[:, _LOWEST:].max(axis=1, keepdims=True)
+    heights = np.log1p(np.maximum(power - noise, 0) / floor)
+    peaks = heights - moving_mean(heights, 25, axis=1)
+    peaks[:, : _LOWEST - 2] = 0
+    return np.asarray(peaks, np.float32)
+
+
+def _comb(peaks: Floats) -> Floats:
+    """The cepstral peak, averaged over three frames at nearly the same period: noise has one too, but never for long."""
+    weights = ((1 + (np.arange(peaks.shape[1]) * _HERTZ / 1000) ** 2) ** -0.5).astype(
+        np.float32
+    )  # low ones are clearest
+    weighted = peaks * weights
+    weighted /= np.sqrt((weighted**2).sum(axis=1, keepdims=True) + 0.03 * weights @ weights)
+    cepstrum = np.fft.irfft(weighted, 1024)[:, _PERIODS] * np.float32(512 / np.sqrt(128))
+    padded = np.pad(cepstrum, ((1, 1), (3, 3)))
+    nearly = np.maximum.reduce([padded[:, shift : shift + cepstrum.shape[1]] for shift in range(7)])
+    return np.asarray((nearly[:-2] + cepstrum + nearly[2:]).max(axis=1) / 3)
+
+
+def _follow(peaks: Floats) -> tuple[Floats, Floats]:
+    """Compare the frames on either side of each, which share no sample. On a logarithmic axis a change of pitch moves
+    all harmonics by the same distance."""
+    bins = 125 / _HERTZ * _PITCH_STEP ** np.arange(400, dtype=np.float32)  # 125 Hz to 2.5 kHz
+    below = bins.astype(int)
+    part = bins % 1
+    stretched = (peaks[:, below] * (1 - part) + peaks[:, below + 1] * part) * np.sqrt(bins)
+    stretched = np.pad(stretched / (np.linalg.norm(stretched, axis=1, keepdims=True) + 1e-12), ((1, 1), (0, 0)))
+    before = stretched[:-2, _MOST_STEPS:-_MOST_STEPS]
+    after = np.lib.stride_tricks.sliding_window_view(stretched[2:], before.shape[1], axis=1)
+    fits = np.einsum("tsf,tf->ts", after, before)
+    return fits.max(axis=1), np.abs(fits.argmax(axis=1) - _MOST_STEPS).astype(np.float32)
