@@ -59,7 +59,7 @@ def _perform(
     time = np.arange(count) / FRAME_RATE
     turn, nod = (
         rng.uniform(-pose, pose) + sway * np.sin(rng.uniform(1.5, 3) * time + rng.uniform(0, 7))
-        for pose, sway in ((0.13, 0.05), (0.07, 0.03))
+        for pose, sway in ((0.18, 0.05), (0.1, 0.03))
     )
     jaw = np.zeros(count) if role.utterance is None else role.utterance.jaw[:: RATE // STEP // FRAME_RATE]
     blink = rng.integers(2, 30)
@@ -83,7 +83,7 @@ def _placement(across: float, size: tuple[int, int], rng: np.random.Generator) -
 def _light(role: Role, room: Room, rng: np.random.Generator) -> tuple[Picture, list[Picture], list[Picture]]:
     """The lit portrait, its mouths, and its open and shut eyes."""
     portrait = role.portrait
-    towards = np.array(room.light) + rng.normal(0, 0.12, 3)
+    towards = np.array(room.light) + rng.normal(0, (0.2, 0.15, 0.05))
     towards /= np.linalg.norm(towards)
     halfway = towards + np.array([0, 0, 1])  # Blinn's highlight
     facing, mirroring = (

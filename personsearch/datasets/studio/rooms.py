@@ -24,6 +24,7 @@ class Room:
     band: tuple[float, float]  # Hz that the microphone passes
 
 
+COLOURING = 2.0  # dB
 ROOMS = (
     Room("studio", (150, 182, 208), (-0.2, -0.35, 1), (0.5, 0.5, 0.49), (0.56, 0.56, 0.58), 0, 0, 0.08, 42, (50, 7800)),
     Room("window", (206, 212, 196), (-0.9, -0.2, 0.8), (0.6, 0.63, 0.66), (0.52, 0.51, 0.51), 0, 1, 0.2, 32, (90, 7000)),
@@ -80,6 +81,8 @@ def record(samples: Sound, room: Room, rng: np.random.Generator) -> Sound:
     hertz = np.fft.rfftfreq(size, 1 / RATE) + 1
     low, high = np.array(room.band) * rng.uniform(0.9, 1.1, 2)
     microphone = 1 / np.sqrt((1 + (low / hertz) ** 2) * (1 + (hertz / high) ** 4))
+    # Where the speaker sits changes which frequencies the room favours.
+    microphone *= 10 ** (np.interp(np.log2(hertz), np.linspace(7, 13, 9), rng.normal(0, COLOURING, 9)) / 20)
     heard = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size) * microphone)[: len(samples)]
     rumble = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) / np.sqrt(hertz + 100))[: len(samples)]
     heard += rumble * heard.std() / rumble.std() * 10 ** (-(room.noise + rng.uniform(-2, 2)) / 20)
