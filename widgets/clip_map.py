@@ -7,7 +7,6 @@ import numpy as np
 from personsearch.errors import InputError
 from personsearch.retrieval import SVM, Settings, Space, Vectors, rank, resolve
 from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.feedback import Feedback
 from personsearch.retrieval.settings import make_learner
 
 from .chart import Axis, Chart, Contours, Heatmap, Mark, Points
@@ -67,44 +66,34 @@ class ClipMap(Chart):
         is not the real search, but its shape is exact. `answers` are unmarked clips to point out as the person's.
         """
         space = space or self.space
-        settings, vectors = resolve(settings or Settings(), space), space.modalities[self.modality]
+        settings = resolve((settings or Settings()).replace(fusion="sum"), space)  # one modality's own scores
         groups = [np.array([query]), *(np.setdiff1d(marks, [query]).astype(int) for marks in (relevant, irrelevant))]
-        groups = [ids[vectors.present[ids]] for ids in groups]
+        groups = [ids[space.modalities[self.modality].present[ids]] for ids in groups]
         on_map = [np.flatnonzero(np.isin(self.ids, ids)) for ids in groups]
         if flat:
-            vectors, groups = self._flattened(vectors), on_map
-        feedback = Feedback(vectors, vectors.values[:0], *groups)
-        if not feedback.positive_count:
+            space, groups = self._flattened(space), on_map
+        scores = rank(space, groups[0].tolist(), groups[1], groups[2], self.modality, settings).raw.get(self.modality)
+        if scores is None:
             self.draw(*self._clips(on_map, answers), note=f"No example has a {self.modality} to learn from.")
             return
-        learner = make_learner(settings if feedback.has_marks else settings.replace(learner="none"))
-        scores = learner.score(feedback)
         own, field = np.split(scores, [len(self.ids)]) if flat else (scores[self.ids], self._blend @ scores[self.ids])
-        if isinstance(learner, SVM) and len(feedback.irrelevant_ids):
-            support = np.concatenate(groups)[
-                learner.support(vectors.values[vectors.sample], feedback.positives, feedback.negatives)
-            ]
-            ringed = support if flat else np.flatnonzero(np.isin(self.ids, support))
-            ring = Points(
-                *self.places[ringed].T,
-                f"support vectors ({len(support)})",
-                "text",
-                shape="circle",
-                hollow=True,
-                size=7,
-                opacity=0.55,
-            )
-            marks = [*_decision_field(field.reshape(SIDE, SIDE)), ring]
+        if isinstance(learner := make_learner(settings), SVM) and len(groups[2]):
+            support = _support(learner, space.modalities[self.modality], np.concatenate(groups[:2]), groups[2])
+            x, y = self.places[support if flat else np.isin(self.ids, support)].T
+            label = f"support vectors ({len(support)})"
+            rings = Points(x, y, label, "text", shape="circle", hollow=True, size=7, opacity=0.55)
+            marks = [*_decision_field(field.reshape(SIDE, SIDE)), rings]
         else:
             marks = _rank_field(field.reshape(SIDE, SIDE), own)
         source = "The learner sees only these two coordinates." if flat else "The shading blends their real scores."
         self.draw(*marks, *self._clips(on_map, answers, own), note=f"{len(self.ids)} clips, placed by t-SNE. {source}")
 
-    def _flattened(self, vectors: Vectors) -> Vectors:
+    def _flattened(self, space: Space) -> Space:
         """The places and then the grid, with the spread of the real vectors, so that a sigma means the same."""
-        scale = np.sqrt(vectors.spread / (self.places.var(axis=0).sum() or 1))
-        flattened = Vectors(np.concatenate([self.places, GRID]) * scale)
-        flattened.sample = np.arange(len(self.ids))
+        scale = np.sqrt(space.modalities[self.modality].spread / (self.places.var(axis=0).sum() or 1))
+        points = np.concatenate([self.places, GRID]) * scale
+        flattened = Space(points, points)
+        flattened.modalities[self.modality].sample = np.arange(len(self.ids))
         return flattened
 
     def _clips(self, marked: list[Ids], answers: Sequence[int], scores: Floats | None = None) -> list[Mark]:
@@ -126,6 +115,11 @@ class ClipMap(Chart):
             for rows, label, colour, shape, size in kinds
             if len(rows)
         ]
+
+
+def _support(svm: SVM, vectors: Vectors, positives: Ids, negatives: Ids) -> Ids:
+    places = svm.support(vectors.values[vectors.sample], vectors.values[positives], vectors.values[negatives])
+    return np.concatenate([positives, negatives])[places]
 
 
 def _decision_field(field: Floats) -> list[Mark]:

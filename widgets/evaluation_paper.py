@@ -1,0 +1,148 @@
+"""The sections of the evaluation that follow the paper: its table, its figures and its findings."""
+
+from collections.abc import Iterable
+
+import ipywidgets
+import pandas as pd
+
+from personsearch import evaluation
+from personsearch.evaluation import Experiment
+from personsearch.evaluation.reports import FIGURE_FIVE_ROUND, PAGE_SIZES
+from personsearch.progress import Progress
+from personsearch.retrieval import LEARNERS
+
+from .base import Text, column, row
+from .chart import Axis, Bars, Chart
+from .experiment_charts import AP, LEARNER_COLOURS, ROUND, caption, curve, span
+from .experiment_controls import learner_name
+from .table import Table
+
+
+class Section:
+    """One part of the evaluation: an explanation over its figures. `draw` runs in the background."""
+
+    def __init__(self, explanation: str, *figures: ipywidgets.Widget) -> None:
+        self.box = column(Text(explanation), *figures)
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        raise NotImplementedError
+
+
+def modality_charts(experiment: Experiment, title: str, x: Axis) -> dict[str, Chart]:
+    return {modality: Chart(f"{title}: {modality}", x, AP, height=230) for modality in experiment.modalities()}
+
+
+def draw_learners(charts: dict[str, Chart], rows: pd.DataFrame, x: str, note: str) -> None:
+    for modality, chart in charts.items():
+        learners = rows[rows["modality"] == modality].groupby("learner", sort=False)
+        lines = [curve(own, learner_name(name), LEARNER_COLOURS[str(name)], x=x) for name, own in learners]
+        chart.draw(*lines, note=note)
+
+
+def learner_bars(rows: pd.DataFrame, category: str, categories: Iterable[str]) -> list[Bars]:
+    places = {name: place for place, name in enumerate(categories)}
+    return [
+        Bars(
+            own[category].map(places),
+            own["ap"],
+            learner_name(name),
+            LEARNER_COLOURS[str(name)],
+            interval=(own["ap_low"], own["ap_high"]),
+        )
+        for name, own in rows.groupby("learner", sort=False)
+    ]
+
+
+def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
+    """Summarised rows under the headings that a reader knows."""
+    return pd.DataFrame(
+        {
+            "Modality": rows["modality"],
+            "Learner": rows["learner"].map(learner_name),
+            "Fusion": rows["fusion"].where(rows["modality"] == "both", ""),
+            "AP": rows["ap"],
+            "95% interval": list(map(span, rows["ap_low"], rows["ap_high"])),
+            "NAR": rows["nar"],
+        }
+    )
+
+
+class TableOne(Section):
+    def __init__(self, experiment: Experiment) -> None:
+        self.charts = modality_charts(experiment, "AP by round (Fig. 4)", ROUND)
+        self.table = Table(title="Table I, beside the paper's figures")
+        super().__init__(
+            "Each clip in turn is the query, and a simulated user marks the results. AP is 1 and NAR is 0 when the "
+            "person's clips come first. Round 0 is query by example (QBE). Bands are 95% intervals over people.",
+            row(*self.charts.values()),
+            self.table,
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        note = caption(experiment, len(queries))
+        table = evaluation.table_one(experiment, queries, progress)
+        rounds = experiment.table(learner=table["learner"].unique().tolist(), queries=queries, progress=progress)
+        draw_learners(self.charts, rounds, "round", note)
+        theirs = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
+        self.table.show(score_columns(table).assign(**theirs), strong=[table["ap"].idxmax()])
+        self.table.note = f"{note}. The last two columns are as Goldmann et al. published them: other data (VALID, 1,060 clips), 45 × 5."
+
+
+class Learners(Section):
+    def __init__(self) -> None:
+        self.chart, self.table = Chart("AP of every learner", y=AP), Table(title="Every learner at the last round")
+        explanation = "The paper names two more learners without testing them: moving the query, and reweighting."
+        super().__init__(explanation, self.chart, self.table)
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        rows = evaluation.last_round(experiment.table(learner=LEARNERS, queries=queries, progress=progress))
+        modalities, self.table.note = experiment.modalities(), caption(experiment, len(queries))
+        self.chart.draw(
+            *learner_bars(rows, "modality", modalities), x=Axis(categories=modalities), note=self.table.note
+        )
+        self.table.show(score_columns(rows), strong=rows.groupby("modality")["ap"].idxmax())
+
+
+class PageSize(Section):
+    def __init__(self, experiment: Experiment) -> None:
+        x = Axis("Clips in a result set", ticks=PAGE_SIZES)
+        self.charts = modality_charts(experiment, "AP by size (Fig. 5)", x)
+        explanation = (
+            f"A larger result set gives the learner more marks, and the user more work. At round {FIGURE_FIVE_ROUND}:"
+        )
+        super().__init__(explanation, row(*self.charts.values()))
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        rows = evaluation.by_page_size(experiment, queries=queries, progress=progress)
+        sizes = f"{experiment.settings.page} × {experiment.settings.rounds}"
+        note = caption(experiment, len(queries)).replace(sizes, f"round {FIGURE_FIVE_ROUND}")
+        draw_learners(self.charts, rows, "page", note)
+
+
+class Fusion(Section):
+    def __init__(self) -> None:
+        self.chart, self.table = Chart("AP by fusion rule", y=AP), Table(title="The fusion rules at the last round")
+        explanation = "A rule turns a clip's face score and voice score into one. The best for each learner is in bold."
+        super().__init__(explanation, self.chart, self.table)
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        rows = evaluation.by_fusion(experiment, queries=queries, progress=progress)
+        rules, self.table.note = rows["fusion"].unique().tolist(), caption(experiment, len(queries))
+        self.chart.draw(*learner_bars(rows, "fusion", rules), x=Axis(categories=rules), note=self.table.note)
+        self.table.show(score_columns(rows).drop(columns="Modality"), strong=rows.groupby("learner")["ap"].idxmax())
+
+
+class Findings(Section):
+    def __init__(self) -> None:
+        self.table = Table(title="The paper's findings")
+        super().__init__(
+            "Each conclusion of Goldmann et al., tested on this collection by mean AP. Where two cases both reach "
+            "1.000, neither beats the other: try the strict protocol or a smaller page.",
+            self.table,
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        rows = evaluation.findings(experiment, queries, progress)
+        self.table.title = f"{rows['holds'].sum()} of the paper's {len(rows)} findings hold here"
+        self.table.note = caption(experiment, len(queries))
+        self.table.show(rows[["finding", "holds", "evidence"]].rename(columns=str.capitalize))

@@ -1,0 +1,80 @@
+"""The paper's whole evaluation on a labelled collection, and what the paper left out."""
+
+from collections.abc import Callable
+
+import ipywidgets
+
+import personsearch as ps
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings
+
+from .background import Background
+from .base import Panel, Text, card, column, row
+from .evaluation_cases import CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
+from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, TableOne
+from .experiment_charts import remarks, samples
+from .experiment_controls import PROTOCOL_NOTES, Conditions, SettingsControls, starting_settings
+
+
+class EvaluationView(Panel):
+    """Only the section on show is computed: from a few queries at once, then from all in the background."""
+
+    def __init__(
+        self,
+        collection: ps.Collection,
+        settings: Settings | None = None,
+        protocol: str = "paper",
+        features: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.work = Background(self)
+        with self.reporting():
+            self.conditions = Conditions(collection, protocol, features)
+            self._build(starting_settings(settings, Settings()))
+            self.refresh()
+
+    def _build(self, settings: Settings) -> None:
+        conditions, refresh = self.conditions, self.guard(self.refresh)
+        experiment = conditions.experiment(settings)
+        self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
+        self.sizes.on_change(refresh)
+        case = CaseControls(experiment, refresh)
+        rival = conditions.experiment(settings.replace(learner="gaussian"))
+        # Built when first shown, since every figure adds to the time that the page takes to load.
+        self._makers: dict[str, Callable[[], Section]] = {
+            "Table I": lambda: TableOne(experiment),
+            "Learners": Learners,
+            "Result set size": lambda: PageSize(experiment),
+            "Fusion rules": Fusion,
+            "Effort": lambda: Effort(case),
+            "Precision–recall": lambda: PrecisionRecall(case),
+            "Findings": Findings,
+            "Compare two": lambda: Pair(case, CaseControls(rival, refresh)),
+            "Worst queries": lambda: Worst(case, self),
+            "Export": lambda: Export(case),
+        }
+        self.sections: dict[str, Section] = {}
+        self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
+        self.watch([*conditions.controls, self.tabs], self.refresh)
+        self.explanation, self.remarks, self.body = Text(kind="note"), Text(kind="warning"), column()
+        controls = row(conditions.protocol, *self.sizes.controls.values(), *conditions.controls[1:])
+        self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
+
+    def refresh(self) -> None:
+        """Draw the chosen section anew, under the chosen conditions."""
+        name = self.tabs.value
+        if name not in self.sections:
+            self.sections[name] = self._makers[name]()
+        section, settings = self.sections[name], self.sizes.settings
+        self.body.children = [section.box]
+        self.explanation.value = PROTOCOL_NOTES[self.conditions.protocol.value]
+        self.body.add_class("ps-stale")
+
+        def job(progress: Progress) -> None:
+            experiment = self.conditions.experiment(settings)
+            self.remarks.value = remarks(experiment)
+            for queries in samples(experiment):
+                section.draw(experiment, queries, progress)
+                self.body.remove_class("ps-stale")
+
+        self.work.run(job)
