@@ -13,7 +13,7 @@ import traitlets
 
 from personsearch.errors import InputError
 
-from .visit import without_host_paths
+from .visit import is_visitor, without_folders
 
 Arguments = ParamSpec("Arguments")
 
@@ -25,10 +25,12 @@ def static(*names: str) -> str:
 
 def describe(error: Exception) -> str:
     """What the page says about a failure. The traceback of an unforeseen one goes to the log."""
-    if isinstance(error, InputError):
-        return without_host_paths(str(error))
-    logging.getLogger(__package__).error("A widget's callback failed", exc_info=error)
-    return without_host_paths(f"{type(error).__name__}: {error}")
+    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if is_visitor():  # a kernel's log is sent to its browser too
+        return without_folders(message)
+    if not isinstance(error, InputError):
+        logging.getLogger(__package__).error("A widget's callback failed", exc_info=error)
+    return message
 
 
 class Interactive(anywidget.AnyWidget):

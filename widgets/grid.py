@@ -7,6 +7,7 @@ import pandas as pd
 import traitlets
 
 import personsearch as ps
+from personsearch.queries import Query
 
 from .base import Interactive, static
 from .player import clock, outline
@@ -16,9 +17,9 @@ class ClipGrid(Interactive):
     """Clips as tiles. A click or the space bar plays one; with `markable`, Y and N judge it."""
 
     _esm = static("common.js", "screen.js", "tile.js", "grid.js")
-    _css = static("colours.css", "theme.css", "screen.css", "grid.css")
-    tiles = traitlets.List[dict[str, Any]]().tag(sync=True)
-    marks = traitlets.Dict[int, bool]().tag(
+    _css = static("colours.css", "theme.css", "screen.css", "grid.css", "search.css")
+    tiles = traitlets.List().tag(sync=True)
+    marks = traitlets.Dict().tag(
         sync=True,
         to_json=lambda marks, _widget: {str(clip): bool(mark) for clip, mark in marks.items()},
         from_json=lambda marks, _widget: {int(clip): bool(mark) for clip, mark in marks.items()},
@@ -30,6 +31,7 @@ class ClipGrid(Interactive):
     empty = traitlets.Unicode().tag(sync=True)  # shown when there is no tile
     pick_label = traitlets.Unicode().tag(sync=True)
     submit_label = traitlets.Unicode().tag(sync=True)
+    wants_focus = traitlets.Bool().tag(sync=True)
 
     def __init__(
         self,
@@ -60,15 +62,29 @@ class ClipGrid(Interactive):
         self.tiles = tiles
 
     def show_page(self, page: pd.DataFrame, answers: Mapping[int, bool] | None = None) -> None:
-        """Show rows of `search.page()` or `search.ranking()` with rank, bars and reason, and the truth if it is given."""
+        """Show rows of `search.page()` or `search.ranking()` with rank, bars and reason, and any true `answers`."""
         tiles = self._tiles(page.index.tolist())
         for position, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True), 1):
-            why, via = result.get("why", ""), result.get("via")
+            why = result.get("why")
             tile["rank"] = int(result.get("rank", position))
             tile["bars"] = {name: _bar(result[f"{name}_score"]) for name in ("face", "voice")}
-            tile["caption"] = f"via clip {int(via or 0)}" if why == "via" else f"by {why}" if why else ""
+            tile["caption"] = f"by {why}" if why else "weak match" if "why" in result else ""
+            if why == "via":
+                tile["via"] = self._tiles([int(result["via"])])[0]
+                tile["caption"] = f"via clip {result['via']}"
             tile["answer"] = None if answers is None else answers.get(tile["clip"])
         self.tiles = tiles
+
+    def show_queries(self, queries: Sequence[int | Query]) -> None:
+        """Show a search's examples. One from outside cannot be played, and is picked by its place in the list."""
+        self.tiles = [
+            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query)
+            for place, query in enumerate(queries)
+        ]
+
+    def take_focus(self) -> None:
+        """Put the keyboard on the first tile, as soon as the grid is on the page."""
+        self.wants_focus = True
 
     def on_pick(self, handler: Callable[[int], object], label: str = "Choose") -> None:
         """Give every tile a button, which calls `handler(clip)`."""
@@ -99,6 +115,11 @@ class ClipGrid(Interactive):
         self.set_state({"marks": marks})
         for handler in self._submit_handlers:
             handler()
+
+
+def _outside(place: int, query: Query) -> dict[str, Any]:
+    senses = [sense for sense, has in (("face", query.has_face), ("voice", query.has_voice)) if has]
+    return {"clip": place, "poster": query.poster, "outside": True, "caption": " and ".join(senses)}
 
 
 def _bar(score: float) -> float | None:

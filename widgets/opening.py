@@ -14,9 +14,12 @@ from .base import Panel, Text, set_visible
 
 
 def open_collection(source: str | os.PathLike[str] | None = None) -> ps.Collection:
-    """A folder of recordings or an index; without one, the dashboard's chosen collection, or else the synthetic cast."""
+    """A folder of recordings or an index; without one, the dashboard's chosen collection, or the synthetic cast."""
     this = visit.current()
-    source = source or this.index
+    if source is None and this.index:
+        chosen = ps.load(this.index, models=this.models, read_only=this.visitor)
+        chosen.notes = list(this.notes)
+        return chosen
     if source is not None and not Path(source).expanduser().is_dir():
         return ps.load(Path(source).expanduser(), models=this.models, read_only=this.visitor)
     bar = ProgressBar()

@@ -1,7 +1,5 @@
 """One clip, or any stretch of its recording, with the face that is meant outlined."""
 
-from typing import Any
-
 import traitlets
 
 import personsearch as ps
@@ -26,7 +24,7 @@ class Player(Interactive):
 
     _esm = static("common.js", "screen.js", "player.js")
     _css = static("colours.css", "theme.css", "screen.css")
-    showing = traitlets.Dict[str, Any]().tag(sync=True)
+    showing = traitlets.Dict().tag(sync=True)
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()

@@ -1,8 +1,9 @@
-"""What the dashboard server tells a page's kernel about its visit. In JupyterLab there is no server, and all is default."""
+"""What the dashboard server tells a page's kernel about its visit. In JupyterLab the defaults hold."""
 
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 HEADER = "Personsearch-Visit"
@@ -14,12 +15,14 @@ class Visit:
     """One page in one browser."""
 
     index: str | None = None  # the chosen collection
+    notes: Sequence[str] = ()  # what its indexing had to say
     models: str | None = None
     settings: str | None = None  # a settings file to start from
+    scratch: str | None = None  # a folder that goes when the server stops
     visitor: bool = False
 
-    def as_header(self) -> str:
-        return json.dumps(asdict(self))
+    def as_header(self, index: str | None, notes: Sequence[str]) -> str:
+        return json.dumps(asdict(self) | {"index": index, "notes": [] if self.visitor else notes})
 
 
 def current() -> Visit:
@@ -31,6 +34,6 @@ def is_visitor() -> bool:
     return current().visitor
 
 
-def without_host_paths(message: str) -> str:
-    """For a visitor, `message` with the folders cut from every absolute path in it. For the owner, all of it."""
-    return re.sub(r"""(?<![\w/:.])(?:[A-Za-z]:)?[/\\][^'"\n:]*[/\\]""", "", message) if is_visitor() else message
+def without_folders(message: str) -> str:
+    """`message` with the folders cut from every absolute path in it."""
+    return re.sub(r"""(?<![\w/:.])(?:[A-Za-z]:)?[/\\][^'"\n:]*[/\\]""", "", message)

@@ -1,5 +1,5 @@
 // The grid is one tab stop. Arrow keys move inside it, and these keys act on the tile in focus.
-const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark", r: "rest", Escape: "stop", c: "pick" };
+const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark", r: "rest", Escape: "stop", v: "via", c: "pick" };
 
 function render({ model, el }) {
   const list = h("div.ps-tiles", { role: "list", onclick, onkeydown, onfocusin });
@@ -24,14 +24,15 @@ function render({ model, el }) {
   const toggle = (tile, mark) => setMarks({ [clipOf(tile)]: model.get("marks")[clipOf(tile)] === mark ? undefined : mark });
 
   const actions = {
-    play(tile) {
-      const again = playing?.tile === tile;
+    play(tile, clip = clipOf(tile)) {
+      const again = playing?.tile === tile && playing.clip === clip;
       actions.stop();
-      if (again) return;
-      playing = { tile };
+      if (again || !tile.querySelector(".ps-play")) return;
+      playing = { tile, clip };
       tile.classList.add("ps-playing");
-      request(model, "play", { clip: clipOf(tile) });
+      request(model, "play", { clip });
     },
+    via: (tile) => tile.dataset.via && actions.play(tile, Number(tile.dataset.via)),
     stop() {
       playing?.screen?.close();
       playing?.tile.classList.remove("ps-playing");
@@ -84,9 +85,8 @@ function render({ model, el }) {
   function drawMarks() {
     for (const tile of tiles()) tile.classList.toggle("ps-selected", clipOf(tile) === model.get("selected"));
     if (!model.get("markable")) return;
-    const marks = tiles().map((tile) => model.get("marks")[clipOf(tile)]);
-    tiles().forEach((tile, at) => showMark(tile, marks[at]));
-    const count = (wanted) => marks.filter((mark) => mark === wanted).length;
+    for (const tile of tiles()) showMark(tile, model.get("marks")[clipOf(tile)]);
+    const count = (wanted) => Object.values(model.get("marks")).filter((mark) => mark === wanted).length;
     tally.textContent = `${count(true)} relevant, ${count(false)} not`;
   }
 
@@ -99,7 +99,7 @@ function render({ model, el }) {
     list.setAttribute("aria-label", model.get("label"));
     const first = list.firstElementChild;
     empty.textContent = first ? "" : model.get("empty");
-    toolbar.hidden = !first || !options.markable;
+    toolbar.hidden = !options.markable;
     submit.textContent = model.get("submit_label");
     submit.hidden = enter.hidden = !submit.textContent;
     drawMarks();
@@ -109,8 +109,15 @@ function render({ model, el }) {
     submitted = false;
   }
 
+  function focusIfWanted() {
+    if (!model.get("wants_focus") || !list.offsetHeight) return;
+    list.firstElementChild?.focus();
+    model.set("wants_focus", false);
+    model.save_changes();
+  }
+
   model.on("msg:custom", ({ clip, box }, [bytes]) => {
-    if (!playing || playing.screen || clipOf(playing.tile) !== clip) return;
+    if (!playing || playing.screen || playing.clip !== clip) return;
     const screen = (playing.screen = videoScreen(bytes, box));
     screen.video.addEventListener("play", silenceOthers);
     screen.video.addEventListener("pause", () => playing?.screen === screen && actions.stop());
@@ -120,8 +127,15 @@ function render({ model, el }) {
   model.on("change:error", () => model.get("error") && actions.stop());
   follow(model, ["tiles", "markable", "pick_label", "submit_label", "size", "empty"], draw);
   follow(model, ["marks", "selected"], drawMarks);
-  el.append(h("div.ps-grid", {}, errorBox(model), list, empty, toolbar));
-  return actions.stop;
+  // A grid gets its size when it is put on the page, and only then can it take the focus.
+  const placed = new ResizeObserver(focusIfWanted);
+  placed.observe(list);
+  model.on("change:wants_focus", focusIfWanted);
+  el.append(h("div.ps-grid", {}, list, empty, errorBox(model), toolbar));
+  return () => {
+    actions.stop();
+    placed.disconnect();
+  };
 }
 
 export default { render };

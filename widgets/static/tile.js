@@ -3,22 +3,26 @@ function drawTile(tile, { markable, pickLabel }) {
   const button = (selector, action, label, ...content) =>
     h(`button.${selector}`, { "data-do": action, tabindex: -1, "aria-label": label, title: label }, ...content);
   const hasAnswer = typeof tile.answer === "boolean";
-  const poster = button(
+  const picture = tile.poster?.byteLength ? posterImage(tile.poster) : h("span.ps-faceless", {}, "no picture");
+  const poster = tile.outside ? h("div.ps-poster", {}, picture) : button(
     "ps-poster",
     "play",
     `Play clip ${tile.clip}${tile.place && `: ${tile.place}`}`,
-    tile.poster?.byteLength ? posterImage(tile.poster) : h("span.ps-faceless", {}, "no picture"),
+    picture,
     tile.rank && h("span.ps-rank", {}, tile.rank),
     h("span.ps-play"),
     hasAnswer && h("span.ps-answer", { "data-same": tile.answer }, tile.answer ? "✓ same person" : "someone else"),
   );
-  const name = [tile.rank && `Rank ${tile.rank}`, `clip ${tile.clip}`, tile.caption].filter(Boolean).join(", ");
+  const name = [tile.rank && `Rank ${tile.rank}`, tile.outside ? `Example ${tile.clip + 1}` : `clip ${tile.clip}`, tile.caption].filter(Boolean).join(", ");
+  const caption = tile.via
+    ? button("ps-caption", "via", `Play clip ${tile.via.clip}, which links this one to the person (V)`, tile.caption, tile.via.poster.byteLength > 0 && posterImage(tile.via.poster))
+    : tile.caption !== undefined && h("div.ps-caption", {}, tile.caption);
   return h(
     "div.ps-tile",
-    { role: "listitem", tabindex: -1, "data-clip": tile.clip, "data-name": name, "aria-label": name },
+    { role: "listitem", tabindex: -1, "data-clip": tile.clip, "data-via": tile.via?.clip, "data-name": name, "aria-label": name },
     poster,
     tile.bars && h("div.ps-bars", {}, ...Object.entries(tile.bars).flatMap(drawBar)),
-    tile.caption !== undefined && h("div.ps-caption", { title: tile.caption }, tile.caption),
+    caption,
     markable &&
       h("div.ps-toggles", {}, button("ps-yes", "yes", "Relevant (Y)", "✓"), button("ps-no", "no", "Not relevant (N)", "✕")),
     pickLabel && button("ps-pick", "pick", pickLabel, pickLabel),

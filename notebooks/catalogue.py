@@ -1,0 +1,51 @@
+"""Which notebooks there are. Each names itself: its first cell is a title and the one question that it answers."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+NOTEBOOKS = Path(__file__).parent
+DASHBOARDS = ("search", "evaluation", "tuning", "verification", "occlusions", "turns")
+
+
+@dataclass(frozen=True)
+class Page:
+    file: str
+    title: str
+    question: str
+    lesson: int | None  # its number in the course
+
+    @property
+    def label(self) -> str:
+        """A word for the navigation bar."""
+        return self.file.removesuffix(".ipynb").capitalize()
+
+
+def pages(folder: Path = NOTEBOOKS) -> list[Page]:
+    """The dashboards, then the lessons in order."""
+    usual = [folder / f"{name}.ipynb" for name in DASHBOARDS]
+    others = sorted(set(folder.glob("*.ipynb")) - {*usual, folder / "home.ipynb"})
+    return [_read(path) for path in usual + others if path.exists()]
+
+
+def contents() -> str:
+    """The table of contents, in Markdown."""
+    found = pages()
+    dashboards = [f"- [{page.title}]({page.file}): {page.question}" for page in found if page.lesson is None]
+    lessons = [f"{page.lesson}. [{page.title}]({page.file}): {page.question}" for page in found if page.lesson]
+    return "\n".join(["## Dashboards", *dashboards, "", "## Course", *lessons])
+
+
+def _read(path: Path) -> Page:
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    text = "".join(cells[0]["source"]) if cells and cells[0]["cell_type"] == "markdown" else path.stem
+    title, _, rest = re.sub(r"[*`]", "", text).strip().partition("\n")
+    paragraph = " ".join(rest.strip().split("\n\n")[0].split())
+    number = re.match(r"\d+", path.name)
+    return Page(
+        file=path.name,
+        title=re.sub(r"^#*\s*(?:(?:Lesson )?\d+\s*[.:·]\s*)?", "", title),
+        question="".join(paragraph.partition("?")[:2]),
+        lesson=int(number[0]) if number else None,
+    )

@@ -1,0 +1,104 @@
+"""Real servers and a real Chromium, for the browser tests and the benchmarks."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 90_000  # milliseconds: a kernel starts slowly on a busy machine
+expect.set_options(timeout=PATIENCE / 3)
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    address: str  # as printed, with the token
+
+    @property
+    def origin(self):
+        return f"http://{urlsplit(self.address).netloc}"
+
+    @property
+    def token(self):
+        return self.address.rpartition("token=")[2]
+
+    def page(self, path):
+        """The address of a page, such as "search.ipynb", with the token."""
+        return f"{self.origin}/{path}{'&' if '?' in path else '?'}token={self.token}"
+
+    def kernels(self):
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if child.status() != "zombie" and "ipykernel_launcher" in child.cmdline()]
+
+
+@contextmanager
+def running(*arguments, env=None, **options):
+    """Run Python with these arguments until the block ends. It has to print an address on loopback."""
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | (env or {}),
+        **options,
+    )
+    try:
+        found = (re.search(r"http://(?:127\.0\.0\.1|localhost):[1-9]\S+", line) for line in process.stdout)
+        address = next(filter(None, found), None)
+        assert address, "the server ended without printing its address"
+        yield Server(process, address[0])
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+
+
+def demo(*arguments, env=None):
+    """`personsearch demo` with these arguments, on any free port."""
+    command = "from personsearch.cli import main; main()"
+    return running("-c", command, "demo", *arguments, "--port", 0, "--no-browser", env=env)
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def visit(browser, address, width=1440, height=900, dark=False, ignore=()):
+    """A page in a browser profile of its own. Leaving the block fails on any console error or request to another host."""
+    context = browser.new_context(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
+    context.set_default_timeout(PATIENCE)
+    page, faults, host = context.new_page(), [], urlsplit(address).netloc
+    page.on("console", lambda said: said.type == "error" and faults.append(f"{said.text} {said.location['url']}"))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: urlsplit(request.url).netloc in ("", host) or faults.append(request.url))
+    try:
+        page.goto(address)
+        yield page
+        unexpected = [fault for fault in faults if not any(part in fault for part in ignore)]
+        assert not unexpected, unexpected
+    finally:
+        page.goto("about:blank")  # leaving is what stops the page's kernel
+        context.close()
+
+
+def drawn(page):
+    """Wait until a dashboard shows its widgets, and fail if it shows an error."""
+    page.locator(".site-drawn").wait_for()
+    assert not errors(page), errors(page)
+    return page
+
+
+def errors(page):
+    """The error messages on the page."""
+    return page.locator(".ps-error:not(:empty)").all_inner_texts()

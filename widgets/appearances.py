@@ -1,0 +1,57 @@
+"""The answer to "where is this person?": merged time ranges, on timelines that play."""
+
+import ipywidgets
+import pandas as pd
+
+import personsearch as ps
+
+from .base import Panel, Text, row, set_visible
+from .player import Player, clock
+from .timeline import MOST_RECORDINGS, Timeline
+
+
+class AppearancesView(Panel):
+    """A search's appearances, with a threshold to move. Call `show()` after the search has changed."""
+
+    def __init__(self, search: ps.Search, folder: str | None = None, file: str | None = None) -> None:
+        super().__init__()
+        self.search = search
+        self.threshold = ipywidgets.FloatSlider(0.5, min=0.05, max=0.95, step=0.05, description="Least score")
+        self.threshold.continuous_update = False
+        self.summary, self._advice = Text(kind="heading"), Text(kind="note")
+        self.player = Player(search.collection)
+        self.player.add_class("ps-sticky")
+        self.timeline = Timeline(search.collection, self.player.play)
+        self._found = row(self.timeline, self.player)
+        self.children = [row(self.summary, self.threshold), self._advice, self._found]
+        self.watch([self.threshold], lambda: self.show(self._folder, self._file))
+        self.show(folder, file)
+
+    def show(self, folder: str | None = None, file: str | None = None) -> None:
+        """Draw the appearances, in one folder or file if that is given."""
+        self._folder, self._file = folder, file
+        found = self.search.appearances(self.threshold.value, folder=folder, file=file)
+        self.timeline.show(found)
+        set_visible(self._found, not found.empty)
+        if found.empty:
+            self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
+            self._advice.value = (
+                "No clip is close enough. Lower the least score to see doubtful ones, or add an example."
+            )
+            return
+        self.summary.value = _summary(found)
+        cut = (
+            f" Only the best {MOST_RECORDINGS} recordings are drawn."
+            if found["file"].nunique() > MOST_RECORDINGS
+            else ""
+        )
+        self._advice.value = (
+            f"Choose a stretch to play it. A suggestion is a lead, not proof: mark it to confirm it.{cut}"
+        )
+
+
+def _summary(found: pd.DataFrame) -> str:
+    seconds = found["end"] - found["start"]
+    files = found["file"].nunique()
+    seen, heard = (clock(seconds[found[sense]].sum()) for sense in ("seen", "heard"))
+    return f"Seen for {seen} and heard for {heard}, in {files:,} recording{'s' * (files > 1)}"

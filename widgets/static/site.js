@@ -1,0 +1,87 @@
+// The frame around the dashboards: light and dark, menus, and what the server has to say while a page is open.
+(() => {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const applyTheme = () => (root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light"));
+  system.addEventListener("change", applyTheme);
+  applyTheme();
+
+  const collection = new URLSearchParams(location.search).get("collection");
+  const closeMenus = (but) => document.querySelectorAll(".site-menu[open]").forEach((menu) => (menu.open = menu === but));
+
+  document.addEventListener("click", ({ target }) => {
+    closeMenus(target.closest(".site-menu"));
+    if (!target.closest(".site-theme")) return;
+    localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+    applyTheme();
+  });
+  document.addEventListener("focusin", ({ target }) => target.id !== "content" && closeMenus(target.closest(".site-menu")));
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key !== "Escape") return;
+    target.closest(".site-menu")?.querySelector("summary").focus();
+    closeMenus();
+  });
+  // A page that comes back from the browser's history has lost its kernel.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+  function keepCollectionInLinks() {
+    for (const link of document.querySelectorAll("a[href]")) {
+      const url = new URL(link.href);
+      const isPage = url.origin === location.origin && url.pathname.endsWith(".ipynb") && !link.getAttribute("href").startsWith("#");
+      if (!isPage || url.searchParams.has("collection")) continue;
+      url.searchParams.set("collection", collection);
+      link.href = url;
+    }
+  }
+
+  async function status() {
+    const config = document.getElementById("jupyter-config-data");
+    const query = { ...(collection && { collection }), ...(config && { kernel: JSON.parse(config.textContent).kernelId }) };
+    try {
+      return await (await fetch(`/status?${new URLSearchParams(query)}`)).json();
+    } catch {
+      return { error: "The server cannot be reached. When it runs again, open the address that it prints." };
+    }
+  }
+
+  async function followIndexing(card) {
+    const now = await status();
+    if (now.ready) return location.reload();
+    const bar = card.querySelector("progress");
+    if (now.share) bar.value = now.share;
+    else bar.removeAttribute("value");
+    bar.hidden = Boolean(now.error);
+    card.querySelector(".site-progress").textContent = now.error ? "" : now.progress;
+    card.querySelector(".ps-error").textContent = now.error;
+    const early = card.querySelector("button");
+    early.hidden = !(now.usable && now.share > 0);
+    early.onclick = () => (location.search += "&early=1");
+    if (!now.error) setTimeout(followIndexing, 400, card);
+  }
+
+  async function followKernel(notice) {
+    const now = await status();
+    const text = now.alive === false ? "This page was disconnected for too long. Reload it to carry on." : now.error;
+    notice.textContent = text || (now.ready ? "" : `Still indexing. ${now.progress}.`);
+    notice.hidden = !notice.textContent;
+    setTimeout(followKernel, now.ready ? 10_000 : 2_000, notice);
+  }
+
+  function hideSpinnerOnceDrawn(notebook) {
+    // Voilà swaps each output's script for a placeholder, and that for the widget.
+    const waiting = () => notebook.querySelector(".site-output > script, .jp-OutputArea-output.jupyter-widgets:not(:has(*))");
+    const check = () => (waiting() ? setTimeout(check, 50) : notebook.classList.add("site-drawn"));
+    check();
+  }
+
+  document.addEventListener("DOMContentLoaded", () => {
+    const [card, notebook] = [document.getElementById("waiting"), document.querySelector(".site-notebook")];
+    if (collection) keepCollectionInLinks();
+    if (location.hash === "#open") document.getElementById("source")?.focus();
+    if (card) followIndexing(card);
+    if (notebook) {
+      hideSpinnerOnceDrawn(notebook);
+      followKernel(document.querySelector(".site-notice"));
+    }
+  });
+})();
