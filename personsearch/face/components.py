@@ -1,25 +1,131 @@
-"""Component-based face detection, which also says what is occluded (Goldmann et al., section II-B-1)."""
+"""Component-based face detection, which also says what is occluded (Goldmann et al., section II-B-1).
 
-from collections.abc import Sequence
+1. Cascades scan the picture for left eyes, right eyes and mouths, each on its own (`parts.scan`).
+2. The graph model keeps the groups of candidates whose geometry fits, and infers what they lack (`graph.groups`).
+3. The best groups get a close look at each node (`parts.look`), and are matched to the graph again. Two components
+   with enough evidence make a face. A third that is not there is occluded.
+"""
 
-from personsearch.face import graph
-from personsearch.face.cascades import brighten, gather, hits
-from personsearch.face.detection import Face, Grey, box_around, contains
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-CASCADES = {"left eye": "righteye_2splits", "right eye": "lefteye_2splits", "mouth": "smile"}
-OFFSETS = {"left eye": (0.03, -0.2), "right eye": (-0.03, -0.2), "mouth": (0, 0.05)}
+import numpy as np
+
+from personsearch.face import graph, parts
+from personsearch.face.cascades import Candidate
+from personsearch.face.detection import Face, Grey, Points, box_around, contains, surroundings
+
+SMALLEST_SIDE = 320
+"""A smaller picture is enlarged for the scan, since no cascade sees an eye in a window under 20 pixels."""
+LEAST_SCORE = 3.5
+ROUGHEST_CHEEK = 0.7
+FULL_SCORE = 14.0
+"""About the most that a sharp, frontal face scores. It stands for a confidence of 1."""
+PATIENCE = 6
+"""A search ends after this many close looks that show no complete face."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The outcome of a close look at one group."""
+
+    group: graph.Group
+    sightings: Mapping[str, parts.Sighting]
+    objection: str
+    """Why this is no face. Empty if it is one."""
+
+    @property
+    def face(self) -> Face:
+        pupils = self.group.nodes[:2]
+        confidence = float(np.clip(self.group.score / FULL_SCORE, 0, 1))
+        return Face(box_around(pupils), pupils, confidence, self.group.missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    """Every step of one search."""
+
+    candidates: Mapping[str, Sequence[Candidate]]
+    accepted: list[Verdict]
+    rejected: list[Verdict]
 
 
 def detect(grey: Grey, near: Sequence[Face] = ()) -> list[Face]:
-    """The faces in a grey picture, surest first."""
-    bright = brighten(grey)
-    candidates = {}
-    for name, cascade in CASCADES.items():
-        windows = hits(cascade, bright, (20, max(grey.shape)), 1.15)
-        windows[:, :2] -= windows[:, 2:] * OFFSETS[name]
-        candidates[name] = gather(windows)
-    faces: list[Face] = []
+    """The faces in a grey picture, surest first. With `near`, only those around where these faces were."""
+    if not near:
+        return [verdict.face for verdict in inspect(grey).accepted]
+    verdicts = []
+    for face in near:
+        in_place = examine(grey, face.pupils)
+        verdicts.append(in_place)
+        if in_place.objection or in_place.group.missing:  # it may only have moved
+            verdicts += inspect(grey, face).accepted
+    return [verdict.face for verdict in _distinct(verdicts)]
+
+
+def inspect(grey: Grey, near: Face | None = None) -> Inspection:
+    """Search the picture, or only the surroundings of `near`, and keep the working."""
+    if near is None:
+        candidates = parts.scan(grey, (0, max(grey.shape) / 1.5), zoom=min(max(SMALLEST_SIDE / max(grey.shape), 1), 2))
+    else:
+        part, origin = surroundings(near, grey)
+        if not part.size:
+            return Inspection({name: [] for name in graph.NODES}, [], [])
+        found = parts.scan(part, (0.9 * near.eye_distance, 1.1 * near.eye_distance))
+        candidates = {name: [replace(each, centre=each.centre + origin) for each in found[name]] for name in found}
+    verdicts: list[Verdict] = []
+    complete: list[Face] = []
+    visited: list[Points] = []
     for group in graph.groups(candidates):
-        if group.score > 4 and not any(contains(face.box, node) for face in faces for node in group.nodes):
-            faces.append(Face(box_around(group.nodes[:2]), group.nodes[:2], min(1, group.score / 12), group.missing))
-    return faces
+        pupils = group.nodes[:2]
+        if any(contains(face.box, node) for face in complete for node in group.nodes):
+            continue
+        if any(_shift(pupils, earlier) < 0.12 for earlier in visited):
+            continue
+        verdict = examine(grey, pupils)
+        verdicts.append(verdict)
+        visited += [pupils, verdict.group.nodes[:2]]
+        if not verdict.objection and not verdict.group.missing:
+            complete.append(verdict.face)
+        if len(verdicts) - len(complete) >= PATIENCE:
+            break
+    return Inspection(candidates, _distinct(verdicts), [verdict for verdict in verdicts if verdict.objection])
+
+
+def examine(grey: Grey, pupils: Points, looks: int = 3) -> Verdict:
+    """Judge the face that `pupils` suggest. When a look moves them much, the next starts from the new place."""
+    sightings = parts.look(grey, pupils)
+    seen = {name: sighting.candidate for name, sighting in sightings.items() if not sighting.doubt}
+    if len(seen) < 2:
+        expected = graph.match({name: sighting.candidate for name, sighting in sightings.items()})
+        return Verdict(replace(expected, members=seen), sightings, "fewer than two components are there")
+    group = graph.match(seen)
+    if len(seen) == 3 and not group.fits:
+        sightings["mouth"] = replace(sightings["mouth"], doubt="it does not fit the eyes")
+        group = graph.match({name: seen[name] for name in graph.EYES})
+    if not group.fits:
+        return Verdict(group, sightings, "the components do not fit the graph")
+    if looks > 1 and _shift(pupils, group.nodes[:2]) > 0.08:
+        return examine(grey, group.nodes[:2], looks - 1)
+    if group.score < LEAST_SCORE:
+        return Verdict(group, sightings, "the evidence is too weak")
+    cheeks = [share for name, share in parts.roughness(grey, group.nodes[:2]).items() if name in seen]
+    return Verdict(group, sightings, "there is no smooth cheek below an eye" if min(cheeks) > ROUGHEST_CHEEK else "")
+
+
+def _shift(pupils: Points, moved: Points) -> float:
+    """How far the pupils have moved, in eye distances."""
+    return float(np.linalg.norm(moved - pupils, axis=1).max() / np.linalg.norm(pupils[1] - pupils[0]))
+
+
+def _distinct(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """The accepted verdicts, best first, without those that lie on a better one's face."""
+    kept: list[Verdict] = []
+    for verdict in sorted(verdicts, key=lambda verdict: -verdict.group.score):
+        if not verdict.objection and not any(_overlap(verdict, other) or _overlap(other, verdict) for other in kept):
+            kept.append(verdict)
+    return kept
+
+
+def _overlap(one: Verdict, other: Verdict) -> bool:
+    return any(contains(one.face.box, node) for node in other.group.nodes)

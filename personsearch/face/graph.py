@@ -13,21 +13,22 @@ import numpy as np
 from personsearch.face.cascades import Candidate
 from personsearch.face.detection import Points
 
-NODES = {"left eye": -0.5 + 0j, "right eye": 0.5 + 0j, "mouth": 1.15j}
+NODES = {"left eye": -0.5 + 0j, "right eye": 0.5 + 0j, "mouth": 1.18j}
 """Where each component lies, as x + iy from the point between the pupils."""
-WIDTHS = {"left eye": 0.7, "right eye": 0.7, "mouth": 1.15}
+EYES = ("left eye", "right eye")
+WIDTHS = {"left eye": 0.66, "right eye": 0.66, "mouth": 1.1}
 """How wide a window each component's cascade answers to."""
 
 # How far real faces stray from the model, as standard deviations.
 SIZE_SPREAD = 0.2  # of the logarithm of a component's width
-ROLL_SPREAD = np.radians(9)
-SHAPE_SPREAD = 0.12  # of the mouth's position, once the eyes are fixed
-MOST_STRAIN = 9.0
+ROLL_SPREAD = np.radians(10)
+SHAPE_SPREAD = 0.14  # of the mouth's position, once the eyes are fixed
+MOST_STRAIN = 10.0
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Two or three candidates, taken as components of one face."""
+    """One to three candidates, taken as components of one face."""
 
     members: Mapping[str, Candidate]
     nodes: Points
@@ -50,10 +51,13 @@ class Group:
 
 
 def match(members: Mapping[str, Candidate]) -> Group:
-    """Lay the model over the first two of `members`, and measure how badly the whole group fits it."""
+    """Lay the model over the first two of `members`, or upright over a single one, and measure the misfit."""
     places = {name: complex(*members[name].centre) for name in NODES if name in members}
-    first, second = list(places)[:2]
-    turn = (places[second] - places[first]) / (NODES[second] - NODES[first]) or 1e-9  # scale and roll in one
+    first, *others = places
+    if others:
+        turn = (places[others[0]] - places[first]) / (NODES[others[0]] - NODES[first]) or 1e-9  # scale and roll in one
+    else:
+        turn = members[first].width / WIDTHS[first]
     expected = {name: places[first] + turn * (node - NODES[first]) for name, node in NODES.items()}
     departures = [np.angle(turn) / ROLL_SPREAD]
     for name, place in places.items():
@@ -64,7 +68,8 @@ def match(members: Mapping[str, Candidate]) -> Group:
 
 
 def groups(candidates: Mapping[str, Sequence[Candidate]]) -> list[Group]:
-    """Every pair and triple of candidates that fits the model, best first."""
+    """Every pair and triple of candidates that fits the model, and every eye by itself, best first."""
+    eyes = [match({name: eye}) for name in EYES for eye in candidates[name]]
     pairs = [
         match({first: one, second: other})
         for first, second in combinations(NODES, 2)
@@ -78,4 +83,4 @@ def groups(candidates: Mapping[str, Sequence[Candidate]]) -> list[Group]:
         if pair.missing == ("mouth",)
         for mouth in candidates["mouth"]
     ]
-    return sorted(fitting + [triple for triple in triples if triple.fits], key=lambda group: -group.score)
+    return sorted(eyes + fitting + [triple for triple in triples if triple.fits], key=lambda group: -group.score)

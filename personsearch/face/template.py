@@ -9,7 +9,7 @@ from personsearch.errors import InputError
 from personsearch.face.detection import Face, Grey, Points
 
 SHAPE = (40, 30)
-PUPILS = np.array([[7.0, 13.0], [22.0, 13.0]])
+PUPILS = np.array([[7.5, 14.0], [21.5, 14.0]])
 """Where the pupils lie in a template: it holds the brows, the cheeks and the mouth, and next to no background."""
 
 
