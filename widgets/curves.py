@@ -60,9 +60,9 @@ class LiveCurves(Panel):
         )
         self.rank.draw(
             *_lines(history, "nar", legend=False),
-            title=f"Normalised average rank {now['nar']:.3f} · {protocol}",
+            title=f"Average rank {now['nar']:.3f}, 0 is best · {protocol}",
             x=rounds,
-            y=Axis("NAR, 0 is best", range=(0, max(0.05, 1.1 * history["nar"].max()))),
+            y=Axis("NAR", range=(0, max(0.05, 1.1 * history["nar"].max()))),
         )
         self._caveat.value = CAVEATS[protocol]
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 
 import ipywidgets
+import numpy as np
+from numpy.typing import NDArray
 
 import personsearch as ps
 from personsearch import evaluation
@@ -85,10 +87,15 @@ class FeedbackView(Panel):
         if not search.marks:
             return FIRST_STEP
         relevant, irrelevant = map(len, split(search.marks))
-        after = f"After round {rounds}: " if rounds else ""
+        after = f"After round {rounds}: " if rounds else "With the saved marks: "
+        if self._answers is not None and self._all_found(self._answers):
+            return f"{after}by the labels, you have found every clip of this person. Try someone else, by voice alone."
         if search.settings.learner == "none":
             return f"{after}the learner is off, so your marks only turn the page."
         return f"{after}ranked again from {relevant} ✓ and {irrelevant} ✕. These clips are new: mark them and refine."
+
+    def _all_found(self, answers: NDArray[np.bool_]) -> bool:
+        return set(np.flatnonzero(answers)) <= {*self.search.queries, *split(self.search.marks)[0]}
 
     def _simulate(self) -> None:
         relevant, irrelevant = evaluation.simulated_marks(self.search, self.grid.ids)

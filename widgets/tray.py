@@ -21,7 +21,7 @@ class Tray(Panel):
         self.search, self._on_change = search, on_change
         self.found = self.button("Found", lambda: self._turn(True))
         self.rejected = self.button("Rejected", lambda: self._turn(False))
-        self.grid = ClipGrid(search.collection, size=54, label="Marked clips")
+        self.grid = ClipGrid(search.collection, size=44, label="Marked clips")
         self.grid.on_pick(self._unmark, "Unmark")
         self.children = [ipywidgets.HBox([self.found, self.rejected], _dom_classes=["ps-switch"]), self.grid]
         self._turn(True)

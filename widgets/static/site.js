@@ -1,5 +1,7 @@
 // The frame around the dashboards: light and dark, menus, and what the server has to say while a page is open.
 (() => {
+  window.voila_heartbeat = () => {}; // Voilà writes calls to it into a slow page, to keep the connection open
+
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => (root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light"));
