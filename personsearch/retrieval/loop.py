@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from personsearch.errors import InputError
+from personsearch.retrieval.adaptive import Adaptive
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.checks import check_choice
 from personsearch.retrieval.feedback import Feedback
@@ -30,13 +31,16 @@ class Ranker:
         self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], space)
         self.modalities = {name: vectors for name, vectors in space.modalities.items() if modality in (name, "both")}
         self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+        self._heeds_negatives = (
+            self.learner.uses_negatives or self.settings.fusion == "adaptive" or settings.selection == "informative"
+        )
         self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
 
     def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
         """The ranking for these marks: ids in rising order, with no query among them."""
         if self.settings.learner == "none" and (self.examples or len(self.query_ids)):
             relevant = irrelevant = NO_IDS
-        if not self.learner.uses_negatives and self.settings.selection == "positive":
+        if not self._heeds_negatives:
             irrelevant = NO_IDS
         marks = relevant.tobytes(), irrelevant.tobytes()
         if self._last is None or self._last[0] != marks:
@@ -57,8 +61,11 @@ class Ranker:
         z = {name: z_score(scores) for name, scores in raw.items()}
         if not raw:
             return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)
-        rule = "sum" if settings.fusion in (None, "adaptive") else settings.fusion
-        score, unclipped = combine(list(z.values()), settings.normalisation, rule)
+        if settings.fusion == "adaptive":
+            adaptive = Adaptive(self.space, list(self.modalities), self.examples, z, positives, irrelevant)
+            score = adaptive.score()
+            return Ranking(_unknown_last(score.copy()), raw, z, score, positives, irrelevant, adaptive.why)
+        score, unclipped = combine(list(z.values()), settings.normalisation, settings.fusion or "sum")
         return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant)
 
 

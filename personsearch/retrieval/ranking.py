@@ -24,7 +24,7 @@ class Ranking:
     unclipped: Floats  # the fused score with no ceiling, NaN for a clip with nothing to compare
     positives: Ids
     negatives: Ids
-    explain: Callable[[int], Reason] | None = None  # a fusion that knows more than the two scores
+    explain: Callable[[int], Reason | None] | None = None  # a fusion that knows more than the two scores
 
     @property
     def comparable(self) -> bool:
@@ -49,7 +49,7 @@ class Ranking:
 
     def why(self, ids: Iterable[int]) -> list[Reason]:
         """For each clip "face", "voice", "face and voice" or "" (nothing speaks for it), or "via" and another clip."""
-        return [(self.explain or self._stronger_modality)(int(clip)) for clip in ids]
+        return [(self.explain and self.explain(int(clip))) or self._stronger_modality(int(clip)) for clip in ids]
 
     def _stronger_modality(self, clip: int) -> Reason:
         """The modalities in which the clip is above average, unless one is less than half as far above."""

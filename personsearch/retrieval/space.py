@@ -173,6 +173,16 @@ class Example:
     face_quality: float = 1.0
     voice_quality: float = 1.0
 
+    def _contents(self) -> tuple[object, ...]:
+        vectors = (self.vector("face"), self.vector("voice"))
+        return *(None if v is None else v.tobytes() for v in vectors), self.face_quality, self.voice_quality
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Example) and self._contents() == other._contents()
+
+    def __hash__(self) -> int:
+        return hash(self._contents())
+
     def vector(self, modality: str) -> Floats | None:
         vector = self.face if modality == "face" else self.voice
         return None if vector is None or not np.isfinite(vector).all() else np.asarray(vector, np.float32)
