@@ -1,0 +1,215 @@
+"""A collection from the user's own folders."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from personsearch.collection import Collection, PathLike
+from personsearch.datasets.labels import Labels, folder_labels, read_labels
+from personsearch.errors import InputError
+from personsearch.home import data_folder
+from personsearch.indexing import store
+from personsearch.indexing.contents import Contents, base_folder, relative_name
+from personsearch.indexing.database import Database
+from personsearch.indexing.models import Models, ModelsUnavailable, find_models, models_folder
+from personsearch.indexing.own_vectors import holds_vectors
+from personsearch.indexing.records import Recipe
+from personsearch.progress import Progress, tell
+from personsearch.retrieval.checks import check_choice, check_count
+from personsearch.tables import printable
+
+
+def index(
+    folders: PathLike | Sequence[PathLike],
+    path: PathLike | None = None,
+    labels: PathLike | None = None,
+    features: str = "modern",
+    split: str = "auto",
+    models: PathLike | None = None,
+    jobs: int | None = None,
+    *,
+    detector: str = "components",
+    scheduler: str | None = None,
+    prune: bool = False,
+    progress: Progress | None = None,
+    title: str | None = None,
+) -> Collection:
+    """Add `folders` to the index at `path`, and bring all its folders up to date. Only what is new is analysed.
+
+    `labels` is a CSV file, or "folders" to take them from the folders' names. `prune` also drops the files of folders
+    that cannot be reached, which are otherwise kept, since their drive may only be unplugged.
+    """
+    from personsearch.indexing import walk
+
+    check_choice("features", features, ("paper", "modern", "both"))
+    check_choice("detector", detector, ("components", "whole"))
+    asked, jobs = (
+        Recipe(split, "" if features == "modern" else detector),
+        jobs if jobs is None else check_count("jobs", jobs),
+    )
+    given = [
+        Path(one).expanduser().resolve() for one in ([folders] if isinstance(folders, str | os.PathLike) else folders)
+    ]
+    target = Path(path).expanduser().resolve() if path else default_path(given)
+    roots = _roots(target, given)
+    found = walk.survey([root for root in roots if root.exists()])
+    if not found.stamps and not target.exists():
+        raise InputError(f"There are no videos, sound files or photos in {', '.join(map(str, given))}.")
+    files = [Path(file) for file in found.stamps] if labels else []
+    read = (
+        None
+        if not labels
+        else folder_labels(files, given)
+        if labels == "folders"
+        else read_labels(Path(labels), files, given)
+    )
+
+    database, notes = Database.open_or_create(target), list[str]()
+    if path is None:
+        tell(f"The index is at {target}")
+    with database.transaction() as connection:
+        connection.executemany("INSERT OR IGNORE INTO folders VALUES (?)", [(os.fsencode(root),) for root in given])
+    database.set_meta(title=title or database.meta("title") or relative_name(given[0].name, ""))
+    hashes = walk.identify(database, found, progress)
+    unreachable = walk.drop_vanished(database, hashes, prune)
+    if read:
+        _store_labels(database, read, hashes, given)
+    recipe, neural = _recipe(database, asked, features, detector, models, notes)
+    problems = found.problems | _analyse_new(database, hashes, recipe, neural, jobs, scheduler, progress)
+    _finish(database, roots)
+
+    collection = Collection(Contents.read(database), models)
+    summary = _summary(collection, roots, hashes, problems, unreachable, read)
+    for note in summary:
+        tell(note)
+    collection.notes = notes + summary
+    if not len(collection):
+        raise InputError("\n".join(["No file could be indexed.", *summary[:20]]))
+    return collection
+
+
+def default_path(folders: Sequence[Path]) -> Path:
+    """Where the index of these folders lives if the user names no place."""
+    key = hashlib.sha256(b"\0".join(sorted(map(os.fsencode, folders)))).hexdigest()[:10]
+    return data_folder() / f"{folders[0].name[:40] or 'videos'}-{key}.psx"
+
+
+def _roots(target: Path, given: list[Path]) -> list[Path]:
+    """The given folders and those that the index already has. Only the latter may be missing."""
+    known: list[Path] = []
+    if target.exists() and target.stat().st_size:
+        database = Database(target)
+        if holds_vectors(database):
+            raise InputError(f"{target} holds your own vectors, so files cannot be added to it.")
+        known = [Path(os.fsdecode(folder)) for (folder,) in database.rows("SELECT path FROM folders")]
+    for folder in given:
+        if not folder.exists() and folder not in known:
+            raise InputError(f"There is no folder {folder}.")
+    if not given:
+        raise InputError("Name at least one folder.")
+    return sorted({*known, *given})
+
+
+def _recipe(
+    database: Database, asked: Recipe, features: str, detector: str, folder: PathLike | None, notes: list[str]
+) -> tuple[Recipe, Models | None]:
+    """What this run can do. An index that has modern features goes on getting them, from the same place."""
+    models = None
+    if features != "paper" or database.meta("models"):
+        remembered = Path(database.meta("models_folder") or os.devnull)
+        source = models_folder(folder and Path(folder)) or (remembered if remembered.is_dir() else None)
+        try:
+            models = find_models(source, download=features != "paper")
+        except ModelsUnavailable as error:
+            notes.append(f"{error}\nGoing on with the paper's features. A later run adds the modern ones.")
+            tell(notes[-1])
+    if models is None:
+        return replace(asked, detector=detector), None
+    return replace(asked, models=models.hashes), models
+
+
+def _analyse_new(
+    database: Database,
+    hashes: dict[str, str],
+    recipe: Recipe,
+    models: Models | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> dict[str, str]:
+    stored = store.recipes(database)
+
+    def done(had: Recipe | None) -> bool:  # without the models, a file is never stripped of its modern features
+        return had is not None and (
+            had.covers(recipe) or (bool(had.models) and not models and had.split == recipe.split)
+        )
+
+    first_paths = {content: file for file, content in reversed(hashes.items()) if not done(stored.get(content))}
+    if not first_paths:
+        return {}
+    from personsearch.indexing.analysis import check_models
+    from personsearch.indexing.run import analyse_files
+
+    if models and models.hashes != database.meta("models"):
+        check_models(models)
+        database.set_meta(models=models.hashes)
+    if models:
+        database.set_meta(
+            models_folder=str(models.face_encoder.parent) if models.face_encoder.name == "face_encoder.onnx" else ""
+        )
+    if models or not database.meta("models"):
+        database.set_meta(detector=recipe.detector)
+    files = {Path(file): content for content, file in reversed(first_paths.items())}
+    return analyse_files(database, files, recipe, models, jobs, scheduler, progress)
+
+
+def _store_labels(database: Database, labels: Labels, hashes: dict[str, str], folders: list[Path]) -> None:
+    """Replace the labels of the files in `folders`, and leave other folders' alone."""
+    rows = [
+        (hashes[str(row.path)], row.start, row.end, row.person, row.session)
+        for row in labels.rows
+        if str(row.path) in hashes
+    ]
+    prefixes = tuple(str(folder).rstrip(os.sep) + os.sep for folder in folders)
+    replaced = {content for file, content in hashes.items() if file.startswith(prefixes)} | {row[0] for row in rows}
+    with database.transaction() as connection:
+        connection.executemany("DELETE FROM labels WHERE hash = ?", [(content,) for content in replaced])
+        connection.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _finish(database: Database, roots: list[Path]) -> None:
+    store.sweep(database)
+    with database.transaction() as connection:
+        for root in roots:  # a folder that is gone, and whose files turned up elsewhere, has been moved
+            name = os.fsencode(root)
+            if not root.exists() and not database.rows(
+                "SELECT 1 FROM paths WHERE instr(path, ?) = 1 LIMIT 1", name + os.sep.encode()
+            ):
+                connection.execute("DELETE FROM folders WHERE path = ?", (name,))
+
+
+def _summary(
+    collection: Collection,
+    roots: list[Path],
+    hashes: dict[str, str],
+    problems: dict[str, str],
+    unreachable: int,
+    labels: Labels | None,
+) -> list[str]:
+    files, base = collection.contents.files, base_folder(roots, set(hashes))
+    notes = [f"Skipped {relative_name(file, base)}: {cause}" for file, cause in sorted(problems.items())]
+    notes += [f"{file}: {problem}" for file, problem in files[["file", "problem"]].dropna().itertuples(index=False)]
+    if copies := len(hashes) - len(set(hashes.values())):
+        notes.append(f"Files that are copies of others, and listed once: {copies}.")
+    if unreachable:
+        notes.append(
+            f"Files that cannot be reached, and were kept: {unreachable}. If they are gone for good, index with prune."
+        )
+    if labels and labels.unmatched:
+        shown = ", ".join(labels.unmatched[:20]) + (", ..." if len(labels.unmatched) > 20 else "")
+        notes.append(f"Rows of the labels that match no file ({len(labels.unmatched)}): {shown}")
+    if collection.feature_sets == ("paper", "modern"):
+        notes.append("Some files lack modern features, so searches use the paper's unless told otherwise.")
+    return [printable(note) for note in notes]

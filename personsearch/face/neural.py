@@ -1,0 +1,92 @@
+"""Today's face models: YuNet finds faces and five landmarks, and an SFace-style network turns each into a vector."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from personsearch.face.detection import Face
+
+Image = NDArray[np.uint8]
+
+CROP = 112
+# Where the encoder expects the eyes, the nose and the corners of the mouth, as in OpenCV's FaceRecognizerSF.
+LANDMARKS = np.array(
+    [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
+)
+CLOSE_UP_SIDE = 96
+
+
+class FaceDetector:
+    def __init__(self, model: Path, confidence: float = 0.7) -> None:
+        weights = np.fromfile(model, np.uint8)  # OpenCV cannot open every path that Python can
+        self._net = cv2.FaceDetectorYN.create("onnx", weights, np.empty(0, np.uint8), (320, 320), confidence)
+
+    def detect(self, image: Image, max_side: int = 640) -> list[Face]:
+        """Every face, in the pixels of `image`. The network's cost grows with the square of `max_side`."""
+        faces = self._detect(image, max_side, margin=0)
+        if not faces or max(face.box[3] for face in faces) > 0.8 * max(image.shape[:2]):
+            # The network knows faces with room around them, so one that fills the picture is shrunk and framed.
+            return self._detect(image, CLOSE_UP_SIDE, margin=32) or faces
+        return faces
+
+    def _detect(self, image: Image, max_side: int, margin: int) -> list[Face]:
+        scale = min(1.0, max_side / max(image.shape[:2]))
+        size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
+        small = cv2.cvtColor(cv2.resize(image, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
+        small = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+        self._net.setInputSize((small.shape[1], small.shape[0]))
+        rows = self._net.detect(small)[1]
+        faces = []
+        for row in [] if rows is None else np.asarray(rows, float):
+            x, y = (row[:2] - margin) / scale
+            landmarks = (row[4:14].reshape(5, 2) - margin) / scale
+            box = x, y, row[2] / scale, row[3] / scale
+            faces.append(Face(box=box, pupils=landmarks[:2], confidence=float(row[14]), landmarks=landmarks))
+        return faces
+
+
+class FaceEncoder:
+    def __init__(self, model: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # files are analysed side by side, one to a core
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+
+    def embed(self, crop: Image) -> NDArray[np.float32]:
+        """The raw vector of an aligned crop."""
+        pixels = crop.transpose(2, 0, 1)[None].astype(np.float32)
+        return np.asarray(self._session.run(None, {self._input: pixels})[0][0], np.float32)
+
+
+def align_crop(image: Image, landmarks: NDArray[np.floating]) -> Image:
+    """The 112 x 112 crop under the rotation, scale and shift that best put `landmarks` on LANDMARKS."""
+    found, wanted = landmarks @ [1, 1j], LANDMARKS @ [1, 1j]  # as complex numbers, this is a straight-line fit
+    turn = np.vdot(found - found.mean(), wanted - wanted.mean()) / np.sum(np.abs(found - found.mean()) ** 2)
+    shift = wanted.mean() - turn * found.mean()
+    matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    return np.asarray(cv2.warpAffine(image, matrix, (CROP, CROP)), np.uint8)
+
+
+def quality(crop: Image, confidence: float) -> float:
+    """How far to trust an aligned crop, from 0 to 1. It reads the picture alone, so it suits any encoder.
+
+    The worst of four signs decides: a doubtful detection, blur, a featureless half (a mask, a hand), and edges that
+    run only along rows and columns (blocks).
+    """
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)[24:, 16:96]
+    sharp, soft, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2, 5))
+    inner = np.s_[12:80, 10:70]
+    shapes = soft - coarse
+    eyes, mouth = shapes[14:42, 10:70].std(), shapes[54:82, 16:64].std()
+    across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0)[inner], cv2.Sobel(grey, cv2.CV_32F, 0, 1)[inner]
+    signs = [
+        (confidence, 0.5, 0.9),
+        ((sharp - soft)[inner].std() / (shapes[inner].std() + 1e-6), 0.2, 0.35),
+        (min(eyes, mouth) / (max(eyes, mouth) + 1e-6), -0.3, 0.5),
+        (np.abs(across * down).sum() / ((across**2 + down**2).sum() + 1e-6), 0.09, 0.21),
+    ]
+    return float(min(np.interp(value, [useless, fine], [0.05, 1]) for value, useless, fine in signs))

@@ -1,0 +1,43 @@
+"""Cuts between shots, from how much each small grey picture differs from those before it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+SHORTEST_SHOT = 0.8  # seconds
+LEAST_CHANGE = 0.08  # of the picture: one person for another, before the same backdrop
+SURE_CHANGE = 0.4  # more than a sudden movement explains
+NOTICEABLE = 20  # grey levels
+CONTRAST = 2.5  # a cut against the motion around it
+
+
+def change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> float:
+    """The share of the picture that changed noticeably. Black bars are not picture."""
+    changed = np.abs(after.astype(np.int16) - before) > NOTICEABLE
+    return float(changed.sum() / max(np.sum(np.maximum(before, after) > NOTICEABLE), changed.size / 4))
+
+
+def find_cuts(times: Sequence[float], thumbnails: Sequence[NDArray[np.uint8]], end: float) -> dict[float, float]:
+    """The time and size of each change that lasts and that stands out, as a flash and steady motion do not."""
+    last = len(thumbnails) - 1
+    if last < 1:
+        return {}
+    lasting = np.array(
+        [
+            min(
+                change(thumbnails[before], thumbnails[after])
+                for before, after in [(k, k + 1), (max(0, k - 1), k + 1), (k, min(last, k + 2))]
+            )
+            for k in range(last)
+        ]
+    )
+    around = np.delete(sliding_window_view(np.pad(lasting, 4), 9), 4, axis=1)
+    motion = np.sort(around, axis=1)[:, -2]  # the largest may be the next cut
+    cuts: dict[float, float] = {}
+    for k in sorted(np.flatnonzero(lasting > np.maximum(LEAST_CHANGE, CONTRAST * motion)), key=lambda k: -lasting[k]):
+        time = (times[k] + times[k + 1]) / 2
+        if all(abs(time - other) >= SHORTEST_SHOT for other in [0.0, end, *cuts]):
+            cuts[time] = float(lasting[k])
+    return dict(sorted(cuts.items()))

@@ -1,0 +1,94 @@
+"""What a worker does: look at and listen to one piece of one file."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from personsearch import media, voice
+from personsearch.errors import InputError
+from personsearch.face.neural import FaceDetector, FaceEncoder
+from personsearch.indexing.listening import listen
+from personsearch.indexing.models import Models
+from personsearch.indexing.records import Findings, Recipe
+from personsearch.indexing.sightings import Eyes
+from personsearch.indexing.watching import watch
+from personsearch.voice.encoder import VoiceEncoder
+
+PIECE = 60.0  # seconds: memory stays flat, and one long file keeps every core busy
+LONGEST_FILE = 48 * 3600.0
+
+
+class BadModels(InputError):
+    """Not a fault of the file that was being analysed, so it ends the run."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """A file, or once it has been probed, the piece of it from `start` to `end`."""
+
+    path: Path
+    recipe: Recipe
+    models: Models | None
+    info: media.MediaInfo | None = None
+    start: float = 0.0
+    end: float = 0.0
+
+
+@dataclass
+class Outcome:
+    info: media.MediaInfo
+    findings: Findings | None = None  # None for a long file, which comes back as `pieces` to do
+    pieces: tuple[Task, ...] = ()
+    decoded: float = 0.0  # the last time at which there was picture or sound
+
+
+def analyse(task: Task) -> Outcome:
+    if task.info is None:
+        pieces = divide(task, media.probe(task.path))
+        assert pieces[0].info is not None
+        return analyse(pieces[0]) if len(pieces) == 1 else Outcome(pieces[0].info, pieces=pieces)
+    info, findings, decoded = task.info, Findings(task.start, task.end), 0.0
+    if info.has_video:
+        eyes = Eyes(task.recipe.detector, task.models and _face_models(task.models), info.is_still)
+        watched = watch(task.path, findings, info.duration, eyes)
+        findings.cuts, findings.tracks, findings.stills = watched.cuts, watched.tracks, watched.stills
+        decoded = watched.end
+    if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
+        cuts = findings.cuts if task.recipe.split == "auto" else None
+        findings.turns = listen(samples, task.start, cuts, task.models and _voice_model(task.models))
+        decoded = max(decoded, task.start + len(samples) / voice.RATE)
+    return Outcome(info, findings, decoded=decoded)
+
+
+def divide(task: Task, info: media.MediaInfo) -> tuple[Task, ...]:
+    """Pieces of `task`'s range, or of the whole file. They do not depend on the number of workers."""
+    if info.duration > LONGEST_FILE:
+        raise media.MediaError(
+            task.path, f"it lasts {info.duration / 3600:.0f} hours; the limit is {LONGEST_FILE / 3600:.0f}"
+        )
+    end = min(task.end or info.duration, info.duration)
+    starts = [task.start + PIECE * number for number in range(max(1, round((end - task.start) / PIECE)))]
+    return tuple(replace(task, info=info, start=first, end=last) for first, last in pairwise([*starts, end]))
+
+
+@lru_cache(maxsize=1)
+def _face_models(models: Models) -> tuple[FaceDetector, FaceEncoder]:
+    try:
+        return FaceDetector(models.face_detector), FaceEncoder(models.face_encoder)
+    except Exception as error:  # neither OpenCV nor onnxruntime has a narrower base class
+        raise BadModels(f"The face models in {models.face_encoder.parent} cannot be loaded: {error}") from None
+
+
+@lru_cache(maxsize=1)
+def _voice_model(models: Models) -> VoiceEncoder:
+    try:
+        return VoiceEncoder(models.voice_encoder)
+    except Exception as error:
+        raise BadModels(f"{models.voice_encoder} cannot be loaded: {error}") from None
+
+
+def check_models(models: Models) -> None:
+    """Refuse files that are not models, before the index takes them for its own."""
+    _face_models(models)
+    _voice_model(models)

@@ -1,0 +1,133 @@
+"""An index as it stands at one moment, read into arrays with one row for each clip."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike, NDArray
+
+from personsearch.errors import InputError
+from personsearch.indexing.database import Database
+from personsearch.indexing.records import CLIP, TRACK, TURN, VECTORS
+from personsearch.indexing.store import CURRENT
+
+
+@dataclass
+class Contents:
+    """Files are in the order of their hashes, so clip ids owe nothing to names or to the order of analysis."""
+
+    database: Database
+    files: pd.DataFrame  # the columns of `files`, and file, folder, path and first (its first clip)
+    clips: NDArray[np.void]
+    file: NDArray[np.intp]  # each clip's row in `files`
+    revision: object
+
+    @classmethod
+    def read(cls, database: Database) -> "Contents":
+        with database.transaction(write=False):
+            files = _files(database)
+            clips, counts = _array(database, "clips", files["id"].tolist(), CLIP)
+            files["first"] = np.cumsum(counts) - counts
+            files["clips"] = counts
+            return cls(database, files, clips.ravel(), np.repeat(np.arange(len(files)), counts), revision(database))
+
+    def by_clip(self, name: str, of: str, dtype: DTypeLike, files: NDArray[np.bool_] | None = None) -> NDArray[Any]:
+        """The array `name`, whose rows are tracks or turns (`of`), laid out by clip. NaN where a clip has none."""
+        ids = self.files["id"].to_numpy()
+        rows, counts = _array(self.database, name, (ids if files is None else np.where(files, ids, -1)).tolist(), dtype)
+        wanted = (self.clips[of] >= 0) & (True if files is None else files[self.file])
+        if (wanted & (self.clips[of] >= counts[self.file])).any():
+            raise InputError("The index has been analysed anew since this collection was opened. Load it again.")
+        if not len(rows):
+            return np.full((len(self.clips), 1), np.nan, dtype)
+        index = np.where(wanted, (np.cumsum(counts) - counts)[self.file] + self.clips[of], 0)
+        if len(rows) != len(index) or (index != np.arange(len(index))).any():
+            rows = rows[index]
+        rows[~wanted] = np.nan
+        return rows
+
+    def row(self, name: str, of: str, dtype: DTypeLike, clip: int) -> NDArray[np.float32] | None:
+        """One clip's row of `by_clip`, without reading the other files."""
+        rows, number = _array(self.database, name, [self.file_id(clip)], dtype)[0], self.clips[of][clip]
+        return rows[number].astype(np.float32) if 0 <= number < len(rows) else None
+
+    def file_id(self, clip: int) -> int:
+        return int(self.files["id"].iat[self.file[clip]])
+
+    def whole(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
+        """An array that is stored with a row for each clip; it has no rows if it is not there."""
+        return _array(self.database, name, self.files["id"].tolist(), dtype)[0]
+
+    @cached_property
+    def tracks(self) -> NDArray[np.void]:
+        return self.by_clip("tracks", "track", TRACK).ravel()
+
+    @cached_property
+    def turns(self) -> NDArray[np.void]:
+        return self.by_clip("turns", "turn", TURN).ravel()
+
+    def detail(self, name: str, clip: int, number: int) -> bytes:
+        query = "SELECT data FROM details WHERE file = ? AND name = ? AND number = ?"
+        return b"".join(data for (data,) in self.database.rows(query, self.file_id(clip), name, int(number)))
+
+    def changed(self) -> bool:
+        return revision(self.database) != self.revision
+
+
+def revision(database: Database) -> object:
+    return database.rows("SELECT max(id), count(*) FROM files UNION ALL SELECT max(rowid), count(*) FROM paths")
+
+
+def _files(database: Database) -> pd.DataFrame:
+    columns = ["id", "hash", "models", "duration", "frame_rate", "timecode", "has_video", "has_audio", "problem"]
+    paths: dict[str, str] = {}
+    for path, content in database.rows("SELECT path, hash FROM paths ORDER BY length(path), path"):
+        paths.setdefault(content, os.fsdecode(path))  # of copies, the plainest name stands for all
+    rows = database.rows(f"SELECT {', '.join(columns)} FROM files WHERE id IN ({CURRENT}) ORDER BY hash")
+    files = pd.DataFrame([row for row in rows if row[1] in paths or row[1] == VECTORS], columns=columns, dtype=object)
+    files = files.astype({"id": int, "duration": float, "has_video": bool, "has_audio": bool})
+    located = [paths.get(content, VECTORS) for content in files["hash"]]
+    base = base_folder([Path(os.fsdecode(path)) for (path,) in database.rows("SELECT path FROM folders")], set(located))
+    names = [relative_name(path, base) for path in located]
+    files["path"] = pd.Series(located, dtype=object)
+    files["file"] = names
+    files["folder"] = [name.rpartition("/")[0] for name in names]
+    return files
+
+
+def base_folder(folders: list[Path], paths: set[str]) -> str:
+    """What the files' names are relative to: the folder indexed, or what several have in common."""
+    parents = [folder.parent if str(folder) in paths else folder for folder in folders]
+    return os.path.commonpath(parents) if len({folder.anchor for folder in parents}) == 1 else ""
+
+
+def relative_name(path: str, base: str) -> str:
+    name = path.removeprefix(base).lstrip(os.sep).replace(os.sep, "/")
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _array(database: Database, name: str, ids: list[int], dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The files' arrays called `name`, end to end, and each file's number of rows. They are copied once only."""
+    place = {file: index for index, file in enumerate(ids)}
+    counts, sizes = np.zeros(len(ids), np.intp), defaultdict[int, int](int)
+    source = "FROM arrays WHERE name = ? AND file BETWEEN ? AND ? ORDER BY file, part"
+    values = name, min(ids, default=0), max(ids, default=0)
+    with database.transaction(write=False) as connection:
+        for file, rows, size in connection.execute(f"SELECT file, rows, length(data) {source}", values):
+            if file in place:
+                counts[place[file]] += rows
+                sizes[file] += size
+        offsets, total = {}, 0
+        for file in ids:
+            offsets[file], total = total, total + sizes[file]
+        packed = np.empty(total, np.uint8)
+        for file, data in connection.execute(f"SELECT file, data {source}", values):
+            if file in place:
+                packed.data[offsets[file] : offsets[file] + len(data)] = data
+                offsets[file] += len(data)
+    return packed.view(dtype).reshape(int(counts.sum()), -1 if total else 0), counts

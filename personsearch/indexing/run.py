@@ -1,0 +1,91 @@
+"""One run of indexing: hand out the files that need analysis, and store each as it comes back."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from personsearch.errors import InputError
+from personsearch.indexing import store
+from personsearch.indexing.analysis import BadModels, Outcome, Task, analyse
+from personsearch.indexing.cutting import cut
+from personsearch.indexing.database import Database
+from personsearch.indexing.joining import join
+from personsearch.indexing.models import Models
+from personsearch.indexing.records import Recipe
+from personsearch.indexing.workers import Workers, dask_workers, local_workers
+from personsearch.media import MediaError
+from personsearch.progress import Progress, track
+
+
+def analyse_files(
+    database: Database,
+    files: Mapping[Path, str],
+    recipe: Recipe,
+    models: Models | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> dict[str, str]:
+    """Analyse and store `files` (path to content hash). Returns the cause for each that could not be read."""
+    problems: dict[str, str] = {}
+    tasks = deque(Task(path, recipe, models) for path in files)
+    with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
+        # A single long file would show nothing until its end, so a few files are counted in hundredths.
+        steps = 1 if len(files) >= 20 else 100
+        done = _steps(_store_all(database, files, workers, tasks, problems), steps)
+        for _ in track(done, "Analysing files" if steps == 1 else "Analysing", len(files) * steps, progress):
+            pass
+    return problems
+
+
+def _steps(shares: Iterator[float], per_file: int) -> Iterator[int]:
+    done, counted = 0.0, 0
+    for share in shares:
+        done += share * per_file
+        yield from range(counted, counted := int(done + 1e-6))
+
+
+def _store_all(
+    database: Database, files: Mapping[Path, str], workers: Workers[Task], tasks: deque[Task], problems: dict[str, str]
+) -> Iterator[float]:
+    """Yields the share of a file that each finished task was."""
+    expected: dict[Path, int] = {}
+    arrived: dict[Path, dict[float, Outcome]] = {}
+    for task, outcome in workers.run(tasks):
+        path, count = task.path, expected.get(task.path, 1)
+        if isinstance(outcome, BadModels):
+            raise outcome
+        if isinstance(outcome, Outcome) and outcome.pieces:
+            expected[path] = len(outcome.pieces)
+            tasks.extendleft(reversed(outcome.pieces))
+            continue
+        if isinstance(outcome, Outcome) and str(path) not in problems:
+            arrived.setdefault(path, {})[task.start] = outcome
+            if len(arrived[path]) == count:
+                pieces = [piece for _, piece in sorted(arrived.pop(path).items())]
+                if cause := _store(database, files[path], task.recipe, pieces):
+                    problems[str(path)] = cause
+        elif not isinstance(outcome, Outcome):
+            arrived.pop(path, None)
+            problems[str(path)] = _cause(outcome)
+        yield 1 / count
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, MediaError):
+        return error.cause
+    return str(error) if isinstance(error, InputError) else repr(error)
+
+
+def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcome]) -> str | None:
+    info, decoded = pieces[0].info, max(piece.decoded for piece in pieces)
+    if not decoded and not info.is_still:
+        return "nothing in it could be decoded"
+    found = join([piece.findings for piece in pieces if piece.findings], recipe.split)
+    problem = None
+    if decoded < info.duration - 1:
+        found.end, problem = decoded, f"it is cut short; the first {decoded:.1f} s of {info.duration:.1f} s were kept"
+    frame_rate = None if info.frame_rate is None else str(info.frame_rate)
+    facts = found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem
+    store.add_file(database, content, recipe, facts, *cut(found, recipe.split))
+    return None

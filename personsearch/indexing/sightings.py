@@ -1,0 +1,111 @@
+"""One look at one frame: its faces, each with its template, vector and poster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from personsearch import media
+from personsearch.face import components, whole
+from personsearch.face.detection import Face
+from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, quality
+from personsearch.face.template import align
+from personsearch.face.tracks import pair_up
+from personsearch.indexing.records import Box, Vector, unit
+
+Image = NDArray[np.uint8]
+
+DETECTORS = {"components": components.detect, "whole": whole.detect}
+VIDEO_SIDE, PHOTO_SIDE, CLOSER_SIDE = 640, 1280, 1920
+POSTER = 192
+FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
+
+
+@dataclass
+class Sighting:
+    time: float
+    face: Face
+    box: Box
+    quality: float
+    aligned_on: Face | None
+    template: Image | None
+    vector: Vector | None
+    poster: bytes
+
+
+Chain = list[Sighting]
+
+
+class Eyes:
+    """The detectors and the encoder of one recipe. The neural detector leads where there is one."""
+
+    def __init__(self, detector: str, neural: tuple[FaceDetector, FaceEncoder] | None, still: bool) -> None:
+        self._cascade, self._neural = DETECTORS.get(detector), neural
+        self._side = PHOTO_SIDE if still and neural else VIDEO_SIDE
+        self._searched = -np.inf
+
+    def look(self, frame: media.Frame, chains: list[Chain], new_scene: bool) -> list[tuple[Sighting, Chain | None]]:
+        """The frame's faces, each with the chain that it continues."""
+        image = frame.image(self._side)
+        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+        latest = max((chain[-1].time for chain in chains), default=0.0)
+        near = [chain[-1].face for chain in chains if chain[-1].time == latest]
+        due = new_scene or frame.time - self._searched >= FULL_SEARCH_EVERY
+        faces = [] if due or not near else self._detect(image, grey, near)
+        if not faces or len(faces) < len(near):
+            faces, self._searched = self._detect(image, grey, []), frame.time
+        size = np.tile(image.shape[1::-1], 2)
+        boxes = [np.divide(face.box, size) for face in faces]
+        pairs = pair_up([chain[-1].box for chain in chains], boxes)
+        sightings = []
+        for index, (face, box) in enumerate(zip(faces, boxes, strict=True)):
+            chain = chains[pairs[index]] if index in pairs else None
+            aligned_on = self._pupils(grey, face)
+            template = None if aligned_on is None else align(grey, aligned_on.pupils)
+            closer = frame.image(CLOSER_SIDE) if face.box[2] < 56 and max(image.shape) == self._side else image
+            zoom = closer.shape[1] / image.shape[1]
+            vector, grade = None, face.confidence
+            if self._neural and face.landmarks is not None:
+                crop = align_crop(closer, face.landmarks * zoom)
+                grade = quality(crop, face.confidence)
+                if new_scene or _wants_vector(chain or [], frame.time):
+                    vector = unit(self._neural[1].embed(crop))
+            poster = _poster(closer, np.multiply(face.box, zoom))
+            sighting = Sighting(frame.time, face, tuple(box.tolist()), grade, aligned_on, template, vector, poster)
+            sightings.append((sighting, chain))
+        return sightings
+
+    def _detect(self, image: Image, grey: Image, near: Sequence[Face]) -> list[Face]:
+        if self._neural:
+            # Faces already known to be large are followed in a smaller, cheaper picture.
+            smallest = min((face.box[2] for face in near), default=1.0)
+            side = max(image.shape) * min(1.0, 36 / smallest)
+            return self._neural[0].detect(image, max(96, int(np.ceil(side / 32)) * 32))
+        assert self._cascade is not None
+        return self._cascade(grey, near)
+
+    def _pupils(self, grey: Image, face: Face) -> Face | None:
+        """The detection that the paper's template is aligned on."""
+        if self._neural and self._cascade:
+            return next(iter(self._cascade(grey, [face])), None)
+        return face
+
+
+def _wants_vector(chain: Chain, time: float) -> bool:
+    """Neighbouring frames say the same, so a face is encoded once a second at first, and then less often."""
+    encoded = [sighting.time for sighting in chain if sighting.vector is not None]
+    return not encoded or time - encoded[-1] >= (0.99 if len(encoded) < 3 else 1.99)
+
+
+def _poster(image: Image, box: NDArray[np.floating]) -> bytes:
+    """A square around the face, kept inside the picture where it fits."""
+    height, width = image.shape[:2]
+    side = int(min(1.7 * max(box[2:]), max(min(height, width), max(box[2:]))))
+    corner = np.clip(box[:2] + box[2:] / 2 - side / 2, 0, np.maximum([width - side, height - side], 0))
+    left, top = corner.astype(int)
+    square = image[top : top + side, left : left + side]
+    square = np.pad(square, [(0, side - square.shape[0]), (0, side - square.shape[1]), (0, 0)], mode="edge")
+    method = cv2.INTER_AREA if side > 2 * POSTER else cv2.INTER_LINEAR
+    return media.jpeg(np.asarray(cv2.resize(square, (POSTER, POSTER), interpolation=method), np.uint8))

@@ -1,0 +1,86 @@
+"""Findings into the index. A file's descriptors are packed arrays, so that a million clips load in seconds."""
+
+import sqlite3
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from personsearch.indexing.database import Database
+from personsearch.indexing.records import TRACK, TURN, Findings, Recipe, Track, Turn, unit
+
+ROWS_PER_PART = 8192
+MOST_MFCC = 15_000  # frames kept of one turn: five minutes of speech
+CURRENT = "SELECT max(id) FROM files GROUP BY hash"  # an earlier analysis stays until the run ends, for open pages
+
+
+def recipes(database: Database) -> dict[str, Recipe]:
+    """How each stored file was analysed, by its hash."""
+    rows = database.rows(f"SELECT hash, split, detector, models FROM files WHERE id IN ({CURRENT})")
+    return {content: Recipe(*recipe) for content, *recipe in rows}
+
+
+def add_file(
+    database: Database, content: str, recipe: Recipe, facts: Sequence[object], found: Findings, clips: NDArray[np.void]
+) -> None:
+    """Store one file in one transaction. `facts` are the columns of `files` from `duration` on."""
+    tracks, turns = found.tracks, found.turns
+    arrays: dict[str, NDArray[Any]] = {
+        "clips": clips,
+        "tracks": np.array([(t.start, t.end, t.moment, t.box, t.quality) for t in tracks], TRACK),
+        "turns": np.array([(turn.start, turn.end, turn.quality) for turn in turns], TURN),
+        "template": np.array([mean_template(track) for track in tracks], "<f2"),
+        "mfcc": np.array([mean_mfcc(turn) for turn in turns], "<f4"),
+    }
+    if recipe.models:
+        arrays["face"] = np.array([unit(track.vector) for track in tracks if track.vector is not None], "<f4")
+        arrays["voice"] = np.array([unit(turn.vector) for turn in turns if turn.vector is not None], "<f4")
+    details = [("templates", number, track.templates.tobytes()) for number, track in enumerate(tracks)]
+    details += [("poster", number, track.poster) for number, track in enumerate(tracks)]
+    for number, turn in enumerate(turns):
+        details.append(("mfcc", number, turn.mfcc[:: -(-len(turn.mfcc) // MOST_MFCC)].astype("<f2").tobytes()))
+    for number, clip in enumerate(clips):
+        first, last = (bisect_left(found.stills, (clip[edge],)) for edge in ("start", "end"))
+        if clip["track"] < 0 and first < len(found.stills) and found.stills[first][0] <= clip["end"]:
+            details.append(("still", number, found.stills[(first + last) // 2][1]))
+    with database.transaction() as connection:
+        file = add_entry(connection, content, recipe, facts)
+        add_arrays(connection, file, arrays)
+        connection.executemany("INSERT INTO details VALUES (?, ?, ?, ?)", [(file, *row) for row in details])
+
+
+def add_entry(connection: sqlite3.Connection, content: str, recipe: Recipe, facts: Sequence[object]) -> int:
+    values = content, recipe.split, recipe.detector, recipe.models, *facts
+    return int(
+        connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+    )
+
+
+def add_arrays(connection: sqlite3.Connection, file: int, arrays: Mapping[str, NDArray[Any]]) -> None:
+    for name, array in arrays.items():
+        for part, first in enumerate(range(0, len(array), ROWS_PER_PART)):
+            rows = array[first : first + ROWS_PER_PART]
+            connection.execute(
+                "INSERT INTO arrays VALUES (?, ?, ?, ?, ?)", (file, name, part, len(rows), rows.tobytes())
+            )
+
+
+def mean_template(track: Track) -> NDArray[np.float32]:
+    """The track's best frames as one template, NaN if the paper's detector found none."""
+    if not len(track.templates):
+        return np.full((40, 30), np.nan, np.float32)
+    return np.asarray(track.templates.mean(axis=0), np.float16).astype(np.float32)  # as it is stored
+
+
+def mean_mfcc(turn: Turn) -> NDArray[np.float32]:
+    return np.asarray(turn.mfcc.mean(axis=0, dtype=np.float64), np.float32)
+
+
+def sweep(database: Database) -> None:
+    """Erase analyses that were replaced, or whose file is gone. Names and marks stay."""
+    stale = database.rows(f"SELECT id FROM files WHERE id NOT IN ({CURRENT}) OR hash NOT IN (SELECT hash FROM paths)")
+    if stale:
+        with database.transaction() as connection:
+            connection.executemany("DELETE FROM files WHERE id = ?", stale)

@@ -1,0 +1,123 @@
+"""The picture of a stretch of a file, as shots and face tracks."""
+
+from bisect import bisect
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from personsearch import media
+from personsearch.face import shots, tracks
+from personsearch.face.template import best_frames, stretch
+from personsearch.indexing.records import Findings, Track, Vector, unit
+from personsearch.indexing.sightings import Eyes, Sighting
+
+TICKS = 6  # looks a second for a cut
+FACE_EVERY = 3  # ticks, so two looks a second for faces
+MOST_TEMPLATES = 24  # per track
+MARGIN = 2.5 / TICKS
+NEAR = 1.1  # seconds: two looks
+SAME_TAKE = 0.55  # correlation of a face with itself a moment later, by any descriptor
+
+
+@dataclass
+class Watched:
+    cuts: list[float]
+    tracks: list[Track]
+    stills: list[tuple[float, bytes]]
+    end: float  # of what could be decoded
+
+
+def watch(path: Path, piece: Findings, duration: float, eyes: Eyes) -> Watched:
+    """Find the cuts and follow every face between `piece.start` and `piece.end`."""
+    chains: list[list[Sighting]] = []
+    times, thumbnails, stills, looks = [], [], [], []
+    last_look = None
+    # A few ticks beyond each edge show whether there is a cut right at it.
+    for frame in media.frames(path, TICKS, max(0.0, piece.start - MARGIN), piece.end + MARGIN):
+        times.append(frame.time)
+        thumbnails.append(thumbnail := frame.thumbnail())
+        inside = piece.start <= frame.time and (frame.time < piece.end or not duration)
+        if not inside or round(frame.time * TICKS) % FACE_EVERY or np.ptp(thumbnail) < 4:
+            continue
+        new_scene = last_look is None or shots.change(last_look, thumbnail) > shots.LEAST_CHANGE
+        last_look = thumbnail
+        live = [chain for chain in chains if frame.time - chain[-1].time <= tracks.LONGEST_GAP]
+        sightings = eyes.look(frame, live, new_scene)
+        for sighting, chain in sightings:
+            if chain is None:
+                chains.append([sighting])
+            else:
+                chain.append(sighting)
+        if not sightings:
+            stills.append((frame.time, media.jpeg(frame.image(192), 70)))
+        looks.append(frame.time)
+    changes = shots.find_cuts(times, thumbnails, duration)
+    cuts = [time for time, size in changes.items() if size >= shots.SURE_CHANGE or _faces_change(chains, time)]
+    found = [
+        _track(run, cuts)
+        for chain in chains
+        for _, shot in groupby(chain, lambda sighting: bisect(cuts, sighting.time))
+        for run in _one_person_each(list(shot))
+        if not _is_stray(run, cuts, looks)
+    ]
+    own_cuts = [time for time in cuts if piece.start <= time < piece.end]
+    return Watched(own_cuts, found, stills, times[-1] + 1 / TICKS if times else 0.0)
+
+
+def _faces_change(chains: list[list[Sighting]], time: float) -> bool:
+    """Whether a face comes, goes or turns into another at `time`. If none does, a small change was only movement."""
+    for chain in chains:
+        before = [sighting for sighting in chain if time - NEAR <= sighting.time < time]
+        after = [sighting for sighting in chain if time <= sighting.time < time + NEAR]
+        if (before or after) and not (before and after and _likeness(before[-1], after[0], chain) >= SAME_TAKE):
+            return True
+    return False
+
+
+def _likeness(before: Sighting, after: Sighting, chain: list[Sighting]) -> float:
+    earlier = [sighting.vector for sighting in chain if sighting.time <= before.time and sighting.vector is not None]
+    if earlier and after.vector is not None:
+        return float(earlier[-1] @ after.vector)
+    if before.template is None or after.template is None:
+        return 1.0
+    return float(np.corrcoef(stretch(np.array([before.template, after.template])).reshape(2, -1))[0, 1])
+
+
+def _one_person_each(run: list[Sighting]) -> list[list[Sighting]]:
+    encoded = [(index, sighting.vector) for index, sighting in enumerate(run) if sighting.vector is not None]
+    split = tracks.identity_change(np.array([vector for _, vector in encoded])) if encoded else None
+    if split is None:
+        return [run]
+    return _one_person_each(run[: encoded[split][0]]) + _one_person_each(run[encoded[split][0] :])
+
+
+def _is_stray(run: list[Sighting], cuts: list[float], looks: list[float]) -> bool:
+    """A face found once in a long shot, or a scrap that was never encoded, is taken for a false one."""
+    if run[0].face.landmarks is not None and all(sighting.vector is None for sighting in run):
+        return True
+    shot = bisect(cuts, run[0].time)
+    return len(run) == 1 and run[0].face.confidence < 0.85 and sum(bisect(cuts, time) == shot for time in looks) > 10
+
+
+def _track(run: list[Sighting], cuts: list[float]) -> Track:
+    best = max(run, key=lambda sighting: (not sighting.face.occluded, sighting.quality))
+    aligned = [(sighting.aligned_on, sighting.template) for sighting in run if sighting.aligned_on is not None]
+    chosen = best_frames([face for face, _ in aligned], MOST_TEMPLATES) if aligned else []
+    vectors: list[Vector] = [sighting.quality * sighting.vector for sighting in run if sighting.vector is not None]
+    shot, half_step = bisect(cuts, run[0].time), FACE_EVERY / TICKS / 2
+    shot_start, shot_end = [0.0, *cuts, np.inf][shot : shot + 2]
+    x, y, width, height = np.median([sighting.box for sighting in run], axis=0).tolist()
+    return Track(
+        start=max(shot_start, run[0].time - half_step),
+        end=min(shot_end, run[-1].time + half_step),
+        moment=best.time,
+        box=(x, y, width, height),
+        first_box=run[0].box,
+        last_box=run[-1].box,
+        quality=float(np.quantile([sighting.quality for sighting in run], 0.75)),
+        templates=np.array([aligned[index][1] for index in chosen], np.uint8).reshape(-1, 40, 30),
+        vector=unit(np.sum(vectors, axis=0)) * np.float32(len(run)) if vectors else None,
+        poster=best.poster,
+    )

@@ -1,0 +1,141 @@
+"""Where analysis runs: in local processes that may crash or hang without harm, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, TypeVar
+
+from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+
+from personsearch.errors import InputError
+
+Task = TypeVar("Task")
+PATIENCE = 300.0  # seconds for one task, which is a minute of a recording
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+
+
+class WorkerLost(InputError):
+    """A task took its process with it, or never came back."""
+
+
+@dataclass
+class Workers(Generic[Task]):
+    submit: Callable[[Task], "Future[Any]"]
+    slots: int
+
+    def run(self, tasks: deque[Task]) -> Iterator[tuple[Task, Any]]:
+        """Each task with its result or its exception, as they finish. The caller may add to `tasks` meanwhile."""
+        finished: SimpleQueue[tuple[Task, Future[Any]]] = SimpleQueue()
+        running = 0
+        while tasks or running:
+            while tasks and running < 2 * self.slots:  # one waits behind each, so that no core idles
+                task = tasks.popleft()
+                self.submit(task).add_done_callback(lambda done, task=task: finished.put((task, done)))  # type: ignore[misc]
+                running += 1
+            task, future = finished.get()
+            running -= 1
+            yield task, future.exception() or future.result()
+
+
+class Sandbox:
+    """Runs calls in a process of its own, and starts another when that one is lost."""
+
+    def __init__(self) -> None:
+        self._process: Any = None
+        self._closed = False
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        for _ in range(2):  # the first death may not be this file's fault
+            if self._closed:
+                break
+            if self._process is None:
+                self._process = ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+            try:
+                return self._process.submit(function, *arguments).result(PATIENCE)
+            except BrokenProcessPool:
+                self._stop()
+            except TimeoutError:
+                self._stop()
+                raise WorkerLost(f"the decoder hung, and was stopped after {PATIENCE:.0f} s") from None
+        raise WorkerLost("the decoder crashed")
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.shutdown(kill_workers=True)
+
+
+def _serve(caller: int) -> None:
+    """Leave Ctrl-C to the caller, and do not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    parent = caller if os.name == "posix" else os.getppid()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def local_workers(function: Callable[[Task], Any], jobs: int | None) -> Iterator[Workers[Task]]:
+    slots = jobs or cpu_count()
+    idle: SimpleQueue[Sandbox] = SimpleQueue()
+    sandboxes: list[Sandbox] = []
+
+    def call(task: Task) -> Any:
+        try:
+            sandbox = idle.get_nowait()
+        except Empty:
+            sandboxes.append(sandbox := Sandbox())
+        try:
+            return sandbox.call(function, task)
+        finally:
+            idle.put(sandbox)
+
+    threads = ThreadPoolExecutor(slots)
+    try:
+        yield Workers(lambda task: threads.submit(call, task), slots)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for sandbox in sandboxes:
+            sandbox.close()
+
+
+@contextmanager
+def dask_workers(function: Callable[[Task], Any], address: str) -> Iterator[Workers[Task]]:
+    """The same calls on a cluster. Dask hands a lost worker's tasks to the others."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('A scheduler needs the dask extra: pip install ".[dask]" in the checkout.') from error
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=10, set_as_default=False))  # type: ignore[no-untyped-call]
+            client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler with workers answers at {address}: {error}") from error
+        executor = client.get_executor(pure=False)
+        yield Workers(lambda task: executor.submit(in_sandbox, function, task), sum(client.nthreads().values()))
+
+
+_of_thread = threading.local()
+
+
+def in_sandbox(function: Callable[..., Any], *arguments: Any) -> Any:
+    """One call in this thread's own sandbox, which stays for the next."""
+    if not hasattr(_of_thread, "sandbox"):
+        _of_thread.sandbox = Sandbox()
+    return _of_thread.sandbox.call(function, *arguments)

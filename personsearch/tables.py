@@ -1,0 +1,44 @@
+"""Tables as text, for spreadsheets and programs."""
+
+import pandas as pd
+
+from personsearch.errors import InputError
+
+FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
+    safe = _flat(frame).astype(object).map(_as_text)
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def render(frame: pd.DataFrame, format: str) -> str:
+    """A table as `table` (for reading), `csv` or `json` (a list of rows)."""
+    if format == "csv":
+        return to_csv(frame)
+    if format == "json":
+        return _flat(frame).to_json(orient="records", indent=1, force_ascii=False) + "\n"
+    if format == "table":
+        shown = _flat(frame).dropna(axis="columns", how="all").astype(object).map(_for_terminal)
+        return (shown.to_string(index=False) if len(frame) else "(no rows)") + "\n"
+    raise InputError(f"There is no format {format!r}. Choose table, csv or json.")
+
+
+def printable(text: str) -> str:
+    """Text without the control characters by which a file's name could drive a terminal."""
+    return "".join(letter if letter >= " " and not "\x7f" <= letter <= "\x9f" else " " for letter in text)
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index(drop=frame.index.names == [None])
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_START) else value
+
+
+def _for_terminal(value: object) -> str:
+    if value is None or value is pd.NA or value != value:
+        return "-"
+    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
