@@ -1,0 +1,146 @@
+"""Relevance feedback, watched: the shapes that two learners make of the same marks, and a whole search replayed."""
+
+import time
+
+import ipywidgets
+import numpy as np
+
+import personsearch as ps
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings
+
+from ..background import Background
+from ..base import Panel, Text, row, set_visible
+from ..chart import Axis, Chart, Line, Points
+from ..clip_map import ClipMap
+from ..feedback import split
+from ..grid import ClipGrid
+from .exercise import Outcome
+from .material import Material, simulate, toggles
+
+PAGE, ROUNDS = 8, 5
+PAUSE = 1.6  # seconds on each page of a replay
+LEARNERS = [("SVM", "svm"), ("Gaussian", "gaussian"), ("Query point movement", "rocchio"), ("Reweighting", "reweight")]
+
+
+class LearnerMaps(Panel):
+    """The Gaussian and the SVM on one map, from the same `marks`: the simulated user's so far, and any clicks."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.material = material = Material(collection)
+        self.picker, self.modality = material.picker(material.modalities[0]), toggles("Map of", material.modalities)
+        self.round = ipywidgets.IntSlider(1, min=0, max=ROUNDS, description="Round")
+        self.shrinkage = ipywidgets.SelectionSlider(
+            options=[0.001, 0.01, 0.03, 0.1, 0.5, 1], value=0.01, description="Shrinkage"
+        )
+        self.real = ipywidgets.Checkbox(description="Learn in all dimensions, as the real search does", indent=False)
+        self._figures, self.summary = row(), Text()
+        set_visible(self.round, material.labelled)
+        controls = row(self.round, self.shrinkage, self.real)
+        self.children = [self.picker, self.modality, controls, self._figures, self.summary]
+        self.watch([self.picker, self.modality], self._start)
+        self.watch([self.round, self.shrinkage, self.real], self._show)
+        self._start()
+
+    @property
+    def marks(self) -> dict[int, bool]:
+        played = {clip: mark for round_ in self._rounds[: self.round.value] for clip, mark in round_.changes.items()}
+        return {clip: mark for clip, mark in (played | self._clicked).items() if mark is not None}
+
+    def _start(self) -> None:
+        material, query, modality = self.material, self.picker.value, self.modality.value
+        search = material.search(query, modality, learner="svm")
+        simulate(search, PAGE, ROUNDS * material.labelled)
+        self._rounds = search.rounds
+        self._clicked: dict[int, bool | None] = {}
+        self.maps = {
+            learner: ClipMap(material.space, modality, query, title)
+            for learner, title in (("gaussian", "Single Gaussian"), ("svm", "SVM"))
+        }
+        for clip_map in self.maps.values():
+            clip_map.on_pick(self.guard(self.toggle))
+        self._figures.children = list(self.maps.values())
+        self._show()
+
+    def toggle(self, clip: int) -> None:
+        """From unmarked to relevant, to not relevant, and back."""
+        if clip != self.picker.value:
+            self._clicked[clip] = {None: True, True: False, False: None}[self.marks.get(clip)]
+            self._show()
+
+    def _show(self) -> None:
+        query, (relevant, irrelevant) = self.picker.value, split(self.marks)
+        answers = np.flatnonzero(self.material.others(query)).tolist()
+        for learner, clip_map in self.maps.items():
+            settings = Settings(learner=learner, shrinkage=self.shrinkage.value)
+            clip_map.show(query, relevant, irrelevant, settings, flat=not self.real.value, answers=answers)
+        self.summary.value = (
+            f"{len(relevant)} relevant and {len(irrelevant)} not relevant. "
+            "Click a point to mark it relevant, again for not relevant, and once more to clear it."
+        )
+
+    def has_a_mistake(self) -> Outcome:
+        """Whether a clip of someone else is marked relevant."""
+        self.material.need_labels()
+        wrong = [clip for clip in split(self.marks)[0] if not self.material.others(self.picker.value)[clip]]
+        if not wrong:
+            return False, "Every relevant mark is correct so far. Click a small grey point far from the star."
+        return True, f"Clip {wrong[0]} is someone else. Compare what it did to the two shapes."
+
+
+class Replay(Panel):
+    """The pages that the simulated user saw, beside the clips found with and without learning."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.material = material = Material(collection)
+        self.picker, self.work = material.picker(), Background(self)
+        self.learner, self.modality = toggles("Learner", LEARNERS), toggles("By", ["both", *material.modalities])
+        self.page = ipywidgets.IntSlider(1, min=1, max=ROUNDS, description="Page")
+        self.grid, self.summary = ClipGrid(collection, label="The page that was shown"), Text(kind="stat")
+        self.chart = Chart("Clips found", Axis("Clips viewed", integer=True), Axis("Found", integer=True), height=220)
+        self.watch([self.picker, self.learner, self.modality], self._search)
+        self.watch([self.page], self._show)
+        play = self.button("Play the search", lambda: self.work.run(self._play), button_style="primary")
+        with self.reporting():
+            material.need_labels()
+            self._search()
+            controls = [row(self.learner, self.modality), row(play, self.page, self.work)]
+            self.children = [self.picker, *controls, self.summary, self.grid, self.chart]
+
+    def _search(self) -> None:
+        material, query, modality = self.material, self.picker.value, self.modality.value
+        self._pages, control = (
+            simulate(material.search(query, modality, learner=learner), PAGE, ROUNDS)
+            for learner in (self.learner.value, "none")
+        )
+        self.found, self.found_without = (
+            np.cumsum(np.concatenate([[0], *(material.others(query)[page.index] for page in pages)]))
+            for pages in (self._pages, control)
+        )
+        self.page.max = len(self._pages)
+        self._show()
+
+    def _show(self) -> None:
+        material, query, pages = self.material, self.picker.value, self._pages[: self.page.value]
+        viewed, wanted = sum(map(len, pages)), int(material.others(query).sum())
+        self.grid.show_page(pages[-1], material.answers(query))
+        self.summary.value = (
+            f"After page {len(pages)}: {self.found[viewed]} of {wanted} found; "
+            f"{self.found_without[viewed]} without learning"
+        )
+        steps = np.arange(len(self.found))
+        self.chart.draw(
+            Line(steps, self.found_without, "No learning", "muted", step=True, dash="dashed", markers=False),
+            Line(steps, self.found, self.learner.label, "accent", step=True, dash="solid", markers=False),
+            Points([viewed], [self.found[viewed]], colour="accent", size=6),
+            y=Axis("Found", (0, wanted + 0.5), integer=True),
+            note="One query. The dot is the end of the page above.",
+        )
+
+    def _play(self, progress: Progress) -> None:
+        for number in range(1, len(self._pages) + 1):
+            progress("Page", number, len(self._pages))
+            self.page.value = number
+            time.sleep(PAUSE)

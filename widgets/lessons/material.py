@@ -1,0 +1,90 @@
+"""What the lessons on retrieval need of a collection: its vectors, a query worth looking at, and the answers."""
+
+from functools import cached_property
+from typing import Any
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+import personsearch as ps
+from personsearch import evaluation
+from personsearch.errors import InputError
+from personsearch.retrieval import rank
+from personsearch.retrieval.arrays import Floats, Ids, Mask
+
+from ..picker import ClipPicker
+
+SAMPLE = 48  # queries that an average in a lesson rests on, so that it follows a slider
+MIDDLING_AP = 0.45
+NO_LABELS = "This needs labels that give someone two clips. Index with a label file, or choose the synthetic cast."
+
+
+class Material:
+    """A collection with the paper's features, if it has them: they are what the course explains."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        self.collection = collection
+        self.features = "paper" if "paper" in collection.feature_sets else collection.features
+        self.space = collection.space(self.features)
+        present = {name: vectors.present for name, vectors in self.space.modalities.items() if vectors.present.any()}
+        if not present:
+            raise InputError("No clip of this collection has a face or a voice.")
+        self.modalities = list(present)
+        self.person = pd.factorize(collection.clips["person"])[0]  # -1 for no label
+        described = np.sum(list(present.values()), axis=0)
+        complete = described == described.max()
+        scorable = complete & (self.person >= 0) & (np.bincount(self.person + 1)[self.person + 1] > 1)
+        self.labelled = bool(scorable.any())
+        self.queries: Ids = np.flatnonzero(scorable if self.labelled else complete)
+
+    @cached_property
+    def sample(self) -> list[int]:
+        """Some queries, spread over the collection."""
+        return [int(clip) for clip in self.queries[:: -(-len(self.queries) // SAMPLE)]]
+
+    def need_labels(self) -> None:
+        if not self.labelled:
+            raise InputError(NO_LABELS)
+
+    def others(self, query: int) -> Mask:
+        """The other clips of the query's person; none without labels."""
+        same: Mask = (self.person == self.person[query]) & (self.person >= 0)
+        same[query] = False
+        return same
+
+    def answers(self, query: int) -> dict[int, bool] | None:
+        """What a grid needs to show which clips are right."""
+        return dict(enumerate(self.others(query).tolist())) if self.labelled else None
+
+    def ap(self, query: int, scores: Floats) -> float:
+        """Of the ranking by `scores`, without the query."""
+        self.need_labels()
+        order = np.argsort(-np.nan_to_num(scores, nan=-np.inf), kind="stable")
+        return evaluation.average_precision(self.others(query)[order[order != query]])
+
+    def search(self, query: int, modality: str = "both", **settings: Any) -> ps.Search:
+        return self.collection.search(query, modality, features=self.features, **settings)
+
+    def picker(self, modality: str = "both") -> ClipPicker:
+        """Starts on a query that is neither hopeless nor solved at once, since those show nothing."""
+
+        def distance_from_middling(query: int) -> float:
+            return abs(self.ap(query, rank(self.space, [query], modality=modality).score) - MIDDLING_AP)
+
+        first = min(self.sample, key=distance_from_middling) if self.labelled else self.sample[0]
+        return ClipPicker(self.collection, first, self.queries.tolist(), "Query")
+
+
+def toggles(description: str, options: Any, value: Any = None) -> ipywidgets.ToggleButtons:
+    """A row of buttons of which one is down: the first, unless `value` says otherwise."""
+    return ipywidgets.ToggleButtons(options=options, description=description, **({"value": value} if value else {}))
+
+
+def simulate(search: ps.Search, page: int, rounds: int) -> list[pd.DataFrame]:
+    """Let the simulated user mark `rounds` pages, and return them."""
+    pages = []
+    while len(pages) < rounds and len(shown := search.page(page)):
+        pages.append(shown)
+        search.mark(*evaluation.simulated_marks(search, shown.index))
+    return pages

@@ -1,0 +1,147 @@
+"""Query by example: what the order of the Minkowski distance changes, and what the distances really measure."""
+
+import math
+from collections.abc import Callable
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+import personsearch as ps
+from personsearch.retrieval import minkowski
+from personsearch.retrieval.arrays import Floats
+
+from ..base import Panel, Text, row
+from ..chart import Axis, Chart, Contours, Line, Points, Rule
+from ..grid import ClipGrid
+from .exercise import Outcome
+from .material import Material, toggles
+
+ORDERS = [("1", 1.0), ("1.5", 1.5), ("2", 2.0), ("3", 3.0), ("6", 6.0), ("∞", math.inf)]
+PAGE = 8
+PLOTTED = 300  # clips
+
+
+class QueryLab(Panel):
+    """One query under any order p. `ap` is that of its ranking."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.material = material = Material(collection)
+        self.picker = material.picker(material.modalities[0])
+        self.modality = toggles("Compare", material.modalities)
+        self.order = ipywidgets.SelectionSlider(options=ORDERS, value=2.0, description="Order p")
+        self.grid, self.summary = ClipGrid(collection, label="The nearest clips"), Text(kind="stat")
+        self.plane = Chart("Equally far from the query", height=300)
+        self.curve = Chart("Distance down the ranking", Axis("Rank", log=True), Axis("Distance"), height=300)
+        self.plane.layout.flex = "0 1 400px"
+        controls, charts = row(self.modality, self.order), row(self.plane, self.curve)
+        self.children = [self.picker, controls, self.summary, self.grid, charts]
+        self.watch([self.picker, self.modality, self.order], self._show)
+        self._show()
+
+    @property
+    def ap(self) -> float:
+        return self.material.ap(self.picker.value, self.search.result.score)
+
+    def _show(self) -> None:
+        material, query, modality, p = self.material, self.picker.value, self.modality.value, self.order.value
+        self.search = material.search(query, modality, learner="none", p=p)
+        page, same = self.search.page(PAGE), material.others(query)
+        self.grid.show_page(page, material.answers(query))
+        if material.labelled:
+            self.summary.value = f"{same[page.index].sum()} of the nearest {len(page)} are right; AP {self.ap:.2f}"
+
+        vectors, order = material.space.modalities[modality].values, self.search.result.order
+        order = order[order != query][:PLOTTED]
+        distances, ranks, hit = minkowski(vectors[order], vectors[query], p), np.arange(len(order)) + 1, same[order]
+        self.curve.draw(
+            Line(ranks, distances, colour="muted", markers=False),
+            *[Points(ranks[hit], distances[hit], "The person", "yes", size=5)] * material.labelled,
+            Rule(x=PAGE + 0.5, text="end of the page"),
+            note=f"In all {vectors.shape[1]} dimensions",
+        )
+        offsets = np.pad(vectors[order] - vectors[query], ((0, 0), (0, 1)))[:, :2]
+        reach = float(np.nanquantile(np.append(np.abs(offsets), 1e-6), 0.9))
+        side, extent = np.linspace(-reach, reach, 81), (-reach, reach)
+        field = minkowski(np.dstack(np.meshgrid(side, side)), np.zeros(2), p)
+        self.plane.draw(
+            Points(*offsets[~hit].T, colour="muted", size=2.2, opacity=0.6),
+            Contours(field, extent, extent, [0.31 * reach, 0.61 * reach, 0.91 * reach], colour=modality, width=1.8),
+            *[Points(*offsets[hit].T, "The person", "yes", size=5)] * material.labelled,
+            Points([0], [0], "Query", "text", shape="star", size=6),
+            x=Axis("Difference in dimension 1", extent),
+            y=Axis("Difference in dimension 2", extent),
+            note="Only the first two dimensions",
+        )
+
+    def misled(self) -> Outcome:
+        """Whether the nearest clip shows someone else."""
+        self.material.need_labels()
+        nearest = self.grid.ids[0]
+        if self.material.others(self.picker.value)[nearest]:
+            return False, "The nearest clip is the right person. Try another query, or the other modality."
+        return True, f"Clip {nearest} is someone else. Play both: what do they share?"
+
+
+class RoomEffect(Panel):
+    """How far apart clips lie, by whether they share the person and the session."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.material = Material(collection)
+        self.modality, self.summary = toggles("Compare", self.material.modalities, self.material.modalities[-1]), Text()
+        self.chart = Chart("Distances between clips", Axis("Euclidean distance"), Axis("Share of pairs this close"))
+        self.watch([self.modality], self._show)
+        with self.reporting():
+            self._show()
+            self.children = [self.modality, self.chart, self.summary]
+
+    def _show(self) -> None:
+        material, queries = self.material, self.material.sample
+        material.need_labels()
+        vectors = material.space.modalities[self.modality.value].values
+        distances = np.array([minkowski(vectors, vectors[query]) for query in queries])
+        distances[np.arange(len(queries)), queries] = np.nan
+        session = pd.factorize(material.collection.clips["session"])[0]
+        person, together = np.array([material.others(query) for query in queries]), session[queries, None] == session
+        stranger, known = ~person & (material.person >= 0), np.isfinite(distances)
+        kinds = [("The person", person, "yes"), ("Someone else", stranger, "no")]
+        sittings = [("", known, "solid")]
+        if session.max() > 0:
+            sittings = [
+                (", same session", known & together, "solid"),
+                (", another session", known & ~together, "dashed"),
+            ]
+        shares = np.linspace(0, 1, 51)
+        self.chart.draw(
+            *[
+                Line(np.quantile(distances[who & when], shares), shares, name + sitting, colour, dash=dash)  # type: ignore[arg-type]
+                for name, who, colour in kinds
+                for sitting, when, dash in sittings
+                if (who & when).any()
+            ],
+            note=f"From {len(queries)} queries to every other clip. Further left is closer.",
+        )
+        if (person & known).any() and (stranger & known).any():
+            share = np.mean(distances[stranger & known] < np.median(distances[person & known]))
+            self.summary.value = (
+                f"{share:.1%} of other people's clips lie closer than the person's median clip. That is about "
+                f"{share * stranger.sum(axis=1).mean():.0f} wrong clips before half of the right ones have appeared."
+            )
+
+
+def check_cosine(distance: Callable[[Floats, Floats], Floats]) -> Outcome:
+    """For the exercise that asks for the cosine distance."""
+    point = np.array([2.0, 0.0])
+    cases = {"points the same way": (5, 0), "is at a right angle": (0, 3), "points the other way": (-1, 0)}
+    given = np.asarray(distance(np.array(list(cases.values()), float), point))
+    if given.shape != (len(cases),):
+        return (
+            False,
+            f"Return one distance for each row of vectors. For {len(cases)} rows, the shape was {given.shape}.",
+        )
+    for expected, (case, value) in enumerate(zip(cases, given, strict=True)):
+        if not np.isclose(value, expected):
+            return False, f"A vector that {case} should be at distance {expected}, not {value:.3g}."
+    return True, "Use it with collection.search(query, learner='none', distance=cosine)."
