@@ -13,8 +13,8 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from personsearch.retrieval.arrays import Floats, Ids, best_first
-from personsearch.retrieval.cohort import Cohort, unit
+from personsearch.retrieval.arrays import Floats, Ids, best_first, unit
+from personsearch.retrieval.cohort import Cohort
 from personsearch.retrieval.profiles import UNRELATED, Evidence, Profiles, evidence, kinship, match, pair_evidence
 from personsearch.retrieval.ranking import Reason
 from personsearch.retrieval.space import Example, Space

@@ -10,6 +10,11 @@ Ids = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 
+def unit(rows: Floats) -> Floats:
+    """Each row at length 1. A row of zeros stays as it is."""
+    return np.asarray(rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-30)[..., None])
+
+
 def best_first(scores: Floats, size: int | None = None) -> Ids:
     """Positions of the `size` highest scores (all by default), with ties in order of position."""
     if size is not None and size < len(scores):

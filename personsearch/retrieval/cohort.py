@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, unit
 from personsearch.retrieval.space import Vectors
 
 COHORT = 1000  # clips that stand for the strangers
@@ -70,10 +70,6 @@ class Cohort:
             cosines = (directions @ centred.T) * scale[rows]
             np.maximum(nearest, np.where(cosines < COPY, cosines, 0).max(axis=1), out=nearest)
         return scale, nearest
-
-
-def unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-30)[..., None])
 
 
 def _level(reliability: Floats) -> Ids:

@@ -1,16 +1,17 @@
 """The papers' features: stored templates and MFCC means become vectors, for any settings and without decoding."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from personsearch.face import eigenfaces, template
-from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.arrays import Floats, unit
 from personsearch.retrieval.settings import Settings
 from personsearch.retrieval.space import BLOCK, Example, Space
 
 FITTED_FACES = 2000  # more would slow the first search and hardly change the eigenfaces
+LEAST_VARIANCE = 0.01  # whitening must not blow up a direction in which a few clips happen to agree
 DEFAULTS = Settings()
 
 
@@ -23,7 +24,7 @@ class _Projection:
 class PaperFeatures:
     """Eigenface and MFCC vectors of a collection. A clip that lacks a modality holds NaN there.
 
-    Each modality is scaled to a total variance of 1, so that one sigma suits both.
+    Each modality is scaled to a total variance of about 1, so that one sigma suits both.
     """
 
     def __init__(self, templates: Floats, mfcc: Floats) -> None:
@@ -32,7 +33,7 @@ class PaperFeatures:
         self._space = lru_cache(maxsize=4)(self._make_space)
 
     def space(self, settings: Settings = DEFAULTS) -> Space:
-        return self._space(settings.block, settings.dimensions, settings.loudness)
+        return self._space(settings.block, settings.dimensions, settings.loudness, settings.whiten)
 
     def eigenfaces(self, settings: Settings = DEFAULTS) -> eigenfaces.Eigenfaces | None:
         """All eigenfaces for the settings' block size; None if no clip has a face."""
@@ -44,9 +45,9 @@ class PaperFeatures:
         face_vector = voice_vector = None
         if face is not None and (model := self.eigenfaces(settings)):
             coordinates = model.project(_stretched(face[None], settings.block), len(model.components))
-            face_vector = _face_vectors(coordinates, model.variance, settings.dimensions)[0]
-        if mfcc is not None and self._voice_scale:
-            voice_vector = self._voice_vectors(mfcc[None], settings.loudness)[0]
+            face_vector = _face_vectors(coordinates, settings.dimensions)[0]
+        if mfcc is not None:
+            voice_vector = self._voice_vectors(mfcc[None], settings.loudness, settings.whiten)[0]
         return Example(face_vector, voice_vector)
 
     def _project(self, block: tuple[int, int]) -> _Projection | None:
@@ -61,25 +62,25 @@ class PaperFeatures:
             coordinates[some] = model.project(_stretched(self.templates[some], block), count)
         return _Projection(model, coordinates)
 
-    def _make_space(self, block: tuple[int, int], dimensions: int, loudness: bool) -> Space:
+    def _make_space(self, block: tuple[int, int], dimensions: int, loudness: bool, whiten: bool) -> Space:
         face = np.full((len(self.templates), 1), np.nan, np.float32)
         if projection := self._projection(block):
-            face = _face_vectors(projection.coordinates, projection.model.variance, dimensions)
+            face = _face_vectors(projection.coordinates, dimensions)
             face[np.isnan(self.templates[:, 0, 0])] = np.nan
-        return Space(face, self._voice_vectors(self.mfcc, loudness), kind="paper")
+        return Space(face, self._voice_vectors(self.mfcc, loudness, whiten), kind="paper")
 
-    @cached_property
-    def _voice_scale(self) -> tuple[Floats, Floats] | None:
-        known = self.mfcc[~np.isnan(self.mfcc[:, 0])]
-        if len(known) == 0:
-            return None
-        deviation = known.std(axis=0)
-        return known.mean(axis=0), np.where(deviation > 0, deviation, 1)
-
-    def _voice_vectors(self, mfcc: Floats, loudness: bool) -> Floats:
+    def _voice_vectors(self, mfcc: Floats, loudness: bool, whiten: bool) -> Floats:
         """Standardised, since the first few coefficients would otherwise drown the rest."""
-        mean, deviation = self._voice_scale or (0.0, 1.0)
-        vectors = ((mfcc - mean) / deviation)[:, 0 if loudness else 1 :]
+        first = 0 if loudness else 1
+        known = self.mfcc[~np.isnan(self.mfcc[:, 0]), first:]
+        if len(known) == 0:
+            return np.full_like(mfcc[:, first:], np.nan)
+        mean, deviation = known.mean(axis=0), known.std(axis=0)
+        deviation[deviation == 0] = 1
+        vectors = (mfcc[:, first:] - mean) / deviation
+        if whiten:
+            variances, axes = np.linalg.eigh(np.cov((known / deviation).T, bias=True))
+            vectors = vectors @ (axes / np.sqrt(np.maximum(variances, LEAST_VARIANCE))) @ axes.T
         return np.asarray(vectors / np.sqrt(vectors.shape[1]), dtype=np.float32)
 
 
@@ -87,7 +88,8 @@ def _stretched(templates: Floats, block: tuple[int, int]) -> Floats:
     return template.stretch(templates, block).reshape(len(templates), -1)
 
 
-def _face_vectors(coordinates: Floats, variance: Floats, dimensions: int) -> Floats:
+def _face_vectors(coordinates: Floats, dimensions: int) -> Floats:
+    """Of length 1: blur and poor light pull a face towards the mean, and change its direction far less."""
     if coordinates.shape[1] == 0:  # a single face has no eigenface
         return np.zeros((len(coordinates), 1), np.float32)
-    return np.asarray(coordinates[:, :dimensions] / (np.sqrt(variance[:dimensions].sum()) or 1), dtype=np.float32)
+    return unit(coordinates[:, :dimensions])

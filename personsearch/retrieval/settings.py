@@ -46,6 +46,7 @@ class Settings:
     dimensions: int = 40  # eigenfaces; a collection that has fewer uses them all
     block: tuple[int, int] = (4, 3)  # rows and columns of a block of the contrast stretching
     loudness: bool = False  # whether MFCC coefficient 0 is part of the voice vector
+    whiten: bool = False  # whether the voice vector's coefficients are decorrelated as well as standardised
     page: int = 45
     rounds: int = 5
 
@@ -84,8 +85,9 @@ class Settings:
             check_choice("fusion", self.fusion, FUSIONS)
         if not (self.distance is None or callable(self.distance)):
             raise InputError(f"distance must be a function (vectors, point), not {self.distance!r}. Or set p.")
-        if not isinstance(self.loudness, bool):
-            raise InputError(f"loudness must be True or False, not {self.loudness!r}.")
+        for name in ("loudness", "whiten"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         check_choice("normalisation", self.normalisation, NORMALISATIONS)
         check_choice("selection", self.selection, SELECTIONS)
 

@@ -11,7 +11,7 @@ from personsearch.retrieval.learners import Learner
 from personsearch.retrieval.space import Vectors, rbf_kernel
 
 PENALTY = 10.0
-SIGMA_PER_SPREAD = 0.5
+SIGMA_PER_SPREAD = 1.0
 CACHED_KERNEL_CLIPS = 2500  # up to here all pairs take 25 MB, and spare every later round its kernel
 
 
