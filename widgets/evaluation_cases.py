@@ -139,6 +139,7 @@ class Worst(Section):
     def __init__(self, controls: CaseControls, panel: Panel) -> None:
         self.controls = controls
         self.table, self.opened = Table(title="The worst queries"), column()
+        self.back = panel.button("Back to the worst queries", self.close)
         self.table.on_pick(panel.guard(self.open), "Open in search")
         explanation = "The queries with the lowest AP at the last round. Open one to see and hear what went wrong."
         super().__init__(explanation, controls.box, self.table, self.opened)
@@ -167,8 +168,12 @@ class Worst(Section):
         search = experiment.collection.search(
             clip, self.controls.modality, features=experiment.features, settings=settings
         )
-        self.opened.children = [Text(f"Searching from clip {clip}", "heading"), SearchView(search)]
-        self.table.show(self.table.frame, strong=[clip])
+        self.opened.children = [row(self.back, Text(f"Searching from clip {clip}", "heading")), SearchView(search)]
+        set_visible(self.table, False)
+
+    def close(self) -> None:
+        self.opened.children = []
+        set_visible(self.table, True)
 
 
 class Export(Section):

@@ -142,7 +142,9 @@ class Findings(Section):
         )
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
-        rows = evaluation.findings(experiment, queries, progress)
-        self.table.title = f"{rows['holds'].sum()} of the paper's {len(rows)} findings hold here"
+        rows, whole = evaluation.findings(experiment, queries, progress), len(queries) == len(experiment.queries)
+        self.table.title = (
+            f"{rows['holds'].sum()} of the paper's {len(rows)} findings hold {'here' if whole else 'so far'}"
+        )
         self.table.note = caption(experiment, len(queries))
         self.table.show(rows[["finding", "holds", "evidence"]].rename(columns=str.capitalize))

@@ -15,7 +15,7 @@ from personsearch.retrieval import FUSIONS, LEARNERS, NORMALISATIONS, SVM, Setti
 from . import controls, visit
 from .base import set_visible
 
-LEARNER_NAMES = {learner: name for name, learner in controls.LEARNERS.items()} | {"none": "No learning"}
+LEARNER_NAMES = {learner: name for name, learner in controls.LEARNERS.items()} | {"none": "No learning (QBE)"}
 PROTOCOL_NOTES = {
     "paper": "The paper protocol scores the model's ranking of all clips, the query and the marked ones too. "
     "That flatters feedback: marked clips rise even when nothing new is found.",

@@ -5,13 +5,14 @@ from dataclasses import dataclass, fields
 import pandas as pd
 
 from personsearch import evaluation
+from personsearch.evaluation import Comparison
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
 from .base import Text, column, row, set_visible
 from .chart import Axis, Chart
-from .experiment_charts import AP, ROUND, caption, control, curve, span, verdict
-from .experiment_controls import Conditions, spell
+from .experiment_charts import ROUND, caption, control, curve, span, verdict
+from .experiment_controls import Conditions, learner_name, spell
 from .table import Table
 
 
@@ -39,10 +40,11 @@ class Scores:
     def __init__(self, conditions: Conditions) -> None:
         self.conditions = conditions
         self.pins: list[Trial] = []
+        self.comparisons: dict[Trial, Comparison] = {}  # each pin's AP minus that of the present settings
         self.ap, self.nar, self.gain = (Text("–", "stat") for _ in range(3))
         self.ap_note, self.nar_note, self.gain_note = (Text(" ", "note") for _ in range(3))
         self.charts = {
-            "ap": Chart("AP by round (higher is better)", ROUND, AP, height=200),
+            "ap": Chart("AP by round (higher is better)", ROUND, Axis("AP"), height=200),
             "nar": Chart("NAR by round (lower is better)", ROUND, Axis("NAR"), height=200),
         }
         self.table = Table(title="Pinned settings")
@@ -61,15 +63,16 @@ class Scores:
         self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+.3f}"
         self.gain_note.value = "AP over no learning" if "control_ap" in rows else "AP over query by example"
         pinned = self._score_pins(trial, experiment.chosen(None)[: last["queries"]], note, progress)
+        now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
         for measure, chart in self.charts.items():
             pins = [
                 curve(own[["round", measure]], f"Pin {number}", number, measure, width=1.5)
                 for number, own in enumerate(pinned, 1)
             ]
-            chart.draw(curve(rows, "Now", "accent", measure), *control(rows, measure), *pins, note=note)
+            chart.draw(curve(rows, now, "accent", measure), *control(rows, measure), *pins, note=note)
 
     def _score_pins(self, trial: Trial, queries: list[int], note: str, progress: Progress) -> list[pd.DataFrame]:
-        pins = list(self.pins)
+        pins, self.comparisons = list(self.pins), {}
         set_visible(self.table, bool(pins))
         if not pins:
             return []
@@ -81,7 +84,7 @@ class Scores:
         )
         summaries, lines = [evaluation.summarise(own) for own in runs], []
         for pin, own, summary in zip(pins, runs, summaries, strict=True):
-            comparison = evaluation.compare(own, now)
+            self.comparisons[pin] = comparison = evaluation.compare(own, now)
             lines.append(
                 {
                     "Differs from now in": pin.apart_from(trial) or "nothing",

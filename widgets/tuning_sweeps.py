@@ -14,7 +14,7 @@ from personsearch.retrieval import Settings
 from .base import Panel, Text, column, set_visible
 from .chart import Axis, Chart, Heatmap, Line, Points
 from .experiment_charts import caption, samples, span, verdict
-from .experiment_controls import STEPS, sigma_steps, spell
+from .experiment_controls import STEPS, learner_name, sigma_steps, spell
 
 PENALTIES = (0.01, 0.1, 1, 10, 100, 1000)
 SIGMA_DOUBLINGS = (-6, -4, -2, 0, 2, 4)
@@ -40,11 +40,12 @@ class SweepPanel:
     def run(self, experiment: Experiment, modality: str, progress: Progress) -> None:
         """Sweep on a few queries, then on more, drawing each time."""
         start, grid = self.plan(experiment, modality)
+        name = f"{learner_name(experiment.case(modality, start)[1].learner)}, {modality}"
         for queries in samples(experiment):
             self.sweep = sweep = evaluation.sweep(experiment, grid, modality, start, queries, progress)
             cells = sweep.table[list(grid)].to_dict("records")
             self.tried = [start.replace(**{str(name): value for name, value in cell.items()}) for cell in cells]
-            self.chart.note = f"{modality} · {caption(experiment, len(queries))} · click to try one"
+            self.chart.note = f"{name} · {caption(experiment, len(queries))} · click to try one"
             self.draw(sweep, grid)
             chosen = " and ".join(f"{name} {spell(getattr(sweep.best, name))}" for name in grid)
             report, outcome = sweep.report, verdict(sweep.gain)
@@ -96,8 +97,8 @@ class KernelSweep(SweepPanel):
         values = sweep.table["ap_choose"].to_numpy().reshape(len(grid["sigma"]), -1)
         row, column = np.unravel_index(sweep.table["chosen"].argmax(), values.shape)
         self.chart.draw(
-            Heatmap(values, label="SVM's AP on the people who choose", colour="accent", written=True),
-            Points([column - 0.38], [row + 0.24], "Chosen", "text", shape="star"),
+            Heatmap(values, label="Choosers' AP", colour="accent", written=True),
+            Points([column - 0.47], [row + 0.4], "Chosen", "text", shape="star", size=5, opacity=1),
             x=Axis("C", categories=[spell(value) for value in grid["C"]]),
             y=Axis("Sigma", categories=[spell(value) for value in grid["sigma"]]),
         )

@@ -1,6 +1,7 @@
 """Every setting as a control, with AP, NAR and pictures that follow it."""
 
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import ipywidgets
@@ -45,9 +46,10 @@ class TuningView(Panel):
     ) -> None:
         super().__init__()
         self.collection, self.work = collection, Background(self)
+        self._scored: Trial | None = None
         with self.reporting():
             self.conditions = Conditions(collection, protocol, features)
-            self._start = starting_settings(settings, START)
+            self._initial = starting_settings(settings, START)
             self.children = [row(self._sidebar(), self._results()).add_class("ps-tuning")]
             self.refresh()
 
@@ -65,7 +67,7 @@ class TuningView(Panel):
 
     def _sidebar(self) -> ipywidgets.Widget:
         conditions, names = self.conditions, [name for group in GROUPS.values() for name in group]
-        self.controls = SettingsControls(conditions.experiment(self._start), names)
+        self.controls = SettingsControls(conditions.experiment(self._initial), names)
         self.controls.on_change(self.guard(self.refresh))
         self.watch(conditions.controls, self.refresh)
         self.groups = {
@@ -73,7 +75,7 @@ class TuningView(Panel):
             for title, group in GROUPS.items()
         }
         self.unpin_button = self.button("Clear pins", self.unpin)
-        reset = self.button("Reset", lambda: self.controls.set(self._start, "both"))
+        reset = self.button("Reset", lambda: self.controls.set(self._initial, "both"))
         buttons = row(self.button("Pin", self.pin, button_style="primary"), self.unpin_button, reset)
         return card(conditions.protocol, conditions.features, *self.groups.values(), buttons).add_class("ps-sidebar")
 
@@ -81,11 +83,11 @@ class TuningView(Panel):
         self.remarks, self.scores = Text(kind="warning"), Scores(self.conditions)
         self.scores.table.on_pick(self.guard(self.restore), "Restore")
         self.eigenfaces, self.maps = EigenfacePictures(self.collection), SearchMaps(self.collection)
-        self.example = ClipPicker(self.collection, int(self.conditions.experiment(self._start).queries[0]))
-        self.watch([self.example], self.refresh)
+        self.example = ClipPicker(self.collection, int(self.conditions.experiment(self._initial).queries[0]))
+        self.watch([self.example], self._start_work)
         self.sweeps = {
-            "dimensions": DimensionSweep(self, "eigenfaces", self.refresh, self.controls.set),
-            "kernel": KernelSweep(self, "C and sigma", self.refresh, self.controls.set),
+            "dimensions": DimensionSweep(self, "eigenfaces", self._start_work, self.controls.set),
+            "kernel": KernelSweep(self, "C and sigma", self._start_work, self.controls.set),
         }
         self.python = Text().add_class("ps-python")
         save = Download("Save settings", "settings.json", lambda: self.settings.to_json())
@@ -95,8 +97,8 @@ class TuningView(Panel):
             self.work,
             Text("One search, close up", "heading"),
             self.example,
-            self.maps.box,
             self.eigenfaces.box,
+            self.maps.box,
             Text("Sweeps", "heading"),
             Text("A sweep tries many values and keeps the other controls as they are.", "note"),
             row(*(sweep.box for sweep in self.sweeps.values())),
@@ -125,13 +127,16 @@ class TuningView(Panel):
     def _load(self, path: Path) -> None:
         self.settings = Settings.load(path)
 
-    def refresh(self, sweep: SweepPanel | None = None) -> None:
-        """Score the controls' settings, and run `sweep` about them if one is given."""
-        trial = self.trial
-        self.python.value = f"settings = {trial.settings.as_python()}"
-        self._offer_what_matters(trial)
+    def refresh(self) -> None:
+        """Score the controls' settings anew."""
+        self._asked = self.trial
+        self.python.value = f"settings = {self._asked.settings.as_python()}"
+        self._offer_what_matters(self._asked)
         self.scores.box.add_class("ps-stale")
-        self.work.run(partial(self._compute, trial, self.example.value, sweep))
+        self._start_work()
+
+    def _start_work(self, sweep: SweepPanel | None = None) -> None:
+        self.work.run(partial(self._compute, self._asked, self.example.value, sweep))
 
     def _offer_what_matters(self, trial: Trial) -> None:
         learner, paper = trial.settings.learner or "svm", trial.features == "paper"
@@ -155,8 +160,10 @@ class TuningView(Panel):
 
     def _compute(self, trial: Trial, clip: int, sweep: SweepPanel | None, progress: Progress) -> None:
         experiment = self.conditions.experiment(trial.settings, trial.features)
-        estimates = evaluation.refine(experiment, trial.modality, progress=progress)
-        self.scores.draw(trial, next(estimates), progress)
+        scored = trial is self._scored  # a sweep or another example leaves finished scores alone
+        estimates = iter(()) if scored else evaluation.refine(experiment, trial.modality, progress=progress)
+        for rows in islice(estimates, 1):
+            self.scores.draw(trial, rows, progress)
         self.scores.box.remove_class("ps-stale")
         self.remarks.value = remarks(experiment)
         if trial.features == "paper":
@@ -167,3 +174,4 @@ class TuningView(Panel):
             sweep.run(experiment, trial.modality, progress)
         for rows in estimates:
             self.scores.draw(trial, rows, progress)
+        self._scored = trial

@@ -158,7 +158,7 @@ const PAINTERS = {
       const xs = [0, 1, 0.5].map((part) => at(mark.x, (column + part) / mark.columns));
       const ys = [0, 1, 0.5].map((part) => at(mark.y, (row + part) / mark.rows));
       const cell = inside(box(x.to(xs[0]), x.to(xs[1]), y.to(ys[0]), y.to(ys[1])));
-      const text = value === null ? "" : short(value);
+      const text = value === null ? "" : mark.range.every((end) => Math.abs(end) <= 1) ? value.toFixed(3) : short(value);
       const ink = mark.colour === "heat" ? (cells[item] > 150 ? "dark" : "light") : "";
       svg(layer, "rect", { ...cell.area, class: "cell" });
       if (cell.area.width > 30) svg(layer, "text", { x: cell.px, y: cell.py + 4, class: `value ${ink}` }, text);

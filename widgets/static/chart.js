@@ -71,7 +71,7 @@ function scale(axis, range, pixels) {
 function drawAxes(canvas, figure, marks, width) {
   const [xRange, yRange] = [extent(figure.x, "x", marks), extent(figure.y, "y", marks)];
   const bottom = figure.height - (figure.x.label ? 20 : 4) - (figure.x.ticks?.length === 0 ? 0 : 20);
-  const yTicks = ticks(figure.y, yRange, bottom / 38);
+  const yTicks = ticks(figure.y, yRange, bottom / 28);
   const left = Math.min(width / 2, 10 + (figure.y.label ? 18 : 0) + 6.6 * Math.max(0, ...yTicks.map(([, text]) => text.length)));
   const [x, y] = [scale(figure.x, xRange, [left, width - 14]), scale(figure.y, yRange, [bottom, 10])];
   for (const [at, text] of yTicks) {
