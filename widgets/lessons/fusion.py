@@ -1,7 +1,5 @@
 """Fusion: why scores need one scale before they are joined, and what each rule makes of them."""
 
-from collections.abc import Callable
-
 import ipywidgets
 import numpy as np
 
@@ -147,16 +145,3 @@ class RuleLab(ScoreLab):
         """Whether the sum has fallen under the face alone."""
         self.material.need_labels()
         return self.ap["sum"] < self.ap["face"], f"The sum has AP {self.ap['sum']:.3f}, the face {self.ap['face']:.3f}."
-
-
-def check_weighted(rule: Callable[[Floats, Floats], Floats]) -> Outcome:
-    """For the exercise that asks for a rule in which the face counts twice."""
-    fused = np.asarray(rule(np.array([0.4, 0.5, 0.4, 0.6, 0.2]), np.array([0.4, 0.4, 0.6, 0.0, 0.8])))
-    if fused.shape != (5,):
-        return False, f"Return one score for each clip. For 5 clips, the shape was {fused.shape}."
-    base, better_face, better_voice, *traded = fused
-    if not min(better_face, better_voice) > base:
-        return False, "A better face, and a better voice, must each raise the fused score."
-    if not np.isclose(better_face, better_voice) or not np.allclose(traded, base):
-        return False, "A gain of 0.1 in the face should be worth just as much as a gain of 0.2 in the voice."
-    return True, "Use it with collection.search(query, fusion=weighted)."

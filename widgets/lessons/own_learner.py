@@ -58,9 +58,9 @@ class OwnLearner(Exercise):
                 sizes = f"{len(positives)} positives and {len(negatives)} negatives"
                 raise InputError(f"With {sizes}, your learner raised {type(error).__name__}: {error}") from error
 
-        self.work.run(lambda progress: self._compare(excused, name, progress))
+        self.work.run(lambda progress: self._simulate(excused, name, progress))
 
-    def _compare(self, learner: Callable[[Floats, Floats, Floats], Floats], name: str, progress: Progress) -> None:
+    def _simulate(self, learner: Callable[[Floats, Floats, Floats], Floats], name: str, progress: Progress) -> None:
         experiment = self.experiment
         queries = experiment.queries[: 2 * SAMPLE]
         cases = [experiment.case("both", learner=choice) for choice in (learner, "svm", "none")]

@@ -1,7 +1,6 @@
 """Query by example: what the order of the Minkowski distance changes, and what the distances really measure."""
 
 import math
-from collections.abc import Callable
 
 import ipywidgets
 import numpy as np
@@ -9,7 +8,6 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch.retrieval import minkowski
-from personsearch.retrieval.arrays import Floats
 
 from ..base import Panel, Text, row
 from ..chart import Axis, Chart, Contours, Line, Points, Rule
@@ -129,19 +127,3 @@ class RoomEffect(Panel):
                 f"{share:.1%} of other people's clips lie closer than the person's median clip. That is about "
                 f"{share * stranger.sum(axis=1).mean():.0f} wrong clips before half of the right ones have appeared."
             )
-
-
-def check_cosine(distance: Callable[[Floats, Floats], Floats]) -> Outcome:
-    """For the exercise that asks for the cosine distance."""
-    point = np.array([2.0, 0.0])
-    cases = {"points the same way": (5, 0), "is at a right angle": (0, 3), "points the other way": (-1, 0)}
-    given = np.asarray(distance(np.array(list(cases.values()), float), point))
-    if given.shape != (len(cases),):
-        return (
-            False,
-            f"Return one distance for each row of vectors. For {len(cases)} rows, the shape was {given.shape}.",
-        )
-    for expected, (case, value) in enumerate(zip(cases, given, strict=True)):
-        if not np.isclose(value, expected):
-            return False, f"A vector that {case} should be at distance {expected}, not {value:.3g}."
-    return True, "Use it with collection.search(query, learner='none', distance=cosine)."

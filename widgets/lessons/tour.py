@@ -26,7 +26,7 @@ class OnePerson(Panel):
         self.material = material = Material(collection)
         self.picker, self._about = material.picker(), Text()
         self.grid = ClipGrid(collection, size=88, label="Clips to compare with the query")
-        self.grid.on_pick(self._compare, "Compare")
+        self.grid.on_pick(self._contrast, "Compare")
         self.templates = Pictures(title="Face templates", note="Aligned on the pupils, with the contrast evened out")
         self.charts = {
             name: Chart(f"{name.capitalize()} vector", Axis("Dimension", integer=True), Axis(), height=170)
@@ -52,9 +52,9 @@ class OnePerson(Panel):
         if material.labelled:
             about += f" of {clips['person'].nunique()} people. The query's person is in {same.sum()} more"
         self._about.value = f"{about}. Click a clip to play it, or press Compare."
-        self._compare(shown[0] if shown else query)
+        self._contrast(shown[0] if shown else query)
 
-    def _compare(self, other: int) -> None:
+    def _contrast(self, other: int) -> None:
         material, pair = self.material, [self.picker.value, other]
         self.grid.selected, names = other, ["Query", f"Clip {other}"]
         if material.features == "paper":
