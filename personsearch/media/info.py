@@ -12,6 +12,8 @@ from personsearch.media.photo import read_photo
 from personsearch.media.reader import Reader
 from personsearch.media.video import shown
 
+_GUESSED_LENGTH = {"aac", "ac3", "amr", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}
+
 
 @dataclass(frozen=True)
 class MediaInfo:
@@ -25,6 +27,7 @@ class MediaInfo:
     height: int
     frame_rate: Fraction | None = None
     timecode: str | None = None
+    cut_short: bool = False  # the header promises more than there is
 
 
 def probe(path: str | Path) -> MediaInfo:
@@ -42,9 +45,10 @@ def probe(path: str | Path) -> MediaInfo:
         if size is None and not has_audio:
             raise MediaError(path, "damaged: none of its picture or sound can be decoded")
         width, height = size or (0, 0)
-        return MediaInfo(
-            _duration(reader), size is not None, has_audio, False, width, height, frame_rate if size else None, timecode
-        )
+        duration = _duration(reader)
+        cut_short = duration < 0.98 * _promised(reader) - 0.5
+        rate = frame_rate if size else None
+        return MediaInfo(duration, size is not None, has_audio, False, width, height, rate, timecode, cut_short)
 
 
 def _decodes(reader: Reader, track: int) -> bool:
@@ -65,3 +69,14 @@ def _duration(reader: Reader) -> float:
         if (time := reader.time_of(packet)) is not None:
             end = max(end, time + float((packet.duration or 0) * packet.time_base))
     return round(end, 6)
+
+
+def _promised(reader: Reader) -> float:
+    """The length in the header, or 0 for formats whose length FFmpeg may only have guessed."""
+    kind = reader.container.format.name
+    if kind in _GUESSED_LENGTH:
+        return 0.0
+    if kind == "avi" and reader.video and reader.video.time_base:  # its duration is scaled down to the file's size
+        return float(reader.video.frames * reader.video.time_base)
+    lengths = [float(s.duration * s.time_base) for s in reader.streams if s.duration and s.time_base]
+    return max(lengths, default=(reader.container.duration or 0) / av.time_base - max(reader.origin, 0))
