@@ -143,7 +143,7 @@ class Notebook(SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
             raise web.HTTPError(503, f"This server already holds {MOST_PAGES} open pages. Close one and try again.")
         self.xsrf_token  # noqa: B018 (sets the cookie that the page needs to stop its kernel on leaving)
         self.request.headers[HEADER] = self.visit.as_header(entry.index, entry.notes)
-        await super().get(path)
+        await TornadoVoilaHandler.get(self, path)
 
 
 def _is_usable(entry: Entry) -> bool:

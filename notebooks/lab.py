@@ -40,4 +40,4 @@ def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None =
         *([] if browser else ["--no-browser"]),
         *([] if port is None else [f"--port={port}"]),
     ]
-    LabApp.launch_instance(options)
+    LabApp.launch_instance(options)  # type: ignore[no-untyped-call]

@@ -155,7 +155,7 @@ def _application(voila: Voila, shelf: Shelf, visit: Visit) -> web.Application:
         "config": voila.config,
         "voila_configuration": voila.voila_configuration,
     }
-    routes = [
+    routes: list[Any] = [
         ("/", handlers.Entrance),
         ("/ticket/([0-9a-f]+)", handlers.Ticket),
         ("/status", handlers.Status),

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -68,14 +69,16 @@ def demo(*arguments, env=None):
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        # No name resolves, so a stray request is noticed without ever leaving the machine.
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+        browser = playwright.chromium.launch(executable_path=path, args=[only_loopback])
         yield browser
         browser.close()
 
 
 @contextmanager
 def visit(browser, address, width=1440, height=900, dark=False, ignore=()):
-    """A page in a browser profile of its own. Leaving the block fails on any console error or request to another host."""
+    """A page in a new browser profile. Leaving the block fails on any console error or request to another host."""
     context = browser.new_context(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
     context.set_default_timeout(PATIENCE)
     page, faults, host = context.new_page(), [], urlsplit(address).netloc
@@ -102,3 +105,25 @@ def drawn(page):
 def errors(page):
     """The error messages on the page."""
     return page.locator(".ps-error:not(:empty)").all_inner_texts()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def results(page):
+    """The tiles of a search's results."""
+    return page.get_by_role("list", name="Results").get_by_role("listitem")
+
+
+def clips(tiles):
+    tiles.first.wait_for()
+    return [int(clip) for clip in tiles.evaluate_all("tiles => tiles.map(tile => tile.dataset.clip)")]
+
+
+def eventually(condition, seconds=30):
+    """Wait for something that happens outside the page."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.1)

@@ -1,31 +1,40 @@
 """The answer to "where is this person?": merged time ranges, on timelines that play."""
 
+from collections.abc import Callable
+
 import ipywidgets
 import pandas as pd
 
 import personsearch as ps
 
-from .base import Panel, Text, row, set_visible
+from .base import Panel, Text, column, row, set_visible
+from .feedback import split
 from .player import Player, clock
 from .timeline import MOST_RECORDINGS, Timeline
 
 
 class AppearancesView(Panel):
-    """A search's appearances, with a threshold to move. Call `show()` after the search has changed."""
+    """A search's appearances, with a threshold to move. Judging one is a round, and calls `on_round()`."""
 
-    def __init__(self, search: ps.Search, folder: str | None = None, file: str | None = None) -> None:
+    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None) -> None:
         super().__init__()
-        self.search = search
+        self.search, self._on_round = search, on_round
         self.threshold = ipywidgets.FloatSlider(0.5, min=0.05, max=0.95, step=0.05, description="Least score")
         self.threshold.continuous_update = False
         self.summary, self._advice = Text(kind="heading"), Text(kind="note")
         self.player = Player(search.collection)
-        self.player.add_class("ps-sticky")
-        self.timeline = Timeline(search.collection, self.player.play)
-        self._found = row(self.timeline, self.player)
+        self.timeline = Timeline(search.collection, self._play)
+        self._judging = row(
+            self.button("✓ It is this person", lambda: self._judge(True)),
+            self.button("✕ It is someone else", lambda: self._judge(False)),
+        )
+        self._stage = column(self.player, self._judging)
+        self._stage.add_class("ps-sticky")
+        set_visible(self._stage, False)
+        self._found = row(self.timeline, self._stage)
         self.children = [row(self.summary, self.threshold), self._advice, self._found]
         self.watch([self.threshold], lambda: self.show(self._folder, self._file))
-        self.show(folder, file)
+        self.show()
 
     def show(self, folder: str | None = None, file: str | None = None) -> None:
         """Draw the appearances, in one folder or file if that is given."""
@@ -46,8 +55,19 @@ class AppearancesView(Panel):
             else ""
         )
         self._advice.value = (
-            f"Choose a stretch to play it. A suggestion is a lead, not proof: mark it to confirm it.{cut}"
+            f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut}"
         )
+
+    def _play(self, clip: int, start: float, end: float) -> None:
+        self.player.play(clip, start, end)
+        self._playing = clip
+        set_visible(self._stage, True)
+        set_visible(self._judging, clip not in self.search.queries)
+
+    def _judge(self, relevant: bool) -> None:
+        self.search.mark(*split({self._playing: relevant}))
+        self.show(self._folder, self._file)
+        self._on_round()
 
 
 def _summary(found: pd.DataFrame) -> str:

@@ -82,7 +82,9 @@ class SearchControls(Panel):
             )
         unfolded = self._folded not in self.children
         self.children = [self._bar, self._folded] if unfolded else [self._bar]
-        self._more.description = "Less" if unfolded else "More…"
+        self._more.description = (
+            "Less" if unfolded else "Filtered…" if self.folder.value or self.file.value else "More…"
+        )
 
     def _list_files(self) -> None:
         if not self._showing:

@@ -8,12 +8,13 @@ from personsearch import evaluation
 
 from .base import Panel, Text, row, set_visible
 from .chart import Axis, Chart, Line
+from .chart_marks import Shape
 
 CAVEATS = {
     "paper": "Under the paper protocol, clips that you marked count too, which flatters feedback.",
     "strict": "Under the strict protocol, clips that you saw stay in place. Dotted lines: no learning.",
 }
-SHAPES = {"face": "circle", "voice": "triangle", "both": "square"}
+SHAPES: dict[str, Shape] = {"face": "circle", "voice": "triangle", "both": "square"}
 
 
 class LiveCurves(Panel):

@@ -84,6 +84,8 @@ class FeedbackView(Panel):
             return (
                 f"The example has no {lacking} to compare, so this order means nothing. Mark a clip ✓ to give it one."
             )
+        if search.query is None and not any(search.marks.values()) and search.appearances().empty:
+            return "This person was not found in this collection. These clips are only the least unlike."
         if not search.marks:
             return FIRST_STEP
         relevant, irrelevant = map(len, split(search.marks))

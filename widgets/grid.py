@@ -1,6 +1,7 @@
 """The clip grid: posters that play, score bars, and relevance toggles. One widget holds all tiles, for speed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -18,8 +19,8 @@ class ClipGrid(Interactive):
 
     _esm = static("common.js", "screen.js", "tile.js", "grid.js")
     _css = static("colours.css", "theme.css", "screen.css", "grid.css", "search.css")
-    tiles = traitlets.List().tag(sync=True)
-    marks = traitlets.Dict().tag(
+    tiles: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
+    marks: "traitlets.Dict[int, bool]" = traitlets.Dict().tag(
         sync=True,
         to_json=lambda marks, _widget: {str(clip): bool(mark) for clip, mark in marks.items()},
         from_json=lambda marks, _widget: {int(clip): bool(mark) for clip, mark in marks.items()},
@@ -97,9 +98,9 @@ class ClipGrid(Interactive):
         self.submit_label = label
 
     def _tiles(self, ids: list[int]) -> list[dict[str, Any]]:
-        rows = self.collection.clips.loc[ids, ["file", "start", "end"]].to_dict("records")
+        rows = self.collection.clips.loc[ids, ["file", "start", "end"]].itertuples(index=False)
         return [
-            {"clip": clip, "poster": self.collection.poster(clip), "place": _place(**row)}  # type: ignore[misc]
+            {"clip": clip, "poster": self.collection.poster(clip), "place": _place(*row)}
             for clip, row in zip(ids, rows, strict=True)
         ]
 
@@ -109,6 +110,11 @@ class ClipGrid(Interactive):
     def _on_pick(self, clip: int) -> None:
         for handler in self._pick_handlers:
             handler(clip)
+
+    def _on_shown(self) -> None:
+        """While the user looks at a page to mark, load what the first click will need. It takes about a second."""
+        for module in ("personsearch.media", "sklearn.svm"):
+            import_module(module)
 
     def _on_submit(self, marks: dict[str, bool]) -> None:
         # The marks come along because the browser holds back changes of state while the kernel is busy.

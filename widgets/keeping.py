@@ -36,7 +36,8 @@ class NamedPeople(Panel):
         )
         self.new_name = ipywidgets.Text(description="New name")
         self._said = Text(kind="note")
-        self._question, self._confirmed = Text(kind="warning"), lambda: None
+        self._question = Text(kind="warning")
+        self._confirmed: Callable[[], None] = lambda: None
         self._keep = self.button("Cancel", self.show)
         self._asking = row(self._question, self.button("Yes, go on", lambda: self._confirmed()), self._keep)
         self._merging = row(self.other, self.button("Merge…", self._ask_to_merge))
@@ -97,6 +98,8 @@ class NamedPeople(Panel):
     def _done(self, message: str, old: str, new: str | None) -> None:
         self._said.value = message
         self.show()
+        if new in self.person.options:
+            self.person.value = new
         self._on_change(old, new)
 
 
@@ -107,6 +110,7 @@ class Naming(Panel):
         super().__init__(_dom_classes=["ps-card"])
         self.search, self._on_save = search, on_save
         self.name = ipywidgets.Text(description="Name")
+        self.name.on_msg(lambda _, message, __: message.get("event") == "submit" and self.guard(self._save)())  # Enter
         self._form = row(self.name, self.button("Save", self._save, button_style="primary"))
         self._said = Text(kind="note")
         self.children = [Text("Name this person", "heading"), self._said, self._form]
@@ -132,12 +136,18 @@ class Naming(Panel):
 class KeepingView(Panel):
     """Naming, the named people and the exports of one search. A visitor, or a read-only index, gets the exports alone.
 
-    `on_change(merged_into)` is called after any change of names; its argument is set if this person was merged away.
+    `on_change()` follows a change of names. If this very person is merged or forgotten, `on_gone` is called instead,
+    with the `name=` or the `query=` from which to search anew.
     """
 
-    def __init__(self, search: ps.Search, on_change: Callable[[str | None], object] = lambda _: None) -> None:
+    def __init__(
+        self,
+        search: ps.Search,
+        on_change: Callable[[], object] = lambda: None,
+        on_gone: Callable[..., object] = lambda **_: None,
+    ) -> None:
         super().__init__()
-        self.search, self._on_change, self._name = search, on_change, search.name
+        self.search, self._on_change, self._on_gone, self._name = search, on_change, on_gone, search.name
         self.scope: dict[str, Any] = {}  # arguments of `search.export`: threshold, folder and file
         self.naming, self.people = Naming(search, self._changed), NamedPeople(search.collection, self._changed)
         self._exports = card()
@@ -159,6 +169,9 @@ class KeepingView(Panel):
         ]
 
     def _changed(self, old: str | None = None, new: str | None = None) -> None:
-        merged = old is not None and old == self._name and self.search.name is None
+        gone = old is not None and old == self._name and self.search.name is None
         self.show()
-        self._on_change(new if merged else None)
+        if gone:
+            self._on_gone(**({"name": new} if new else {"query": self.search.queries}))
+        else:
+            self._on_change()

@@ -54,7 +54,7 @@ class Links:
         single = {name: values[-1] for name, values in fields.items()}
         if not (examples or single.keys() & {"query", "name"}):
             return None
-        ids = {f"{code:010x}": clip for clip, code in self._codes(self._places).items()}
+        ids = {f"{code:010x}": clip for clip, code in enumerate(self._codes(self._places))}
 
         def groups(spelt: str) -> list[list[int]]:
             try:

@@ -62,7 +62,8 @@ class ClipPicker(Panel):
         self._ids = range(len(collection)) if ids is None else [int(clip) for clip in ids]
         if not self._ids:
             raise ps.InputError("This collection has no clip that can be used here.")
-        self._poster, self._name, self._browser = ClipGrid(collection, size=64, label=label), Text(), None
+        self._poster, self._name = ClipGrid(collection, size=64, label=label), Text()
+        self._browser: ClipBrowser | None = None
         self._poster.add_class("ps-single")
         another = self.button("Another", lambda: self._choose(random.choice(self._ids)), tooltip="A clip at random")
         self._browse = self.button("Browse…", self._toggle_browser)

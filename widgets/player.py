@@ -32,8 +32,8 @@ class Player(Interactive):
 
     def play(self, clip: int, start: float | None = None, end: float | None = None, autoplay: bool = True) -> None:
         """Play a clip, or the range from `start` to `end` of the file that it comes from."""
-        clip = int(clip)
-        about = self.collection.clips.loc[clip]
+        clip = self.collection.check_id(clip)
+        [about] = self.collection.clips.loc[[clip]].to_dict("records")
         first, last = float(about["start"]), float(about["end"])
         start, end = first if start is None else start, last if end is None else end
         self.showing = {}  # so that playing the same clip again is a change

@@ -1,8 +1,6 @@
 """The whole search on one page: the example and its progress at the side, and results, appearances and more in tabs."""
 
-import importlib
 import os
-import threading
 from typing import Any
 
 import ipywidgets
@@ -67,10 +65,6 @@ class SearchView(Panel):
             self._open(source)
         else:
             self._open(self.collection.search(_first_query(self.collection), settings=settings))
-        # The first round needs scikit-learn, whose import takes a second. It is fetched while the user looks.
-        warming = threading.Timer(1.5, importlib.import_module, ["sklearn.svm"])
-        warming.daemon = True
-        warming.start()
 
     def show(self) -> None:
         """Draw the search again, as after changing it from Python."""
@@ -122,9 +116,9 @@ class SearchView(Panel):
 
     def _build(self, tab: str) -> Panel:
         if tab == APPEARANCES:
-            return AppearancesView(self.search)
+            return AppearancesView(self.search, self._after_round)
         if tab == KEEPING:
-            return KeepingView(self.search, self._after_naming)
+            return KeepingView(self.search, self._after_naming, self._start)
         return QueryPicker(self.collection, self._start)
 
     def _show_example(self) -> None:
@@ -155,12 +149,9 @@ class SearchView(Panel):
         self.tab.value = RESULTS
         self.feedback.grid.take_focus()
 
-    def _after_naming(self, merged_into: str | None) -> None:
-        if merged_into:
-            self._start(name=merged_into)
-        else:
-            self.feedback.save_pending()
-            self._after_round()
+    def _after_naming(self) -> None:
+        self.feedback.save_pending()
+        self._after_round()
 
     def _reload(self) -> None:
         old, link = self.search, self._links.write(self.search, self.feedback.grid.marks)

@@ -19,7 +19,7 @@ class Timeline(Interactive):
 
     _esm = static("common.js", "timeline.js")
     _css = static("colours.css", "theme.css", "timeline.css")
-    recordings = traitlets.List().tag(sync=True)
+    recordings: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
 
     def __init__(self, collection: ps.Collection, on_pick: Callable[[int, float, float], object]) -> None:
         super().__init__()

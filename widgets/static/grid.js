@@ -130,6 +130,7 @@ function render({ model, el }) {
   // A grid gets its size when it is put on the page, and only then can it take the focus.
   const placed = new ResizeObserver(focusIfWanted);
   placed.observe(list);
+  if (model.get("submit_label")) setTimeout(() => request(model, "shown"), 200);
   model.on("change:wants_focus", focusIfWanted);
   el.append(h("div.ps-grid", {}, list, empty, errorBox(model), toolbar));
   return () => {
