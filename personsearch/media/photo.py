@@ -1,5 +1,6 @@
 """Photos, read with Pillow because it knows their EXIF orientation."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +52,8 @@ def read_photo(path: str | Path) -> Photo | None:
 
 def _open(path: Path) -> Image.Image | None:
     try:
-        image = Image.open(path, formats=PHOTO_FORMATS)
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # our limit is lower
+            image = Image.open(path, formats=PHOTO_FORMATS)
     except UnidentifiedImageError:
         return None
     except Image.DecompressionBombError as error:

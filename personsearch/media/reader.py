@@ -17,6 +17,7 @@ from av.video.stream import VideoStream
 from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_file, check_size
 
 _SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
+_SETTLING = 3.0  # seconds; a program stream stamps only some frames, so times are guesses for a while after a seek
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
@@ -61,6 +62,8 @@ class Reader:
 
     def packets(self, indices: list[int], start: float) -> Iterator[Packet[Any]]:
         """The packets of some streams, from a key frame no later than `start` to the end of what can be read."""
+        if self.container.format.name == "mpeg":
+            start -= _SETTLING
         for margin in _SEEK_MARGINS:
             if start - margin <= 0:
                 break
@@ -103,17 +106,28 @@ def _not_default(stream: Stream) -> bool:
 
 
 def _open(path: Path) -> InputContainer:
-    options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    container = _open_with(path, max_pixels=str(MAX_PIXELS))
+    sizes = _sizes(container)
+    if (0, 0) in sizes:  # a decoder that refuses a size forgets it, so ask the header, with no decoder allowed
+        with _open_with(path, codec_whitelist="none") as header:
+            sizes += _sizes(header)
+    for width, height in sizes:
+        check_size(path, width, height)
+    return container
+
+
+def _open_with(path: Path, **options: str) -> InputContainer:
+    options |= {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
     try:
-        container = av.open(str(path), options=options, metadata_errors="replace")
+        return av.open(str(path), options=options, metadata_errors="replace")
     except PermissionError as error:
         raise MediaError(path, f"cannot be opened ({error.strerror})") from error
     except av.FFmpegError as error:
         raise MediaError(path, _why_unreadable(path)) from error
-    for stream in container.streams.video:
-        if stream.codec_context:
-            check_size(path, stream.width, stream.height)
-    return container
+
+
+def _sizes(container: InputContainer) -> list[tuple[int, int]]:
+    return [(stream.width, stream.height) for stream in container.streams.video if stream.codec_context]
 
 
 def _why_unreadable(path: Path) -> str:
