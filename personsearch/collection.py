@@ -45,6 +45,7 @@ class Collection:
     def _hold(self, contents: Contents, own: Space | None = None) -> None:
         self.contents, self.descriptors, self.people = contents, Descriptors(contents, own), People(contents)
         self.path, self.title = contents.database.path, contents.database.meta("title")
+        self.read_only = contents.database.read_only
         self.feature_sets, self.features = self.descriptors.sets, self.descriptors.sets[0]
 
     @classmethod
@@ -93,6 +94,12 @@ class Collection:
         """By file: folder, duration, clips, has_video, has_audio, frame_rate, timecode and path."""
         columns = ["folder", "duration", "clips", "has_video", "has_audio", "frame_rate", "timecode", "path"]
         return self.contents.files.set_index("file")[columns].sort_index()
+
+    @cached_property
+    def turns(self) -> pd.DataFrame:
+        """The stretches of speech by one speaker: file, start, end."""
+        turns = self.clips[["file"]].assign(start=self.contents.turns["start"], end=self.contents.turns["end"])
+        return turns.dropna().drop_duplicates().sort_values(["file", "start"], ignore_index=True)
 
     @cached_property
     def labelled(self) -> bool:

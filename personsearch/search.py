@@ -1,5 +1,6 @@
 """One search: its queries, the user's marks round by round, and the ranking that follows from them."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,9 @@ class Search:
         if name is not None:
             self._recall(collection.people.find(name))
         self._update()
+        if not self.result.comparable:
+            wanted = "face or voice" if modality == "both" else modality
+            warnings.warn(f"The query has no {wanted} to compare, so the ranking means nothing yet.", stacklevel=3)
 
     def __repr__(self) -> str:
         return f"<Search of {self.collection.title!r}: {self.features} features, {len(self.marks)} marks>"
@@ -100,6 +104,11 @@ class Search:
         queries = self._query_clips
         return {clip: mark for clip, mark in marks.items() if mark is not None and clip not in queries}
 
+    @property
+    def confirmed(self) -> list[int]:
+        """The clips known to be the person: the queries and those marked relevant."""
+        return [*self._query_clips, *self._marked()[0]]
+
     def configure(
         self, modality: str | None = None, features: str | None = None, settings: Settings | None = None, **changes: Any
     ) -> None:
@@ -127,7 +136,7 @@ class Search:
         self.rounds.append(round_)
         try:
             self._update()
-            if self._person is not None:
+            if self._person is not None and not self.collection.read_only:
                 round_.stored_before.update(self.collection.people.mark(self._person, round_.changes))
         except Exception:
             self.rounds.pop()
@@ -138,7 +147,7 @@ class Search:
         """Take back the last round, if there is one."""
         if not self.rounds:
             return
-        if self._person is not None:
+        if self._person is not None and not self.collection.read_only:
             *earlier, last = self.rounds
             # A round from before the search was named has stored nothing of its own to go back to.
             marks = {
@@ -193,10 +202,11 @@ class Search:
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
         if self._presence is None:
-            self._presence = judge(self.space, self.examples, *self._marked(), self.modality)
-        confirmed = [*self._query_clips, *self._marked()[0]]
+            self._presence = judge(
+                self.space, self.collection.contents.file, self.examples, *self._marked(), self.modality
+            )
         return appearances.table(
-            self.collection.clips, self._presence, confirmed, threshold, self._within(folder, file)
+            self.collection.clips, self._presence, self.confirmed, threshold, self._within(folder, file)
         )
 
     def export(self, format: str, threshold: float = 0.5, folder: str | None = None, file: str | None = None) -> str:

@@ -83,8 +83,9 @@ def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcom
         return "nothing in it could be decoded"
     found = join([piece.findings for piece in pieces if piece.findings], recipe.split)
     problem = None
-    if decoded < info.duration - 1:
-        found.end, problem = decoded, f"it is cut short; the first {decoded:.1f} s of {info.duration:.1f} s were kept"
+    if info.cut_short or decoded < info.duration - 1:
+        found.end = min(decoded, found.end)
+        problem = f"it is cut short or damaged; the first {found.end:.1f} s were kept"
     frame_rate = None if info.frame_rate is None else str(info.frame_rate)
     facts = found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem
     store.add_file(database, content, recipe, facts, *cut(found, recipe.split))

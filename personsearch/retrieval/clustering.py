@@ -24,8 +24,12 @@ def gallery(space: Space) -> list[list[int]]:
             _join(likeness, np.flatnonzero(usable & (person == NOBODY)), person)
             waiting = np.flatnonzero(usable & (person == NOBODY))
             some = waiting[:: max(1, -(-len(waiting) // AT_ONCE))]
-            # A group's mean cosine is steadier than one pair's, so it needs less.
-            person[some] = person.max() + 1 + group(likeness.of(some), likeness.threshold - likeness.strangers[1] / 2)
+            # One person in two groups is a small nuisance, and two people in one is a wrong answer.
+            person[some] = (
+                person.max()
+                + 1
+                + group(likeness.of(some), likeness.threshold + likeness.strangers[1] / 2 * (name == "face"))
+            )
         ids = np.flatnonzero(usable & (person != NOBODY) & (typical == 0))
         if len(ids):
             centres = _centres(likeness, ids, person)

@@ -1,4 +1,8 @@
-"""How alike two clips must be to count as one person, learnt from the strangers in the collection itself."""
+"""How alike two clips must be to count as one person, learnt from the strangers in the collection itself.
+
+A ranking can measure everything against the collection's own centre (see `cohort`). A yes or no cannot: it must also
+hold where the collection is one person, or lacks the person altogether.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +14,7 @@ from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.space import Space, Vectors
 
 SAMPLE = 1000
-SURPRISE = 3.2  # standard deviations above the strangers' mean
+CAUTION = 10  # a match must be nearer than the nearest of ten times as many strangers as the collection has
 # What a collection of one or two people cannot tell: strangers are roughly at right angles, under any encoder.
 USUAL_MEAN, USUAL_DEVIATION, USUAL_WEIGHT = 0.15, 0.11, 20
 ROUGHLY_ONE_PERSON = 0.6  # only sets pairs aside while the strangers are measured; it decides no match
@@ -23,6 +27,7 @@ class Likeness:
     vectors: Vectors
     centre: Floats
     strangers: tuple[float, float] = USUAL_MEAN, USUAL_DEVIATION  # the mean and standard deviation of their cosines
+    people: int = 10
 
     def unit(self, rows: Floats) -> Floats:
         centred = rows - self.centre
@@ -38,7 +43,8 @@ class Likeness:
     @cached_property
     def threshold(self) -> float:
         mean, deviation = self.strangers
-        return float(mean + np.clip(SURPRISE * deviation, 0.25 * (1 - mean), 0.8 * (1 - mean)))
+        surprise = np.sqrt(2 * np.log(CAUTION * max(self.people, 10)))
+        return float(mean + np.clip(surprise * deviation, 0.25 * (1 - mean), 0.8 * (1 - mean)))
 
     def margin(self, cosine: Floats) -> Floats:
         """By how many of the strangers' standard deviations a cosine passes the threshold."""
@@ -71,8 +77,9 @@ def _calibrate(space: Space, name: str) -> Likeness:
         return plain
     units = plain.of(ids)
     cosines, trust = (units @ units.T)[people[:, None] < people], [count * (count - 1), USUAL_WEIGHT]
-    mean, deviation = np.average([[cosines.mean(), cosines.std()], plain.strangers], axis=0, weights=trust)
-    return replace(plain, strangers=(float(mean), float(deviation)))
+    low, middle, high = np.quantile(cosines, [0.16, 0.5, 0.84])  # the groups are rough, so no moments
+    mean, deviation = np.average([[middle, (high - low) / 2], plain.strangers], axis=0, weights=trust)
+    return replace(plain, strangers=(float(mean), float(deviation)), people=int(count))
 
 
 def _rough_people(space: Space, name: str, ids: Ids) -> Ids:

@@ -1,0 +1,291 @@
+"""The command line. Results go to standard output; progress and messages go to standard error."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+from typer import Argument, Option
+
+import personsearch as ps
+from personsearch import evaluation, tables
+from personsearch.datasets import crema
+from personsearch.progress import tell
+
+app = typer.Typer(
+    help="Find every clip of a person in a video collection, by face and voice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Format = StrEnum("Format", "table csv json")
+Export = StrEnum("Export", "table csv json vtt otio")
+Report = StrEnum(
+    "Report", "rounds table-one findings page-size fusion effort precision-recall worst trec-run trec-qrels"
+)
+
+Index = Annotated[Path, Argument(help="An index file.")]
+Formatted = Annotated[Format, Option("--format")]
+Models = Annotated[Path | None, Option(help="A folder with the three neural models. [env: PERSONSEARCH_MODELS]")]
+Features = Annotated[str | None, Option(help="paper or modern. [default: the best that the index has]")]
+Settings = Annotated[Path | None, Option(help="A settings file from the tuning dashboard.")]
+Browser = Annotated[bool, Option(help="Open the page in a browser.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+@app.command()
+def demo(
+    source: Annotated[Path | None, Argument(help="A folder or an index. [default: the synthetic cast]")] = None,
+    port: Port = None,
+    browser: Browser = True,
+    share: Annotated[bool, Option("--share", help="Let other machines in, as visitors who need the token.")] = False,
+    host: Annotated[str | None, Option(help="The address to listen on, with --share.")] = None,
+    settings: Settings = None,
+    models: Models = None,
+    notebooks: Annotated[Path | None, Option(help="A folder with your own versions of the notebooks.")] = None,
+) -> None:
+    """Open the dashboards."""
+    from personsearch_notebooks import serve
+
+    serve.demo(source, port, browser, share, host, settings, models, notebooks or serve.NOTEBOOKS)
+
+
+@app.command()
+def lab(
+    folder: Annotated[Path, Argument()] = Path("personsearch-notebooks"), browser: Browser = True, port: Port = None
+) -> None:
+    """Copy the notebooks to a folder, keeping any that are there, and open JupyterLab."""
+    from personsearch_notebooks.lab import lab
+
+    lab(folder, browser, port)
+
+
+@app.command()
+def index(
+    folders: Annotated[list[Path], Argument(help="Folders of videos, sound files and photos.")],
+    index: Annotated[Path | None, Option(help="The index file. [default: in your data folder]")] = None,
+    labels: Annotated[str | None, Option(help="A CSV of file, person and session, or the word 'folders'.")] = None,
+    features: Annotated[str, Option(help="modern, paper or both.")] = "modern",
+    split: Annotated[str, Option(help="auto cuts at shots, turns and faces; never keeps files whole.")] = "auto",
+    detector: Annotated[str, Option(help="Of the paper's features: components or whole.")] = "components",
+    models: Models = None,
+    jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one for each core]")] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    prune: Annotated[bool, Option("--prune", help="Drop the files of folders that cannot be reached.")] = False,
+    format: Formatted = Format.table,
+) -> None:
+    """Analyse what is new in the folders, and store it."""
+    made = ps.index(
+        folders, index, labels, features, split, models, jobs, detector=detector, scheduler=scheduler, prune=prune
+    )
+    _print(_summary(made), format)
+
+
+@app.command()
+def search(
+    index: Index,
+    queries: Annotated[list[str], Argument(help="Clip ids, files, or the name of a saved person.")],
+    top: Annotated[int, Option(min=1)] = 20,
+    start: Annotated[float | None, Option(help="Where to start in a query file, in seconds.")] = None,
+    end: Annotated[float | None, Option(help="Where to end in it.")] = None,
+    face: Annotated[int, Option(help="Which face of a query file; 0 is the main one.")] = 0,
+    modality: Annotated[str, Option(help="face, voice or both.")] = "both",
+    learner: str | None = None,
+    fusion: str | None = None,
+    features: Features = None,
+    settings: Settings = None,
+    models: Models = None,
+    save: Annotated[str | None, Option(help="Save the query in the index under this name.")] = None,
+    format: Formatted = Format.table,
+) -> None:
+    """Rank the clips by their likeness to a query."""
+    collection = ps.load(index, models)
+    name = next((query for query in queries if query in collection.names and not Path(query).is_file()), None)
+    asked = [
+        int(query) if query.isdecimal() and not Path(query).is_file() else query for query in queries if query != name
+    ]
+    found = collection.search(
+        asked,
+        modality,
+        learner,
+        fusion,
+        name=name,
+        start=start,
+        end=end,
+        face=face,
+        features=features,
+        settings=settings,
+    )
+    if save:
+        found.save(save)
+    _print(found.ranking().head(top), format)
+
+
+@app.command()
+def evaluate(
+    index: Index,
+    protocol: Annotated[str, Option(help="paper or strict.")] = "paper",
+    rounds: Annotated[int | None, Option(help="[default: 5]")] = None,
+    page: Annotated[int | None, Option(help="The size of the result set. [default: 45]")] = None,
+    modality: Annotated[list[str] | None, Option(help="May be repeated, as may --learner and --fusion.")] = None,
+    learner: list[str] | None = None,
+    fusion: list[str] | None = None,
+    report: Report = Report.rounds,
+    attention: Annotated[float, Option(help="The share of a page that the simulated user marks.")] = 1.0,
+    mistakes: Annotated[float, Option(help="The share of those marks that are wrong.")] = 0.0,
+    cross_session: Annotated[bool, Option("--cross-session", help="Ignore the query's own recording session.")] = False,
+    features: Features = None,
+    settings: Settings = None,
+    format: Formatted = Format.table,
+) -> None:
+    """Run the paper's experiments on a labelled index."""
+    chosen = ps.Settings.load(settings) if settings else ps.Settings()
+    chosen = chosen.replace(**{name: size for name, size in [("rounds", rounds), ("page", page)] if size is not None})
+    user = evaluation.User(attention, mistakes)
+    experiment = evaluation.Experiment(
+        ps.load(index), protocol, features=features, settings=chosen, user=user, cross_session=cross_session
+    )
+    tell(experiment.label)
+    whole = {
+        "table-one": evaluation.table_one,
+        "findings": evaluation.findings,
+        "page-size": evaluation.by_page_size,
+        "fusion": evaluation.by_fusion,
+        "trec-qrels": evaluation.trec_qrels,
+    }
+    single = {
+        "effort": evaluation.effort,
+        "precision-recall": evaluation.precision_recall,
+        "worst": evaluation.worst_queries,
+        "trec-run": evaluation.trec_run,
+    }
+    cases = {
+        name: values for name, values in [("modality", modality), ("learner", learner), ("fusion", fusion)] if values
+    }
+    if (report in whole and cases) or (report in single and any(len(values) > 1 for values in cases.values())):
+        raise ps.InputError(
+            f"The report {report} takes {'no' if report in whole else 'at most one'} --modality, --learner or --fusion."
+        )
+    one = {name: values[0] for name, values in cases.items()}
+    if report in whole:
+        result = whole[report](experiment)  # type: ignore[operator]
+    elif report in single:
+        result = single[report](experiment, one.pop("modality", "both"), chosen.replace(**one))  # type: ignore[operator]
+    else:
+        result = experiment.table(modality or None, learner or None, fusion or None)
+    _print(result, format)
+
+
+@app.command()
+def verify(
+    index: Index,
+    person: Annotated[str, Argument(help="A saved name, or a person of the labels.")],
+    enrol: Annotated[
+        int | None, Option(min=1, help="Clips to enrol from. [default: all marked, or half of the labelled]")
+    ] = None,
+    format: Formatted = Format.table,
+) -> None:
+    """Enrol a person from some clips, then accept or reject every other clip."""
+    collection = ps.load(index)
+    if person in collection.names:
+        clips = collection.search(name=person).confirmed[:enrol]
+    else:
+        labelled = collection.clips.index[collection.clips["person"] == person].tolist()
+        if not labelled:
+            raise ps.InputError(f"Nobody is labelled or saved as {person!r} in {index}.")
+        clips = labelled[: enrol or (len(labelled) + 1) // 2]
+    verdicts = collection.verify(clips).join(collection.clips).drop(clips, errors="ignore")
+    tell(
+        f"Enrolled from clips {', '.join(map(str, clips))}. Accepted {verdicts['accepted'].sum()} of {len(verdicts)} others."
+    )
+    _print(verdicts.sort_values("score", ascending=False), format)
+
+
+@app.command()
+def export(
+    index: Index,
+    name: Annotated[str | None, Argument(help="A saved person. [default: all of them]")] = None,
+    threshold: Annotated[float, Option(min=0, max=1)] = 0.5,
+    file: Annotated[str | None, Option(help="One recording only, as subtitles need.")] = None,
+    format: Export = Export.table,
+) -> None:
+    """Print when saved people are seen and heard."""
+    collection = ps.load(index)
+    _print((collection.search(name=name) if name else collection).export(format, threshold, file=file))
+
+
+@app.command()
+def turns(index: Index, format: Annotated[str, Option(help="rttm, table, csv or json.")] = "rttm") -> None:
+    """Print the speaker turns of every recording."""
+    from personsearch.voice import rttm
+
+    found = ps.load(index).turns
+    if format == "rttm":
+        _print(
+            "".join(
+                rttm(str(file).rpartition(".")[0], rows[["start", "end"]].to_numpy().tolist())
+                for file, rows in found.groupby("file")
+            )
+        )
+    else:
+        _print(found, format)
+
+
+@app.command()
+def people(
+    index: Index,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="NAME NEW")] = None,
+    merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO")] = None,
+    forget: Annotated[str | None, Option(metavar="NAME", help="Erase the name, its marks and its examples.")] = None,
+    format: Formatted = Format.table,
+) -> None:
+    """List, rename, merge or forget the saved people."""
+    collection = ps.load(index)
+    if rename:
+        collection.rename(*rename)
+    if merge:
+        collection.merge(*merge)
+    if forget:
+        collection.forget(forget)
+    _print(pd.DataFrame({"name": collection.names}), format)
+
+
+@app.command()
+def fetch(
+    dataset: Annotated[str, Argument(help="crema-d")],
+    people: int = crema.PEOPLE,
+    clips: int = crema.CLIPS,
+    folder: Annotated[Path | None, Option(help="[default: in your data folder]")] = None,
+    base_url: Annotated[str, Option(help="A mirror's address.", show_default=False)] = crema.BASE_URL,
+    features: str = "paper",
+    models: Models = None,
+    format: Formatted = Format.table,
+) -> None:
+    """Download, label and index a public collection of real people."""
+    if dataset.lower() != "crema-d":
+        raise ps.InputError(f"There is no data set {dataset!r} to fetch. There is crema-d.")
+    _print(_summary(crema.crema_d(people, clips, folder, base_url, features, models)), format)
+
+
+def _summary(collection: ps.Collection) -> pd.DataFrame:
+    counts = {"files": len(collection.recordings), "clips": len(collection)}
+    counts |= {name: int(collection.clips[f"has_{name}"].sum()) for name in ("face", "voice")}
+    return pd.DataFrame([{"index": str(collection.path), "features": collection.features, **counts}])
+
+
+def _print(result: pd.DataFrame | str, format: str = "table") -> None:
+    text = result if isinstance(result, str) else tables.render(result, format)
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.flush()
+
+
+def main() -> None:
+    try:
+        app()
+    except ps.InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(1)
