@@ -58,7 +58,7 @@ def detect(grey: Grey, near: Sequence[Face] = ()) -> list[Face]:
     for face in near:
         in_place = examine(grey, face.pupils)
         verdicts.append(in_place)
-        if in_place.objection or in_place.group.missing:  # it may only have moved
+        if in_place.objection or in_place.group.missing not in ((), face.occluded):  # it may only have moved
             verdicts += inspect(grey, face).accepted
     return [verdict.face for verdict in _distinct(verdicts)]
 

@@ -44,6 +44,7 @@ DETECTORS = {
 EITHER_EYE = Detector("eye", offset=(0, -0.04))
 """Too slow and too eager for the scan, but it steadies the pupils in a close look."""
 
+MOST_CANDIDATES = 40
 EYE_DISTANCE = 44
 """In a close-up, in pixels."""
 CLOSE_UP_NODES = EYE_DISTANCE * np.array([[1.3 + node.real, 0.9 + node.imag] for node in graph.NODES.values()])
@@ -68,7 +69,8 @@ def scan(grey: Grey, eye_distances: tuple[float, float], zoom: float = 1) -> dic
     candidates = {}
     for name, detector in DETECTORS.items():
         widths = 0.7 * graph.WIDTHS[name] * eye_distances[0], 1.3 * graph.WIDTHS[name] * eye_distances[1]
-        candidates[name] = gather(detector.windows(bright, widths, step=1.15, zoom=zoom))[:40]
+        step = 1.15 if name in graph.EYES else 1.3  # the mouth cascade is the slowest, and the least choosy about size
+        candidates[name] = gather(detector.windows(bright, widths, step, zoom))[:MOST_CANDIDATES]
     return candidates
 
 
