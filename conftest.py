@@ -3,6 +3,8 @@
 import os
 import tempfile
 
+import pytest
+
 
 def pytest_configure(config):
     if "PERSONSEARCH_HOME" not in os.environ:
@@ -11,3 +13,12 @@ def pytest_configure(config):
         os.environ["PERSONSEARCH_HOME"] = home.name
     os.environ["HF_HUB_OFFLINE"] = "1"
     os.environ.pop("PERSONSEARCH_MODELS", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Under CI, the real recordings and the browser are required, so nothing may be skipped."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report

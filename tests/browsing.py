@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 90_000  # milliseconds: a kernel starts slowly on a busy machine
@@ -68,6 +69,8 @@ def demo(*arguments, env=None):
 @contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        pytest.skip("there is no Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
         # No name resolves, so a stray request is noticed without ever leaving the machine.
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
