@@ -49,9 +49,9 @@ def demo(
     notebooks: Annotated[Path | None, Option(help="A folder with your own versions of the notebooks.")] = None,
 ) -> None:
     """Open the dashboards."""
-    from personsearch_notebooks import serve
+    from personsearch_notebooks import catalogue, serve
 
-    serve.demo(source, port, browser, share, host, settings, models, notebooks or serve.NOTEBOOKS)
+    serve.demo(source, port, browser, share, host, settings, models, notebooks or catalogue.NOTEBOOKS)
 
 
 @app.command()

@@ -38,7 +38,7 @@ class Collection:
     """The clips of an index as it stood when it was opened. Ids count from 0."""
 
     def __init__(self, contents: Contents, models: PathLike | None = None, own: Space | None = None) -> None:
-        self._models_folder = models and Path(models)
+        self._models_folder = Path(models).expanduser().resolve() if models else None
         self.notes: list[str] = []  # what the run that made this collection had to say
         self._hold(contents, own)
 

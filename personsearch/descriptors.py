@@ -1,10 +1,8 @@
 """A collection's feature sets, as the spaces and examples that retrieval works on."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.indexing.contents import Contents
@@ -100,5 +98,5 @@ class Descriptors:
 
     @cached_property
     def _own(self) -> Space:
-        stored: dict[str, NDArray[Any]] = {name: self._contents.whole(name, "<f4") for name in ("face", "voice")}
-        return Space(*(vectors if len(vectors) else None for vectors in stored.values()))
+        face, voice = (self._contents.whole(name, "<f4") for name in ("face", "voice"))
+        return Space(face if len(face) else None, voice if len(voice) else None)

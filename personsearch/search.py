@@ -36,6 +36,9 @@ class Round:
 class Search:
     """Made by `Collection.search`. Once it has a name, every mark is saved in the index as it is made."""
 
+    result: Ranking
+    _presence: Presence | None
+
     def __init__(
         self,
         collection: "Collection",
@@ -98,10 +101,7 @@ class Search:
     @property
     def marks(self) -> dict[int, bool]:
         """Whether each marked clip is relevant, in the order marked."""
-        marks: dict[int, bool | None] = {**self._recalled}
-        for round_ in self.rounds:
-            marks |= round_.changes
-        queries = self._query_clips
+        marks, queries = self._after(self.rounds), self._query_clips
         return {clip: mark for clip, mark in marks.items() if mark is not None and clip not in queries}
 
     @property
@@ -150,14 +150,9 @@ class Search:
         if self._person is not None and not self.collection.read_only:
             *earlier, last = self.rounds
             # A round from before the search was named has stored nothing of its own to go back to.
-            marks = {
-                clip: mark
-                for changes in [self._recalled, *(r.changes for r in earlier)]
-                for clip, mark in changes.items()
-            }
-            self.collection.people.mark(
-                self._person, {clip: marks.get(clip) for clip in last.changes} | last.stored_before
-            )
+            marks = self._after(earlier)
+            restored = {clip: marks.get(clip) for clip in last.changes} | last.stored_before
+            self.collection.people.mark(self._person, restored)
         self.rounds.pop()
         self._update()
 
@@ -220,13 +215,19 @@ class Search:
         own = {clip for round_ in self.rounds for clip in round_.changes}
         self._recalled = {clip: mark for clip, mark in marks.items() if clip not in own}
 
+    def _after(self, rounds: Sequence[Round]) -> dict[int, bool | None]:
+        marks: dict[int, bool | None] = {**self._recalled}
+        for round_ in rounds:
+            marks |= round_.changes
+        return marks
+
     def _marked(self) -> tuple[list[int], list[int]]:
         marks = self.marks
         return [clip for clip in marks if marks[clip]], [clip for clip in marks if not marks[clip]]
 
     def _update(self) -> None:
-        self.result: Ranking = rank(self.space, self.examples, *self._marked(), self.modality, self._chosen)
-        self._presence: Presence | None = None
+        self.result = rank(self.space, self.examples, *self._marked(), self.modality, self._chosen)
+        self._presence = None
 
     def _ids(self, clips: Iterable[int] | int) -> tuple[int, ...]:
         return tuple(self.collection.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [clips]))

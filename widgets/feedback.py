@@ -71,7 +71,7 @@ class FeedbackView(Panel):
         """For a named person, keep even the waiting marks in the index, so that closing the page loses nothing."""
         marks, collection, name = self.grid.marks, self.search.collection, self.search.name
         self.undo.disabled = not (self.search.rounds or marks)
-        if name is None or collection.contents.database.read_only:
+        if name is None or collection.read_only:
             return
         withdrawn = {clip: self._stored_before.pop(clip) for clip in self._stored_before.keys() - marks.keys()}
         before = collection.people.mark(collection.people.find(name), withdrawn | marks)

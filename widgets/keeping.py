@@ -152,7 +152,7 @@ class KeepingView(Panel):
         self.naming, self.people = Naming(search, self._changed), NamedPeople(search.collection, self._changed)
         self._exports = card()
         closed = Text("Names cannot be saved here, because the index is read only. Marks last for this visit.", "note")
-        editable = not search.collection.contents.database.read_only
+        editable = not search.collection.read_only
         self.children = [self.naming, self._exports, self.people] if editable else [closed, self._exports]
         self.show()
 

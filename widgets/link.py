@@ -42,7 +42,7 @@ class Links:
             fields.append(("name", name))
         else:
             fields.append(("query", self._spell(query for query in search.queries if isinstance(query, int))))
-        if not name or self.collection.contents.database.read_only:  # otherwise the marks are in the index
+        if not name or self.collection.read_only:  # otherwise the marks are in the index
             rounds = [(step.relevant, step.irrelevant, step.unmarked) for step in search.rounds]
             fields += [("round", "_".join(map(self._spell, groups))) for groups in rounds]
             fields += [("pending", "_".join(map(self._spell, split(pending))))] * bool(pending)
@@ -69,9 +69,7 @@ class Links:
             features=single.get("features"),
             settings=ps.Settings.from_json(single.get("settings", "{}")),
         )
-        if (
-            search.name and not self.collection.contents.database.read_only
-        ):  # following a link never writes to the index
+        if search.name and not self.collection.read_only:  # following a link never writes to the index
             return search, {}
         for step in fields.get("round", []):
             search.mark(*groups(step))

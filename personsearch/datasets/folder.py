@@ -119,7 +119,7 @@ def _recipe(
     models = None
     if features != "paper" or database.meta("models"):
         remembered = Path(database.meta("models_folder") or os.devnull)
-        source = models_folder(folder and Path(folder)) or (remembered if remembered.is_dir() else None)
+        source = models_folder(folder) or (remembered if remembered.is_dir() else None)
         try:
             models = find_models(source, download=features != "paper")
         except ModelsUnavailable as error:

@@ -36,7 +36,8 @@ def find_cuts(times: Sequence[float], thumbnails: Sequence[NDArray[np.uint8]], e
     around = np.delete(sliding_window_view(np.pad(lasting, 4), 9), 4, axis=1)
     motion = np.sort(around, axis=1)[:, -2]  # the largest may be the next cut
     cuts: dict[float, float] = {}
-    for k in sorted(np.flatnonzero(lasting > np.maximum(LEAST_CHANGE, CONTRAST * motion)), key=lambda k: -lasting[k]):
+    candidates = np.flatnonzero(lasting > np.maximum(LEAST_CHANGE, CONTRAST * motion)).tolist()
+    for k in sorted(candidates, key=lambda k: -lasting[k]):
         time = (times[k] + times[k + 1]) / 2
         if all(abs(time - other) >= SHORTEST_SHOT for other in [0.0, end, *cuts]):
             cuts[time] = float(lasting[k])

@@ -50,13 +50,13 @@ def analyse(task: Task) -> Outcome:
         return analyse(pieces[0]) if len(pieces) == 1 else Outcome(pieces[0].info, pieces=pieces)
     info, findings, decoded = task.info, Findings(task.start, task.end), 0.0
     if info.has_video:
-        eyes = Eyes(task.recipe.detector, task.models and _face_models(task.models), info.is_still)
+        eyes = Eyes(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
         watched = watch(task.path, findings, info.duration, eyes)
         findings.cuts, findings.tracks, findings.stills = watched.cuts, watched.tracks, watched.stills
         decoded = watched.end
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
         cuts = findings.cuts if task.recipe.split == "auto" else None
-        findings.turns = listen(samples, task.start, cuts, task.models and _voice_model(task.models))
+        findings.turns = listen(samples, task.start, cuts, _voice_model(task.models) if task.models else None)
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 

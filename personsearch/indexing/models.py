@@ -43,13 +43,13 @@ class Models:
         return " ".join(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths)
 
 
-def models_folder(folder: str | Path | None = None) -> Path | None:
+def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:
     """The folder that the user named, by argument or by environment."""
     named = folder or os.environ.get("PERSONSEARCH_MODELS")
     return Path(named).expanduser().resolve() if named else None
 
 
-def find_models(folder: str | Path | None = None, download: bool = True) -> Models:
+def find_models(folder: str | os.PathLike[str] | None = None, download: bool = True) -> Models:
     """The models in the named folder; without one, the hub's, which are downloaded once."""
     if named := models_folder(folder):
         if missing := [name for name in HUB if not (named / name).is_file()]:

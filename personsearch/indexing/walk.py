@@ -33,6 +33,8 @@ def survey(folders: Sequence[Path]) -> Survey:
                 continue
             if stat.S_ISREG(status.st_mode):
                 found.stamps[path] = status.st_size, status.st_mtime_ns
+            else:  # reading a pipe or a device may never end
+                found.problems[path] = "not an ordinary file"
     return found
 
 

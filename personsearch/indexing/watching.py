@@ -82,7 +82,8 @@ def _likeness(before: Sighting, after: Sighting, chain: list[Sighting]) -> float
         return float(earlier[-1] @ after.vector)
     if before.template is None or after.template is None:
         return 1.0
-    return float(np.corrcoef(stretch(np.array([before.template, after.template])).reshape(2, -1))[0, 1])
+    one, other = stretch(np.array([before.template, after.template])).reshape(2, -1)
+    return float(unit(one - one.mean()) @ unit(other - other.mean()))
 
 
 def _one_person_each(run: list[Sighting]) -> list[list[Sighting]]:
