@@ -64,7 +64,7 @@ class Comparison:
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str = "ap") -> Comparison:
-    """A paired comparison of two results of `Experiment.runs`, each at its last round, on the queries that they share."""
+    """A paired comparison of two results of `Experiment.runs`, each at its last round, on their shared queries."""
     check_choice("measure", measure, ("ap", "nar", "recall"))
     pairs = last_round(first).merge(last_round(second), on=["query", "person"], suffixes=("_first", "_second"))
     if pairs.empty:

@@ -22,9 +22,6 @@ from personsearch.retrieval.space import Example, Space
 WHOLE = 1500  # up to this many clips one tree serves every query
 POOL = 500  # beyond, a tree is built over each search's best candidates, so that nothing grows quadratically
 KIN = (0.35, 0.65)  # between these levels of kinship a clip goes from no part in the person's profile to a full one
-LEARNER = 1.0
-TREE = 1.0
-RIVAL = 0.0
 
 
 def cohort_of(space: Space, modality: str) -> Cohort:
@@ -70,11 +67,19 @@ class Adaptive:
         self.pool = pool = self._find_pool(tuple(examples), positives)
         self.anchors = np.append(np.searchsorted(pool.ids, positives), np.arange(len(pool.ids), len(pool.kinship)))
         self.kin = pool.kinship[self.anchors].max(axis=0)
-        rivals = np.searchsorted(pool.ids, negatives[np.isin(negatives, pool.ids)])
-        if len(rivals):
-            self.kin[pool.kinship[rivals].max(axis=0) > self.kin] = UNRELATED
-            self.kin[rivals] = UNRELATED
+        if len(rivals := np.searchsorted(pool.ids, negatives[np.isin(negatives, pool.ids)])):
+            self._cut_off(rivals)
         self.kin[self.anchors] = 1
+
+    def _cut_off(self, rivals: Ids) -> None:
+        """No clip is kin that joins a negative sooner than a positive, or joins a positive only by way of one."""
+        pool, bridged = self.pool, self.kin[rivals].max() > KIN[0]
+        self.kin[pool.kinship[rivals].max(axis=0) > self.kin] = UNRELATED
+        self.kin[rivals] = UNRELATED
+        if bridged:
+            rows = np.flatnonzero(self.kin > KIN[0])
+            without = kinship([profiles[rows] for profiles in pool.profiles.values()], len(self.space))
+            self.kin[rows] = without[np.isin(rows, self.anchors)].max(axis=0)
 
     def _find_pool(self, examples: tuple[Example, ...], positives: Ids) -> Pool:
         ids = np.arange(len(self.space))
@@ -111,7 +116,7 @@ class Adaptive:
             cohort = self.cohorts[name]
             reliability = self._asked[name].reliability * cohort.reliability
             learnt.append(evidence(cohort, np.nan_to_num(z * cohort.deviation), reliability))
-        score = (LEARNER * self._either_or_both(learnt) + TREE * kin + profile) / 3
+        score = (self._either_or_both(learnt) + kin + profile) / 3
         known = np.any([expected > 0 for _, expected in parts + learnt], axis=0)
         return np.where(known, score, np.nan)
 

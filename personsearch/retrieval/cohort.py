@@ -10,10 +10,11 @@ PROBE_PAIRS = 20_000_000  # the work allowed for finding how alike one person's 
 LEVELS = np.linspace(0.1, 1, 10)  # of reliability; each has its own centre
 LEVEL_WIDTH = 0.15
 LEVEL_PRIOR = 2.0  # the collection's centre counts as this many people at each level
-CROWDING = 0.7
+CROWDING = 0.6  # n look-alikes get n to the minus this of a vote each
+FEW = 15.0  # with this many votes the strangers' measured spread is half believed
 BEST_TO_TYPICAL = 0.8  # a clip's nearest neighbour is more alike than the person's other clips
 COPY = 0.999  # a cosine above this is the same recording, as when two faces share a voice turn
-MOST_SEPARATION = 8.0
+MOST_SEPARATION = 8.0  # in deviations; near-copies must not make every other clip of a person look like a mismatch
 
 
 class Cohort:
@@ -103,4 +104,5 @@ def _stranger_deviation(directions: Floats, weights: Floats) -> float:
     first, second = np.triu_indices(len(directions), 1)
     cosines, shares = (directions @ directions.T)[first, second], weights[first] * weights[second]
     low, middle = np.quantile(cosines, [0.16, 0.5], weights=shares, method="inverted_cdf")
-    return max(float(middle - low), by_chance)
+    votes = float(weights.sum())
+    return by_chance + max(float(middle - low) - by_chance, 0) * votes / (votes + FEW)

@@ -11,7 +11,6 @@ from personsearch.retrieval.cohort import Cohort
 UNRELATED = 0.15  # the tree joins nothing that matches less
 STEP = 0.85  # one pass joins the pairs that match at least this share as well as the best
 EXCESS = 0.25  # the worth of a cosine's excess over what one person should give: it cannot outvote a mismatch
-PRIOR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +66,7 @@ def match(modalities: list[Evidence], clips: int) -> Floats:
     The log-likelihood ratio is the sum of d z - d^2 / 2, and it has to beat prior odds of one in `clips`.
     """
     found, expected = (sum(parts) for parts in zip(*modalities, strict=True))
-    return np.asarray(found / (expected + PRIOR * math.log(clips + 1)))
+    return np.asarray(found / (expected + 2 * math.log(clips + 1)))
 
 
 def kinship(groups: list[Profiles], clips: int) -> Floats:
