@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.manifold import TSNE
 
 from personsearch.errors import InputError
 from personsearch.retrieval import SVM, Settings, Space, Vectors, rank, resolve
@@ -10,6 +11,7 @@ from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.settings import make_learner
 
 from .chart import Axis, Chart, Contours, Heatmap, Mark, Points
+from .chart_marks import Colour, Shape
 
 MOST_CLIPS = 300  # more would crowd the map, and t-SNE would take seconds
 EXTENT = (-1.1, 1.1)
@@ -19,8 +21,6 @@ GRID = np.stack(np.meshgrid(*[np.linspace(*EXTENT, SIDE)] * 2), axis=-1).reshape
 
 def lay_out(vectors: Floats) -> Floats:
     """Places from -1 to 1 that keep similar rows together (t-SNE)."""
-    from sklearn.manifold import TSNE
-
     count = len(vectors)
     if count < 4 or vectors.shape[1] <= 2 or not np.ptp(vectors, axis=0).any():
         places = np.pad(vectors, ((0, 0), (0, 1)))[:, :2]
@@ -100,7 +100,7 @@ class ClipMap(Chart):
         query, relevant, irrelevant = marked
         rest = np.setdiff1d(np.arange(len(self.ids)), np.concatenate(marked))
         missed = np.isin(self.ids[rest], answers)
-        kinds = [
+        kinds: list[tuple[Ids, str, Colour, Shape, float]] = [
             (rest[~missed], "unmarked", "muted", "circle", 2.2),
             (irrelevant, "not relevant", "no", "cross", 3.6),
             (rest[missed], "the person, unmarked", "accent", "diamond", 4.2),
@@ -110,8 +110,9 @@ class ClipMap(Chart):
         tips = np.array(
             [f"Clip {clip}" + ("" if scores is None else f": score {scores[i]:.3g}") for i, clip in enumerate(self.ids)]
         )
+        x, y = self.places.T
         return [
-            Points(*self.places[rows].T, label, colour, ids=self.ids[rows], tips=tips[rows], shape=shape, size=size)  # type: ignore[arg-type]
+            Points(x[rows], y[rows], label, colour, ids=self.ids[rows], tips=tips[rows], shape=shape, size=size)
             for rows, label, colour, shape, size in kinds
             if len(rows)
         ]

@@ -97,8 +97,8 @@ class PrecisionRecall(Section):
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         rows = evaluation.precision_recall(experiment, *self.controls.case(experiment), queries, progress)
         lines = [
-            curve(own, f"Round {number}" if number else "QBE", place - 1 if number else "muted", "precision", "recall")
-            for place, (number, own) in enumerate(rows.groupby("round"))
+            curve(own, f"Round {number}" if number else "QBE", number - 1 if number else "muted", "precision", "recall")
+            for number, (_, own) in enumerate(rows.groupby("round"))
         ]
         self.chart.draw(*lines, note=self.controls.caption(experiment, queries))
 

@@ -85,7 +85,7 @@ class TableOne(Section):
         draw_learners(self.charts, rounds, "round", note)
         theirs = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
         self.table.show(score_columns(table).assign(**theirs), strong=[table["ap"].idxmax()])
-        self.table.note = f"{note}. The last two columns are as Goldmann et al. published them: other data (VALID, 1,060 clips), 45 × 5."
+        self.table.note = f"{note}. The last two columns are as Goldmann et al. published them for VALID, at 45 × 5."
 
 
 class Learners(Section):

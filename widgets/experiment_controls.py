@@ -23,6 +23,7 @@ PROTOCOL_NOTES = {
     "What a learner gains over no learning is therefore what it really added.",
 }
 AUTO = "auto"  # stands for None, which a selection widget takes for no selection
+SWITCHES = {"loudness": "Keep loudness (MFCC 0)", "whiten": "Whiten the MFCCs"}
 STEPS: dict[str, tuple[str, Sequence[Any]]] = {
     "dimensions": ("Eigenfaces", (1, 2, 3, 5, 8, 10, 15, 20, 30, 40, 60, 80, 120, 160, 240, 400)),
     "block": ("Block", ((2, 2), (4, 3), (5, 5), (8, 6), (10, 10), (20, 15), (40, 30))),
@@ -146,8 +147,8 @@ class SettingsControls:
     def _control(self, name: str, experiment: Experiment) -> ipywidgets.Widget:
         if name == "modality":
             return ipywidgets.ToggleButtons(options=experiment.modalities(), value="both", description="Modality")
-        if name == "loudness":
-            return ipywidgets.Checkbox(description="Loudness is part of the voice")
+        if name in SWITCHES:
+            return ipywidgets.Checkbox(description=SWITCHES[name])
         if name == "learner":
             options = [(AUTO, AUTO), *((learner_name(learner), learner) for learner in LEARNERS)]
             return ipywidgets.Dropdown(options=options, description="Learner")

@@ -22,7 +22,7 @@ class EigenfacePictures:
 
     def __init__(self, collection: ps.Collection) -> None:
         self.collection = collection
-        self.eigenfaces, self.face = Pictures(title="Eigenfaces", height=100), Pictures(height=140)
+        self.eigenfaces, self.face = Pictures(title="Eigenfaces", height=86), Pictures(height=124)
         self.variance = Chart("Explained variance", Axis("Eigenfaces", log=True), Axis("Share", (0, 1)), height=180)
         self.box = column(self.eigenfaces, row(self.face, self.variance))
 

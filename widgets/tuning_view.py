@@ -27,7 +27,7 @@ MOST_PINS = 6
 GROUPS = {
     "Search": ["modality", "page", "rounds", "learner", "C", "sigma", "shrinkage", "p"],
     "Fusion": ["fusion", "normalisation"],
-    "Paper features": ["dimensions", "block", "loudness"],
+    "Paper features": ["dimensions", "block", "loudness", "whiten"],
 }
 
 
@@ -149,6 +149,7 @@ class TuningView(Panel):
             "dimensions": trial.modality != "voice",
             "block": trial.modality != "voice",
             "loudness": trial.modality != "face",
+            "whiten": trial.modality != "face",
         }
         for name, enabled in matters.items():
             self.controls[name].disabled = not enabled

@@ -15,10 +15,11 @@ from personsearch.retrieval.arrays import Floats
 from ..background import Background
 from ..base import Panel, Text, row
 from ..chart import Axis, Chart, Points, Rule, Span
+from ..chart_marks import Colour
 from ..experiment_charts import AP, ROUND, caption, curve
 from ..experiment_controls import SettingsControls
+from .material import SAMPLE, Material
 
-SAMPLE = 48
 MOST_PEOPLE = 40
 
 
@@ -28,6 +29,11 @@ def parrot(vectors: Floats, positives: Floats, negatives: Floats) -> Floats:
     marks = {row.tobytes(): sign for rows, sign in ((negatives, -1), (positives, 1)) for row in rows}
     signs = np.array([marks.get(row.tobytes(), 0) for row in vectors])
     return np.asarray(signs * (distances.max() + 1) - distances)
+
+
+def course_experiment(collection: ps.Collection, protocol: str, settings: Settings) -> Experiment:
+    """An experiment on the features that the other lessons use."""
+    return Experiment(collection, protocol, features=Material(collection).features, settings=settings)
 
 
 def harder_modality(experiment: Experiment) -> str:
@@ -43,7 +49,7 @@ class Flattery(Panel):
         self.work, self.ap = Background(self), dict[tuple[str, str], float]()
         with self.reporting():
             start = Settings(page=25, rounds=3)
-            self.experiments = {protocol: Experiment(collection, protocol, settings=start) for protocol in PROTOCOLS}
+            self.experiments = {protocol: course_experiment(collection, protocol, start) for protocol in PROTOCOLS}
             self.controls = SettingsControls(self.experiments["paper"], ["page", "rounds"])
             self.controls.on_change(lambda: self.work.run(self._compute))
             self.charts = {protocol: Chart(f"Scored by the {protocol} protocol", ROUND, AP) for protocol in PROTOCOLS}
@@ -52,20 +58,24 @@ class Flattery(Panel):
             self.work.run(self._compute)
 
     def _compute(self, progress: Progress) -> None:
-        learners = {"SVM": ("svm", "accent"), "Parrot": (parrot, 1), "No learning": ("none", "muted")}
+        learners: dict[str, tuple[object, Colour]] = {
+            "SVM": ("svm", "accent"),
+            "Parrot": (parrot, 1),
+            "No learning": ("none", "muted"),
+        }
         for protocol, experiment in self.experiments.items():
             experiment.settings = self.controls.settings
             modality, queries, lines = harder_modality(experiment), experiment.queries[:SAMPLE], []
             for name, (learner, colour) in learners.items():
                 rows = evaluation.summarise(experiment.runs(modality, None, queries, progress, learner=learner))
-                lines.append(
-                    curve(rows[["round", "ap"]], name, colour, dash="dashed" if learner == "none" else "solid")
-                )  # type: ignore[arg-type]
+                dash = "dashed" if learner == "none" else "solid"
+                lines.append(curve(rows[["round", "ap"]], name, colour, dash=dash))
                 self.ap[protocol, name] = rows["ap"].iloc[-1]
             self.charts[protocol].draw(*lines, note=f"{modality} · {caption(experiment, len(queries))}")
         gain = {key: round(ap - self.ap[key[0], "No learning"], 3) + 0.0 for key, ap in self.ap.items()}
         self.summary.value = "\n".join(
-            f"Over no learning, the {name} gains {gain['paper', key]:+.3f} under paper and {gain['strict', key]:+.3f} under strict."
+            f"Over no learning, the {name} gains {gain['paper', key]:+.3f} under paper "
+            f"and {gain['strict', key]:+.3f} under strict."
             for key, name in (("Parrot", "parrot"), ("SVM", "SVM"))
         )
 
@@ -77,7 +87,7 @@ class Uncertainty(Panel):
         super().__init__()
         self.work, self._seed = Background(self), 0
         with self.reporting():
-            self.experiment = Experiment(collection, "strict", settings=Settings(learner="none", rounds=0))
+            self.experiment = course_experiment(collection, "strict", Settings(learner="none", rounds=0))
             self._names = self.experiment.collection.clips["person"].iloc[self.experiment.queries].unique()
             most = min(len(self._names), MOST_PEOPLE)
             self.people = ipywidgets.IntSlider(min(8, most), min=1, max=most, description="People tested")

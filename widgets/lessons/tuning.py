@@ -8,7 +8,6 @@ import numpy as np
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.errors import InputError
-from personsearch.evaluation import Experiment
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, rank
 from personsearch.retrieval.arrays import Floats
@@ -21,11 +20,10 @@ from ..experiment_charts import caption
 from ..experiment_controls import SettingsControls, sigma_steps
 from ..picker import ClipPicker
 from ..tuning_view import TuningView
-from .flattery import harder_modality
+from .flattery import course_experiment, harder_modality
+from .material import SAMPLE
 
 MARKED = 30
-SAMPLE = 48
-SPLITS = 500
 
 
 class KernelLab(Panel):
@@ -35,7 +33,7 @@ class KernelLab(Panel):
         super().__init__()
         self.work, self.marked_ap, self.unseen_ap = Background(self), 0.0, 0.0
         with self.reporting():
-            self.experiment = experiment = Experiment(collection, "strict", settings=Settings(learner="svm"))
+            self.experiment = experiment = course_experiment(collection, "strict", Settings(learner="svm"))
             self.space, self.modality = experiment.space(experiment.settings), harder_modality(experiment)
             present = self.space.modalities[self.modality].present
             queries = [query for query in experiment.chosen(None) if present[query]]
@@ -86,12 +84,13 @@ def best_of_many(ap: Floats, choosers: int) -> tuple[Floats, Floats]:
     """The winner's AP on the people who chose it and on the others, for 1, 2, 3... settings tried.
 
     `ap` has a row for each setting and a column for each person. Both are means over random draws of the choosers
-    and of the order of the settings; each draw of people is turned through all its shifts, so everyone counts equally.
+    and of the order of the settings, balanced so that every person chooses, and every setting leads, equally often.
     """
     random, (settings, people) = np.random.default_rng(0), ap.shape
     claimed, real = [], []
-    for _ in range(max(SPLITS // people, 1)):
-        drawn = ap[random.permutation(settings)][:, random.permutation(people)]
+    for first in range(settings):
+        order = [first, *random.permutation(np.delete(np.arange(settings), first))]
+        drawn = ap[order][:, random.permutation(people)]
         for shift in range(people):
             own, others = (part.mean(axis=1) for part in np.split(np.roll(drawn, shift, axis=1), [choosers], axis=1))
             best = np.maximum.accumulate(own)
@@ -108,7 +107,7 @@ class WinnersCurse(Panel):
         self.work, self.optimism = Background(self), 0.0
         self._ap: Floats | None = None
         with self.reporting():
-            self.experiment = Experiment(collection, "strict", settings=Settings(learner="svm", page=10, rounds=2))
+            self.experiment = course_experiment(collection, "strict", Settings(learner="svm", page=10, rounds=2))
             self.queries = self.experiment.queries[:SAMPLE]
             people = len(np.unique(self.experiment.truth.person[self.queries]))
             if people < 2:
