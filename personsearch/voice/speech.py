@@ -1,7 +1,8 @@
 """Which frames are speech, and how clean it is.
 
 Speech has a pitch, which noise lacks. Its pitch glides and its loudness dips between syllables, where music and
-machines hold their notes. No single frame shows all that, so each is judged with the seconds around it.
+machines hold their notes. Its loudest moments are vowels, with one clear pitch, where a band's are drums and chords.
+No single frame shows all that, so each is judged with the seconds around it.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from personsearch.voice.cepstrum import HOP, Floats, mel_spectrogram
-from personsearch.voice.cues import background, cues
+from personsearch.voice.cues import Cues, background, cues
 
 Mask = NDArray[np.bool_]
 
@@ -19,8 +20,11 @@ _CONSONANT = 0.3  # seconds that a sound without pitch may lie from a vowel
 _DEPTH = 30.0  # dB under the loudest sound nearby at which a frame counts as a pause
 _ABOVE_NOISE = 0.68  # `Cues.contrast` that steady noise does not reach
 _VOICED = 0.48  # `comb` + `match` / 2 that bursts of noise seldom reach
-_GLIDING = 0.35  # the least share of pitched frames that glide: about 0.85 in speech and 0.05 in music
+_GLIDING = 0.35  # the least share of pitched frames that glide: about 0.85 in speech and 0.05 in a melody
 _DIPS = 2.5  # dB, the least standard deviation of the level
+_LOUD = 10.0  # dB under the loudest sound nearby
+_CLEAR = 0.23  # the least mean `comb` of loud frames: about 0.35 in speech and 0.17 in music for several instruments
+_BUSY = 0.5  # the share of sounding frames under which less is asked, since speech half lost in noise is unclear too
 
 
 def speech_frames(samples: Floats) -> Mask:
@@ -36,7 +40,8 @@ def speech_frames(samples: Floats) -> Mask:
     held = _count(followed & (cue.glide == 0), _TUNE)
     dips = np.nanstd(_around(np.maximum(cue.level, floor), _CONTEXT, np.nan), axis=1)
     talk = (_count(voiced, _CONTEXT) >= 2) & (gliding > _GLIDING * (gliding + held)) & (dips > _DIPS)
-    return np.asarray(sounding & talk & widen(voiced, _CONSONANT))
+    vowels = _loudest_are_vowels(cue, sounding, sounding & (cue.level > floor + _DEPTH - _LOUD))
+    return np.asarray(sounding & talk & vowels & widen(voiced, _CONSONANT))
 
 
 def speech_quality(samples: Floats, speech: Mask) -> float:
@@ -51,6 +56,13 @@ def speech_quality(samples: Floats, speech: Mask) -> float:
 def widen(mask: Mask, seconds: float) -> Mask:
     """True for the frames that lie within `seconds` of a true one."""
     return _count(mask, seconds) > 0
+
+
+def _loudest_are_vowels(cue: Cues, sounding: Mask, loud: Mask) -> Mask:
+    """Whether the loud frames around each have one clear pitch that is not held."""
+    clarity = _around(cue.comb * (loud & (cue.glide > 0)), _TUNE, 0).sum(axis=1)
+    busy = _count(sounding, _TUNE) / _count(np.ones_like(sounding), _TUNE)
+    return np.asarray(clarity > _CLEAR * np.minimum(1, busy / _BUSY) * _count(loud, _TUNE))
 
 
 def _around(values: NDArray[np.generic], seconds: float, beyond: float) -> NDArray[np.generic]:
