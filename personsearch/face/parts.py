@@ -22,6 +22,8 @@ class Detector:
     cascade: str
     offset: tuple[float, float]
     """From the component to the window's centre, in window widths."""
+    room: tuple[float, float]
+    """Half the width and height of what a close look searches: the less, the faster."""
     squash: float = 1
     """The picture's height is multiplied by this first."""
 
@@ -37,11 +39,11 @@ class Detector:
 # OpenCV names an eye from its owner's side. These two cascades take in the brow, so their windows sit high.
 # Its mouth cascade learnt smiles, and answers to a speaking mouth more often when that is flattened.
 DETECTORS = {
-    "left eye": Detector("righteye_2splits", offset=(0.02, -0.2)),
-    "right eye": Detector("lefteye_2splits", offset=(-0.02, -0.2)),
-    "mouth": Detector("smile", offset=(0, 0.03), squash=0.72),
+    "left eye": Detector("righteye_2splits", offset=(0.02, -0.2), room=(0.65, 0.72)),
+    "right eye": Detector("lefteye_2splits", offset=(-0.02, -0.2), room=(0.65, 0.72)),
+    "mouth": Detector("smile", offset=(0, 0.03), room=(0.76, 0.54), squash=0.72),
 }
-EITHER_EYE = Detector("eye", offset=(0, -0.04))
+EITHER_EYE = Detector("eye", offset=(0, -0.04), room=(0.52, 0.52))
 """Too slow and too eager for the scan, but it steadies the pupils in a close look."""
 
 MOST_CANDIDATES = 40
@@ -100,9 +102,11 @@ def roughness(grey: Grey, pupils: Points) -> dict[str, float]:
 
 def _eye(close_up: Grey, name: str, node: Points) -> tuple[Candidate, str]:
     width = graph.WIDTHS[name] * EYE_DISTANCE
-    part, corner = _around(close_up, node, 0.65, 0.72)
-    windows = [eye.windows(part, (0.7 * width, 1.35 * width), step=1.1) for eye in (DETECTORS[name], EITHER_EYE)]
-    found = _within_reach(np.vstack(windows) + corner, node, width)
+    windows = []
+    for eye in DETECTORS[name], EITHER_EYE:
+        part, corner = _around(close_up, node, *eye.room)
+        windows.append(eye.windows(part, (0.7 * width, 1.35 * width), step=1.1) + corner)
+    found = _within_reach(np.vstack(windows), node, width)
     if _blank(close_up, found.centre):
         return found, "its place is blank"
     return found, "the cascades do not find it" if found.votes < 3 else ""
@@ -111,14 +115,15 @@ def _eye(close_up: Grey, name: str, node: Points) -> tuple[Candidate, str]:
 def _mouth(close_up: Grey, node: Points) -> tuple[Candidate, str]:
     """The cascade misses round mouths and fires on chins and on the rims of covers, so the lips' line has a say."""
     width = graph.WIDTHS["mouth"] * EYE_DISTANCE
-    part, corner = _around(close_up, node, 0.9, 0.6)
+    part, corner = _around(close_up, node, *DETECTORS["mouth"].room)
     windows = DETECTORS["mouth"].windows(part, (0.55 * width, 1.35 * width), step=1.12, zoom=1.4)
     found = _within_reach(windows + corner, node, width)
     middle = np.array([found.centre[0], node[1]])
     depth, lips = _valley(close_up, middle)
     found = replace(found, centre=(found.centre + lips) / 2 if found.votes >= 5 else lips)
     convincing = found.votes >= 30
-    if _blank(close_up, node):
+    upper_lip = (node + lips) / 2 - [0, 0.1 * EYE_DISTANCE]  # blank when the line is the shadow under a cover
+    if _blank(close_up, node) or (not convincing and _blank(close_up, upper_lip)):
         return found, "its place is blank"
     if depth < (0.07 if convincing else 0.15):
         return found, "there is no dark line between lips"
