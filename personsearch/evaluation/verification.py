@@ -1,0 +1,119 @@
+"""How often verification errs, with enrolment, the post-classifier's training and the test kept apart.
+
+A trial is one claim: "this clip is that person". Each person's sessions are dealt into five parts, of which three
+enrol and two are tested, in all ten ways. The background models see only the enrolment parts. The people are dealt
+into two groups, and the trials within one are decided by a post-classifier that has learnt from the other alone.
+"""
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from personsearch.errors import InputError
+from personsearch.progress import Progress, track
+from personsearch.verification import MODALITIES, Experts, PostClassifier, faces
+
+if TYPE_CHECKING:
+    from personsearch.collection import Collection
+
+Rates = NDArray[np.float64]
+PARTS = 5
+GROUP = 20
+"""The most people who are compared with each other, so that the cost grows linearly."""
+
+
+def det_curve(scores: ArrayLike, genuine: ArrayLike) -> tuple[Rates, Rates]:
+    """The shares of false accepts and false rejects, as the threshold falls. A score of NaN is accepted last."""
+    values, true = _checked(np.nan_to_num(np.asarray(scores, float), nan=-np.inf), genuine)
+    order = np.argsort(-values, kind="stable")
+    values, true = values[order], true[order]
+    ends = np.append(values[1:] != values[:-1], True)  # no threshold separates equal scores
+    false_accepts, true_accepts = (np.append(0, np.cumsum(kind)[ends]) / kind.sum() for kind in (~true, true))
+    return false_accepts, 1 - true_accepts
+
+
+def equal_error_rate(scores: ArrayLike, genuine: ArrayLike) -> float:
+    """Where the DET curve has as many false accepts as false rejects: 0 is perfect and 0.5 is chance."""
+    false_accepts, false_rejects = det_curve(scores, genuine)
+    return float(np.interp(0, false_accepts - false_rejects, false_accepts))
+
+
+def balanced_accuracy(accepted: ArrayLike, genuine: ArrayLike) -> float:
+    """The mean of the accuracies on true and on false claims. Rejecting everything gets 0.5, however rare the person."""
+    said, true = _checked(accepted, genuine)
+    return float((np.mean(said[true] > 0) + np.mean(said[~true] <= 0)) / 2)
+
+
+def _checked(values: ArrayLike, genuine: ArrayLike) -> tuple[Rates, NDArray[np.bool_]]:
+    numbers, true = np.asarray(values, float), np.asarray(genuine, bool)
+    if numbers.ndim != 1 or numbers.shape != true.shape:
+        raise InputError(f"Every claim needs one answer, but there are {numbers.size} claims and {true.size} answers.")
+    if true.all() or not true.any():
+        raise InputError("Error rates need both true and false claims.")
+    return numbers, true
+
+
+def trials(
+    collection: "Collection",
+    dimensions: int = faces.DIMENSIONS,
+    compensate: bool = True,
+    splits: int | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """A row per trial: split, claimed, clip, genuine, and the scores face, voice and both, which accept above 0.
+
+    `splits` runs only so many of the splits. `compensate=False` uses the paper's opinions as they stand.
+    """
+    clips = parts(collection.clips)
+    person = pd.factorize(clips["person"], sort=True)[0]
+    if person.max(initial=-1) < 3:
+        raise InputError("Measuring verification needs labels that give four people at least two clips each.")
+    clips["group"] = person % max(2, -(-(person.max() + 1) // GROUP))
+    templates, mfccs, count = collection.templates(), collection.mfccs(), clips["part"].max() + 1
+    chosen = list(combinations(range(count), (count + 1) // 2))[:splits]
+    tables = []
+    for split, enrolling in enumerate(track(chosen, "Verifying everybody", len(chosen), progress)):
+        enrolled = clips["part"].isin(enrolling)
+        experts = Experts(templates, mfccs, clips.index[enrolled].tolist(), compensate)
+        groups = [_opinions(experts, group, enrolled[group.index], dimensions) for _, group in clips.groupby("group")]
+        for test, training in zip(groups, groups[1:] + groups[:1], strict=True):
+            classifier = PostClassifier.fit(training[["face", "voice"]].to_numpy(), training["genuine"].to_numpy())
+            opinions = test[["face", "voice"]].to_numpy()
+            tables.append(test.assign(split=split, **{name: classifier.score(opinions, name) for name in MODALITIES}))
+    return pd.concat(tables, ignore_index=True)[["split", "claimed", "clip", "genuine", *MODALITIES]]
+
+
+def parts(clips: pd.DataFrame) -> pd.DataFrame:
+    """The `person` and `part` of each clip that can be used. Someone with one session is divided clip by clip."""
+    labelled = clips[clips.groupby("person")["person"].transform("size") > 1]
+    sessions = pd.Series(pd.factorize(labelled["session"], sort=True)[0], labelled.index).groupby(labelled["person"])
+    place = (sessions.rank(method="dense") - 1).where(sessions.transform("nunique") > 1, sessions.cumcount())
+    return labelled[["person"]].assign(part=place.astype(int) % PARTS)
+
+
+def _opinions(experts: Experts, clips: pd.DataFrame, enrolled: "pd.Series[bool]", dimensions: int) -> pd.DataFrame:
+    """Both experts' opinions of every test clip, as each of the people who have enrolment clips."""
+    own, tested = clips[enrolled].groupby("person").groups, clips[~enrolled]
+    people = [experts.enrol(ids.tolist(), dimensions) for ids in own.values()]
+    opinions = experts.opinions(people, tested.index.tolist(), lambda *_: None).reshape(-1, 2)
+    claims = pd.MultiIndex.from_product([list(own), tested.index], names=["claimed", "clip"]).to_frame(index=False)
+    genuine = claims["claimed"].to_numpy() == np.tile(tested["person"].to_numpy(), len(own))
+    return claims.assign(genuine=genuine, face=opinions[:, 0], voice=opinions[:, 1])
+
+
+def summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """By modality, over all `trials` under one threshold: balanced accuracy, both error rates, equal error rate."""
+    genuine = rows["genuine"].to_numpy()
+    measures = {
+        name: {
+            "balanced_accuracy": balanced_accuracy(rows[name] > 0, genuine),
+            "false_accepts": (rows[name] > 0)[~genuine].mean(),
+            "false_rejects": 1 - (rows[name] > 0)[genuine].mean(),
+            "eer": equal_error_rate(rows[name], genuine),
+        }
+        for name in MODALITIES
+    }
+    return pd.DataFrame(measures).T.rename_axis("modality")

@@ -1,0 +1,44 @@
+"""A post-classifier without labels: the true claims are few, and the "false" ones may include the person."""
+
+import numpy as np
+
+from personsearch.verification.experts import Opinions
+from personsearch.verification.post_classifier import MODALITIES, Boundary, PostClassifier, least_squares
+
+ROUNDS = 4
+MARGIN = (2.5, 3.0)
+"""The boundary stays between so many standard deviations above the false claims' median."""
+
+
+def train(true: Opinions, unknown: Opinions) -> PostClassifier:
+    """Learn from claims known to be `true`, and from others that are mostly false."""
+    boundaries = {}
+    for modality, columns in MODALITIES.items():
+        known, rest = (claims[np.isfinite(claims).all(axis=1)] for claims in (true[:, columns], unknown[:, columns]))
+        if len(known) and len(rest) > 1:
+            boundaries[modality] = _boundary(known, rest)
+    return PostClassifier(boundaries)
+
+
+def _boundary(true: Opinions, unknown: Opinions) -> Boundary:
+    """Begin by taking every unknown claim for false. Those that one round's line accepts are true in the next."""
+    accepted = np.zeros(len(unknown), bool)
+    for _ in range(ROUNDS):
+        false = unknown[~accepted]
+        # So few true claims show where their class lies but not how it scatters: it borrows that from the false.
+        borrowed = false - false.mean(axis=0) + np.vstack([true, unknown[accepted]]).mean(axis=0)
+        line = least_squares(np.vstack([borrowed, false]), np.arange(2 * len(false)) < len(false))
+        accepted = line.score(unknown) > 0
+        if (~accepted).sum() < 2:
+            break
+    return _moderate(line, false)
+
+
+def _moderate(line: Boundary, false: Opinions) -> Boundary:
+    """Keep the line within `MARGIN`, as true claims from one sitting are too alike to place it. Score in deviations."""
+    if not line.weights.any():  # the true claims are no better than the rest, so they say nothing of the weights
+        line = Boundary(1 / (false.std(axis=0) + 1e-9), np.inf)
+    scores = false @ line.weights
+    spread = float(scores.std()) + 1e-9
+    threshold = np.clip(-line.bias, *(np.median(scores) + spread * np.array(MARGIN)))
+    return Boundary(line.weights / spread, float(-threshold / spread))
