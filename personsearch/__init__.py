@@ -10,7 +10,8 @@ from personsearch.evaluation import evaluate
 from personsearch.retrieval import SVM, Gaussian, Settings
 from personsearch.search import Search
 
-# ONNX Runtime reports to its makers unless this is set before it loads, which is not until a model is needed.
+# ONNX Runtime and the hub's client report to their makers unless told not to before they load, which is later.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = ["SVM", "Collection", "Gaussian", "InputError", "Search", "Settings", "datasets", "evaluate", "index", "load"]

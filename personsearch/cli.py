@@ -198,10 +198,10 @@ def verify(
         if not labelled:
             raise ps.InputError(f"Nobody is labelled or saved as {person!r} in {index}.")
         clips = labelled[: enrol or (len(labelled) + 1) // 2]
-    verdicts = collection.verify(clips).join(collection.clips).drop(clips, errors="ignore")
-    tell(
-        f"Enrolled from clips {', '.join(map(str, clips))}. Accepted {verdicts['accepted'].sum()} of {len(verdicts)} others."
-    )
+    verdicts = collection.verify(clips)
+    tell("\n".join([f"Enrolled from clips {', '.join(map(str, clips))}.", *verdicts.attrs["notes"]]))
+    verdicts = verdicts.join(collection.clips).drop(clips, errors="ignore")
+    tell(f"Accepted {verdicts['accepted'].sum()} of {len(verdicts)} other clips.")
     _print(verdicts.sort_values("score", ascending=False), format)
 
 

@@ -42,3 +42,10 @@ def real(shared, tmp_path_factory):
 def cast():
     """The default synthetic cast, which the notebooks use too."""
     return ps.datasets.synthetic()
+
+
+@pytest.fixture
+def own(cast, tmp_path):
+    """A copy of the cast that may be written to."""
+    cast.save(tmp_path / "own.psx")
+    return ps.load(tmp_path / "own.psx")

@@ -21,13 +21,6 @@ import personsearch as ps
 from personsearch import media
 
 
-@pytest.fixture
-def own(cast, tmp_path):
-    """A copy of the cast that may be written to."""
-    cast.save(tmp_path / "own.psx")
-    return ps.load(tmp_path / "own.psx")
-
-
 def descendants(widget):
     yield widget
     for child in getattr(widget, "children", ()):

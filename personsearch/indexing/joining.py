@@ -28,7 +28,11 @@ def join(pieces: Sequence[Findings], split: str) -> Findings:
 
 
 def _add_tracks(whole: Findings, piece: Findings) -> None:
-    ending = [index for index, track in enumerate(whole.tracks) if track.end > piece.start - LONGEST_GAP]
+    ending = [
+        index
+        for index, track in enumerate(whole.tracks)
+        if track.end > piece.start - LONGEST_GAP and not _cut_between(track.end, piece.start, whole.cuts)
+    ]
     starting = [track for track in piece.tracks if track.start < piece.start + LONGEST_GAP]
     pairs = pair_up([whole.tracks[index].last_box for index in ending], [track.first_box for track in starting])
     for number, track in enumerate(starting):

@@ -30,15 +30,15 @@ def analyse_files(
     problems: dict[str, str] = {}
     tasks = deque(Task(path, recipe, models) for path in files)
     with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
-        # A single long file would show nothing until its end, so a few files are counted in hundredths.
-        steps = 1 if len(files) >= 20 else 100
-        done = _steps(_store_all(database, files, workers, tasks, problems), steps)
-        for _ in track(done, "Analysing files" if steps == 1 else "Analysing", len(files) * steps, progress):
+        # A count of a few long files would stand still for minutes.
+        stage, steps = ("Analysing files", len(files)) if len(files) >= 20 else ("Analysing, in per cent", 100)
+        done = _steps(_store_all(database, files, workers, tasks, problems), steps / len(files))
+        for _ in track(done, stage, steps, progress):
             pass
     return problems
 
 
-def _steps(shares: Iterator[float], per_file: int) -> Iterator[int]:
+def _steps(shares: Iterator[float], per_file: float) -> Iterator[int]:
     done, counted = 0.0, 0
     for share in shares:
         done += share * per_file

@@ -1,5 +1,6 @@
 """Where analysis runs: in local processes that may crash or hang without harm, or on a Dask cluster."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -7,10 +8,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
@@ -50,6 +52,8 @@ class Sandbox:
     def __init__(self) -> None:
         self._process: Any = None
         self._closed = False
+        # Dask's workers are daemons, which may have no children lest those be orphaned. Ours end with their parent.
+        multiprocessing.current_process().daemon = False
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         for _ in range(2):  # the first death may not be this file's fault
@@ -89,29 +93,42 @@ def _serve(caller: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+class Sandboxes:
+    """A sandbox for each thread that is calling. Between calls they stay, with their models loaded."""
+
+    def __init__(self) -> None:
+        self._idle: SimpleQueue[Sandbox] = SimpleQueue()
+        self._all: WeakSet[Sandbox] = WeakSet()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            sandbox = self._idle.get_nowait()
+        except Empty:
+            self._all.add(sandbox := Sandbox())
+        try:
+            return sandbox.call(function, *arguments)
+        finally:
+            self._idle.put(sandbox)
+
+    def close_idle(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._idle.get_nowait().close()
+
+    def close(self) -> None:
+        for sandbox in list(self._all):
+            sandbox.close()
+
+
 @contextmanager
 def local_workers(function: Callable[[Task], Any], jobs: int | None) -> Iterator[Workers[Task]]:
-    slots = jobs or cpu_count()
-    idle: SimpleQueue[Sandbox] = SimpleQueue()
-    sandboxes: list[Sandbox] = []
-
-    def call(task: Task) -> Any:
-        try:
-            sandbox = idle.get_nowait()
-        except Empty:
-            sandboxes.append(sandbox := Sandbox())
-        try:
-            return sandbox.call(function, task)
-        finally:
-            idle.put(sandbox)
-
+    slots, sandboxes = jobs or cpu_count(), Sandboxes()
     threads = ThreadPoolExecutor(slots)
     try:
-        yield Workers(lambda task: threads.submit(call, task), slots)
+        yield Workers(lambda task: threads.submit(sandboxes.call, function, task), slots)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        for sandbox in sandboxes:
-            sandbox.close()
+        sandboxes.close()
 
 
 @contextmanager
@@ -127,15 +144,17 @@ def dask_workers(function: Callable[[Task], Any], address: str) -> Iterator[Work
             client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler with workers answers at {address}: {error}") from error
+        stack.callback(client.run, _rest_on_cluster, on_error="ignore")
         executor = client.get_executor(pure=False)
-        yield Workers(lambda task: executor.submit(in_sandbox, function, task), sum(client.nthreads().values()))
+        yield Workers(lambda task: executor.submit(_call_on_cluster, function, task), sum(client.nthreads().values()))
 
 
-_of_thread = threading.local()
+_ON_CLUSTER = Sandboxes()  # each of Dask's worker processes has its own
 
 
-def in_sandbox(function: Callable[..., Any], *arguments: Any) -> Any:
-    """One call in this thread's own sandbox, which stays for the next."""
-    if not hasattr(_of_thread, "sandbox"):
-        _of_thread.sandbox = Sandbox()
-    return _of_thread.sandbox.call(function, *arguments)
+def _call_on_cluster(function: Callable[[Task], Any], task: Task) -> Any:
+    return _ON_CLUSTER.call(function, task)
+
+
+def _rest_on_cluster() -> None:
+    _ON_CLUSTER.close_idle()  # a busy one may be another caller's

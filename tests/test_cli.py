@@ -1,0 +1,100 @@
+"""The command line: results on standard output, and errors as one plain message."""
+
+import io
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import personsearch as ps
+from personsearch import cli
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["personsearch", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        said = capsys.readouterr()
+        assert ended.value.code == status, said.err
+        assert not (status and said.out)
+        return said.err if status else said.out
+
+    return run
+
+
+@pytest.fixture
+def small(tmp_path):
+    """An index of three people, as labelled vectors."""
+
+    random, person = np.random.default_rng(0), np.repeat(np.arange(3), 6)
+    face, voice = (random.normal(size=(3, 4))[person] + random.normal(size=(18, 4)) for _ in range(2))
+    ps.Collection.from_vectors(face, voice, person, np.tile([0, 1], 9)).save(tmp_path / "small.psx")
+    return tmp_path / "small.psx"
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_search_prints_the_ranking_that_python_gives(run, cast, tmp_path):
+    ps.Settings(p=1).save(tmp_path / "settings.json")
+    printed = table(
+        run("search", cast.path, 3, "--top", 7, "--settings", tmp_path / "settings.json", "--format", "csv")
+    )
+    assert printed["clip"].tolist() == cast.search(3, p=1).ranking().index[:7].tolist()
+    assert json.loads(run("search", cast.path, cast.source(3), "--format", "json"))[0]["clip"] == 3
+    assert len(run("search", cast.path, cast.clips["file"][3], "--top", 2).splitlines()) == 3
+
+
+def test_evaluate_prints_the_table_that_python_gives(run, small):
+    printed = table(run("evaluate", small, "--protocol", "strict", "--rounds", 2, "--page", 3, "--format", "csv"))
+    expected = ps.evaluate(ps.load(small), protocol="strict", rounds=2, page=3)
+    assert printed["ap"].tolist() == pytest.approx(expected["ap"].tolist())
+
+
+@pytest.mark.parametrize("report", cli.Report)
+def test_every_report_prints(run, small, report):
+    printed = run("evaluate", small, "--report", report, "--rounds", 2, "--page", 4)
+    assert len(printed.splitlines()) > 2 and "nan" not in printed.lower().split()
+
+
+def test_a_person_is_saved_renamed_exported_and_forgotten(run, own):
+    run("search", own.path, 0, "--save", "Ada")
+    assert run("people", own.path, "--rename", "Ada", "=Eve", "--format", "csv") == "name\n'=Eve\n"
+    for everyone in ([], ["=Eve"]):
+        found = json.loads(run("export", own.path, *everyone, "--format", "json"))
+        assert [row["file"] for row in found if row["status"] == "confirmed"] == [own.clips["file"][0]]
+    assert json.loads(run("people", own.path, "--forget", "=Eve", "--format", "json")) == []
+
+
+def test_verify_decides_on_every_clip_that_it_did_not_enrol_from(run, cast):
+    person = cast.clips["person"][0]
+    verdicts = table(run("verify", cast.path, person, "--format", "csv"))
+    accepted = verdicts.groupby(verdicts["person"] == person)["accepted"].mean()
+    assert len(verdicts) == len(cast) - 5 and accepted[True] > 0.5 > accepted[False]
+
+
+def test_turns_print_as_rttm(run, real):
+    lines = [line.split() for line in run("turns", real("programme", "modern").path).splitlines()]
+    assert len(lines) > 40 and {(len(line), line[0], line[1]) for line in lines} == {(10, "SPEAKER", "programme")}
+
+
+def test_errors_name_their_cause(run, cast, tmp_path):
+    for arguments, cause in [
+        (["search", tmp_path / "none.psx", 0], "no index"),
+        (["search", cast.path, 9999], "no clip 9999"),
+        (["search", cast.path, "nobody"], "no file"),
+        (["search", cast.path, 0, "--learner", "oracle"], "oracle"),
+        (["evaluate", cast.path, "--protocol", "lax"], "lax"),
+        (["evaluate", cast.path, "--page", 0], "page"),
+        (["evaluate", cast.path, "--report", "table-one", "--learner", "svm"], "takes no"),
+        (["verify", cast.path, "nobody"], "Nobody is labelled"),
+        (["export", cast.path], "Nobody has been named"),
+        (["index", tmp_path / "nowhere"], "no folder"),
+        (["fetch", "valid"], "crema-d"),
+    ]:
+        assert cause in run(*arguments, status=1)

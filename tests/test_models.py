@@ -1,0 +1,95 @@
+"""Where the neural models come from, and that vectors of different models never meet."""
+
+import hashlib
+import os
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from indexes import clip_of, index, marked_files, start
+
+import personsearch as ps
+from personsearch.indexing.models import HUB
+
+
+@pytest.fixture
+def videos(shared, tmp_path):
+    (tmp_path / "videos").mkdir()
+    for number, file in enumerate(sorted((shared / "data" / "javanese").glob("*.mp4"))[:3]):
+        shutil.copy(file, tmp_path / "videos" / f"{number}.mp4")
+    return tmp_path / "videos"
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Answers for the three models as the Hugging Face hub does."""
+
+    def do_HEAD(self):
+        names = {f"/{repository}/resolve/main/{file}": name for name, (repository, file) in HUB.items()}
+        self.server.asked.append(self.path)
+        if self.path not in names:
+            self.send_error(404)
+            return b""
+        body = (self.server.models / names[self.path]).read_bytes()
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(shared, videos, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        hub.models, hub.asked, home = shared / "models", [], tmp_path / "home"
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = {"PATH": os.environ["PATH"], "HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        first = start("index", videos, "--split", "never", "--format", "csv", env=env).communicate(timeout=120)
+        asked, hub.asked = set(hub.asked), []
+        (path,) = home.rglob("*.psx")
+        second = start("search", path, videos / "1.mp4", "--top", 1, env=env).communicate(timeout=120)
+        hub.shutdown()
+    assert ",modern,3,3" in first[0] and "Downloading" in first[1] and len(asked) == 3
+    assert "1.mp4" in second[0] and not hub.asked
+    assert not list(home.rglob(".onnxruntime"))  # where its telemetry keeps a device id
+
+
+def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, videos, tmp_path):
+    path = tmp_path / "videos.psx"
+    paper, _ = index(videos, path, features="modern")
+    assert paper.feature_sets == ("paper",) and "PERSONSEARCH_MODELS" in paper.notes[0]
+    with pytest.raises(ps.InputError, match="no modern features"):
+        paper.search(0, features="modern")
+    search = paper.search(clip_of(paper, "0.mp4"))
+    search.mark(irrelevant=[clip_of(paper, "2.mp4")])
+    search.save("Ada")
+
+    modern, _ = index(videos, path, features="modern", models=shared / "models")
+    assert modern.feature_sets == ("modern", "paper") and modern.search(0).settings.fusion == "adaptive"
+    assert marked_files(modern.search(name="Ada")) == {"2.mp4": False} and paper.changed()
+    assert index(videos, path, features="modern", models=tmp_path)[0].features == "modern"  # never stripped of them
+
+
+def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos, tmp_path):
+    path, other = tmp_path / "videos.psx", tmp_path / "other"
+    shutil.copytree(shared / "models", other, copy_function=shutil.copyfile)
+    (other / "face_encoder.onnx").write_bytes(b"not a model")
+    before, _ = index(videos, path, features="modern", models=shared / "models")
+    with pytest.raises(ps.InputError, match="cannot be loaded"):
+        index(videos, path, features="modern", models=other)
+
+    documented = (shared / "models" / "face_encoder.onnx").read_bytes() + b"\x32\x01x"  # the same, with a doc string
+    (other / "face_encoder.onnx").write_bytes(documented)
+    with pytest.raises(ps.InputError, match="other models"):
+        ps.load(path, models=other).search(videos / "0.mp4")
+    example = before.examples(videos / "0.mp4")[0]
+    after, steps = index(videos, path, features="modern", models=other)
+    assert steps and hashlib.sha256(documented).hexdigest() in after.descriptors.models
+    with pytest.raises(ps.InputError, match="other models"):
+        after.search(example)

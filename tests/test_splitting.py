@@ -1,0 +1,90 @@
+"""Long recordings as clips: shots, faces and turns."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from indexes import copy_clips, index
+
+import personsearch as ps
+from personsearch import media
+from personsearch.face import shots, tracks
+from personsearch.indexing import analysis, run
+from personsearch.indexing.cutting import cut
+from personsearch.indexing.records import Findings, Track, Turn
+
+
+def test_the_programme_is_cut_at_its_shots_and_keeps_every_face(real, shared):
+    clips = real("programme", "modern").clips
+    truth = pd.read_csv(shared / "data" / "programme" / "truth.csv")
+    for (start, end), faces in truth.groupby(["start", "end"])["seen"].sum().items():
+        assert (clips["start"] - start).abs().min() < 0.25
+        during = clips[(clips["start"] <= (start + end) / 2) & ((start + end) / 2 < clips["end"])]
+        assert during["has_face"].sum() == faces and during["has_voice"].all()
+
+
+def test_a_two_shot_is_two_clips_that_each_show_their_own_face(real):
+    collection = real("programme", "modern")
+    pairs = [list(rows.index) for _, rows in collection.clips.groupby(["start", "end"]) if len(rows) == 2]
+    assert len(pairs) >= 5
+    for one, other in pairs:
+        assert tracks.overlap(collection.box(one), collection.box(other)) == 0
+        assert collection.poster(one) != collection.poster(other)
+
+
+def test_one_person_talking_to_the_camera_stays_one_clip(real, shared, tmp_path):
+    videos = copy_clips(real("javanese", "modern"), range(0, 120, 6), tmp_path / "videos")
+    collection, _ = index(videos, tmp_path / "videos.psx", features="modern", split="auto", models=shared / "models")
+    assert (collection.recordings["clips"] > 1).mean() <= 0.1 and collection.clips["has_face"].all()
+
+
+def analyse_in_short_pieces(task):
+    analysis.PIECE = 5.0
+    return analysis.analyse(task)
+
+
+def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypatch):
+    programme, part = shared / "data" / "programme" / "programme.mp4", tmp_path / "part.mp4"
+    images = (frame.image() for frame in media.frames(programme, 12, 0, 23))
+    media.write_video(part, images, 12, media.sound(programme, 0, 23))
+    whole = ps.index(part, tmp_path / "whole.psx", models=shared / "models")
+    monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
+    sewn = ps.index(part, tmp_path / "sewn.psx", models=shared / "models")
+    assert len(whole) >= 8 and sewn.clips["start"].tolist() == pytest.approx(whole.clips["start"].tolist(), abs=0.3)
+    assert np.nanmin(np.vecdot(sewn.space().face, whole.space().face)) > 0.8
+
+
+def test_labels_with_times_go_to_the_clip_that_they_overlap_most(real, shared, tmp_path):
+    real("programme", "modern").save(tmp_path / "copy.psx")
+    (tmp_path / "labels.csv").write_text("file,person,start,end\nprogramme.mp4,a,0,3.5\nprogramme.mp4,b,3.5,5.5\n")
+    folder = shared / "data" / "programme"
+    labelled = ps.index(folder, tmp_path / "copy.psx", tmp_path / "labels.csv", models=shared / "models")
+    assert labelled.clips["person"].dropna().tolist() == ["a", "b"]
+
+
+def test_a_lasting_change_is_a_cut_and_a_flash_or_a_pan_is_not():
+    scene, other = np.random.default_rng(0).integers(0, 256, (2, 36, 64), np.uint8)
+    times = np.arange(30) / 6
+    assert list(shots.find_cuts(times, [scene] * 15 + [other] * 15, 5)) == pytest.approx([14.5 / 6])
+    assert not shots.find_cuts(times, [scene] * 15 + [other] + [scene] * 14, 5)
+    assert not shots.find_cuts(times, [np.roll(scene, step, axis=1) for step in range(30)], 5)
+
+
+def spans(most):
+    """Time ranges in order, within 20 s."""
+    edges = st.sets(st.integers(0, 40), max_size=2 * most).map(sorted)
+    return edges.map(lambda edges: [(a / 2, b / 2) for a, b in zip(edges[::2], edges[1::2], strict=False)])
+
+
+@given(st.lists(spans(2), max_size=3), spans(4))
+def test_every_track_and_turn_is_covered_by_clips_that_stay_in_the_file(faces, speech):
+    box, templates = (0.1, 0.1, 0.2, 0.2), np.zeros((0, 40, 30), np.uint8)
+    seen = [Track(a, b, a, box, box, box, 1, templates, None, b"") for face in faces for a, b in face]
+    heard = [Turn(a, b, 1, np.zeros((9, 13)), None) for a, b in speech]
+    found, clips = cut(Findings(0, 20, [], seen, heard), "auto")
+    assert len(clips) and ((clips["start"] >= 0) & (clips["start"] < clips["end"]) & (clips["end"] <= 20)).all()
+    for column, parts in [("track", found.tracks), ("turn", found.turns)]:
+        for number, part in enumerate(parts):
+            own = clips[clips[column] == number]
+            assert np.sum(np.minimum(own["end"], part.end) - np.maximum(own["start"], part.start)) > 0
