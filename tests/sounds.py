@@ -14,12 +14,12 @@ def scaled(samples, peak=0.3):
     return (samples * peak / np.abs(samples).max()).astype(np.float32)
 
 
-def talker(seconds, pitch=120, tract=1.0, seed=0):
+def talker(seconds, pitch=120, tract=1.0, seed=0, intonation=0.15):
     """Syllables of gliding pitch through vowel formants, over faint hiss."""
     rng, parts = np.random.default_rng(seed), []
     while sum(map(len, parts)) < seconds * RATE:
         t = clock(rng.uniform(0.12, 0.24))
-        contour = pitch * np.linspace(*rng.uniform(0.85, 1.15, 2), len(t))
+        contour = pitch * np.linspace(*rng.uniform(1 - intonation, 1 + intonation, 2), len(t))
         numbers = np.arange(1, 7000 // pitch)[:, None]
         formants = tract * np.append(VOWELS[rng.integers(len(VOWELS))], [3500, 4500])
         gains = (1 / (1 + ((numbers * contour.mean() - formants) / 90) ** 2)).sum(axis=1) / numbers[:, 0]
@@ -71,4 +71,8 @@ def not_speech(seconds=4.0, seed=0):
         "violin": tune(seconds, note=0.5, partials=10, decay=0, vibrato=0.01, seed=seed),
         "chords": tune(seconds, note=0.5, voices=3, seed=seed),
         "band": scaled(tune(seconds, voices=3, seed=seed) + drums),
+        "strings under loud drums": scaled(
+            tune(seconds, note=0.25, voices=5, decay=6, vibrato=0.01, seed=seed)
+            + 3 * noise(seconds, 1, seed) * np.exp(-15 * (t % 0.25))
+        ),
     }
