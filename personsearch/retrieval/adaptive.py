@@ -5,6 +5,8 @@ A clip's score is the mean of three opinions, each about 0 for a stranger and to
 - the learner's, with each modality weighted by its reliability in that clip;
 - kinship: how soon the clip joins a positive in the tree of the collection, unless it joins a negative sooner;
 - the match with the person's profile, which pools the positives and their kin in both modalities.
+
+Where the person has few kin there is little to pool, so the fixed sum joins in as a fourth opinion.
 """
 
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ import numpy as np
 
 from personsearch.retrieval.arrays import Floats, Ids, best_first, unit
 from personsearch.retrieval.cohort import Cohort
+from personsearch.retrieval.fusion import fuse, to_unit_range
 from personsearch.retrieval.profiles import UNRELATED, Evidence, Profiles, evidence, kinship, match, pair_evidence
 from personsearch.retrieval.ranking import Reason
 from personsearch.retrieval.space import Example, Space
@@ -22,10 +25,15 @@ from personsearch.retrieval.space import Example, Space
 WHOLE = 1500  # up to this many clips one tree serves every query
 POOL = 500  # beyond, a tree is built over each search's best candidates, so that nothing grows quadratically
 KIN = (0.35, 0.65)  # between these levels of kinship a clip goes from no part in the person's profile to a full one
+FEW_KIN = 2  # with this many clips in the profile, the fixed sum counts as much as each other opinion
 
 
 def cohort_of(space: Space, modality: str) -> Cohort:
     return space.derived(f"cohort of {modality}", lambda: Cohort(space.modalities[modality]))
+
+
+def _membership(kin: Floats) -> Floats:
+    return np.asarray(((kin - KIN[0]) / (KIN[1] - KIN[0])).clip(0, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +111,8 @@ class Adaptive:
 
     def score(self) -> Floats:
         """By clip id; NaN for a clip that shares no modality with the person's profile."""
-        person = self._profile(((self.kin - KIN[0]) / (KIN[1] - KIN[0])).clip(0, 1))
+        shares = _membership(self.kin)
+        person = self._profile(shares)
         parts = [
             evidence(cohort, cohort.cosines(unit(person[name].total[0])), person[name].reliability * cohort.reliability)
             for name, cohort in self.cohorts.items()
@@ -116,7 +125,10 @@ class Adaptive:
             cohort = self.cohorts[name]
             reliability = self._asked[name].reliability * cohort.reliability
             learnt.append(evidence(cohort, np.nan_to_num(z * cohort.deviation), reliability))
-        score = (self._either_or_both(learnt) + kin + profile) / 3
+        normalised, weight = [to_unit_range(z) for z in self.z.values()], FEW_KIN / shares.sum()
+        fixed = fuse(normalised[0], normalised[-1]) - 1
+        fixed = np.where(np.isnan(fixed), _membership(kin), fixed)  # where the sum has nothing to compare
+        score = (self._either_or_both(learnt) + kin + profile + weight * fixed) / (3 + weight)
         known = np.any([expected > 0 for _, expected in parts + learnt], axis=0)
         return np.where(known, score, np.nan)
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.likeness import Likeness, group, likenesses
+from personsearch.retrieval.arrays import Floats, Ids, unit
+from personsearch.retrieval.likeness import NOBODY, Likeness, group, likenesses, nearest_cosine
 from personsearch.retrieval.space import BLOCK, Space
 
 AT_ONCE = 2000  # clips compared with each other; the rest are only compared with the groups' centres
 PASSES = 5
-NOBODY = -1
+LOOSEST = 0.7  # of the cosine between nearest neighbours
 
 
 def gallery(space: Space) -> list[list[int]]:
@@ -24,12 +24,7 @@ def gallery(space: Space) -> list[list[int]]:
             _join(likeness, np.flatnonzero(usable & (person == NOBODY)), person)
             waiting = np.flatnonzero(usable & (person == NOBODY))
             some = waiting[:: max(1, -(-len(waiting) // AT_ONCE))]
-            # One person in two groups is a small nuisance, and two people in one is a wrong answer.
-            person[some] = (
-                person.max()
-                + 1
-                + group(likeness.of(some), likeness.threshold + likeness.strangers[1] / 2 * (name == "face"))
-            )
+            person[some] = person.max() + 1 + _groups(likeness, some)
         ids = np.flatnonzero(usable & (person != NOBODY) & (typical == 0))
         if len(ids):
             centres = _centres(likeness, ids, person)
@@ -41,10 +36,18 @@ def gallery(space: Space) -> list[list[int]]:
     return sorted((clips.tolist() for clips in groups), key=len, reverse=True)
 
 
+def _groups(likeness: Likeness, ids: Ids) -> Ids:
+    """One person in two groups is a small nuisance, and two people in one is a wrong answer: so this is strict."""
+    units, least = likeness.of(ids), likeness.threshold + likeness.strangers[1] / 2
+    if len(ids) > 1 and (nearest := nearest_cosine(units)) > likeness.threshold:
+        least = min(least, LOOSEST * nearest)  # under weak features even one person's clips are not very alike
+    return group(units, least)
+
+
 def _centres(likeness: Likeness, ids: Ids, person: Ids) -> Floats:
     sums = np.zeros((person.max() + 1, likeness.vectors.values.shape[1]), np.float32)
     np.add.at(sums, person[ids], likeness.of(ids))
-    return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9))
+    return unit(sums)
 
 
 def _join(likeness: Likeness, waiting: Ids, person: Ids) -> None:

@@ -4,26 +4,31 @@ Evidence is counted in margins: standard deviations of the collection's stranger
 a clip need not belong to its face, so neither is taken for the person's on the other's word alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from personsearch.retrieval import rivals
-from personsearch.retrieval.arrays import Floats, Ids, best_first
+from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first, unit
 from personsearch.retrieval.cohort import COPY
-from personsearch.retrieval.likeness import Likeness, likenesses
+from personsearch.retrieval.likeness import Description, Likeness, likenesses
 from personsearch.retrieval.space import Example, Space
 
 OTHER = {"face": "voice", "voice": "face"}
-SURE = {"face": 1.0, "voice": 0.0}  # the margin from which a clip helps to describe the person; faces have lookalikes
+# Someone among many strangers always comes near the threshold, so the best match must pass it by this much.
+SURE = {"face": 1.0, "voice": 0.3}
+BY_VOICE = 0.9  # more, for turns that are pooled because they sound alike and not because they share a face
+LONE_VOICE = 1.5  # for one turn that nothing bears out
+NOTHING = -10.0  # the margin where nothing can be compared
+CANDIDATES = 8  # best voices whose speakers are looked at
 SUPPORT = 2.0  # margins that a sure match in the other modality adds
-DOUBT = 0.25  # the share of that which a mismatch takes away
-AT_HAND = 1.2  # margins for a voice, in a recording that shows the person
-USABLE = 0.5  # quality; spoiled clips resemble each other, whoever is in them
+DOUBT = 0.5  # the share of that which a mismatch takes away
+PASSES = 2  # of adding the clips found to the description
 MOST_IN_CAST = 500  # clips of a recording that are compared with each other
 MOST_WITNESSES = 200
 STEEPNESS = 0.75  # of the score, per margin
+Margins = dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -46,129 +51,138 @@ def judge(
     measures = {name: likeness for name, likeness in likenesses(space).items() if modality in (name, "both")}
     examples = [query for query in queries if isinstance(query, Example)]
     positives = [query for query in queries if not isinstance(query, Example)] + list(relevant)
-    known, confirmed = _known(space, measures, examples, positives)
-    margins, casts = _look(space, recording, measures, known)
-    if len(measures) == 2:
-        for name, likeness in measures.items():
-            known[name] += list(likeness.of(_witnesses(space, name, likeness, margins, irrelevant)))
-        first, (margins, casts) = margins, _look(space, recording, measures, known)
-        margins["face"] = np.fmax(first["face"], margins["face"])
-        _weigh_together(space, measures, margins, known["voice"], casts)
+    given, confirmed = _given(space, measures, examples, positives)
+    allowed = np.ones(len(space), bool)
+    allowed[list(irrelevant)] = False
+    known, margins = given, {name: _margins(description) for name, description in given.items()}
+    surplus, found = _first_sighting(space, given, margins, allowed)
+    if surplus < 0:  # the nearest face or voice is more likely a lookalike's than the person's
+        margins = {name: margin - (np.nanmax(margin, initial=surplus) - surplus) for name, margin in margins.items()}
+    elif len(measures) == 2:
+        for _ in range(PASSES):
+            known = {name: given[name].plus(_witnesses(space, given[name], margins[name], found)) for name in given}
+            margins = {name: np.fmax(margins[name], _margins(known[name])) for name in known}
+            found = _sure(space, measures, margins) & allowed
+        margins = _together(space, measures, margins)
+        shown = margins["face"] >= 0
+        for clips in _edited(space, recording, shown) if len(known["voice"]) else ():
+            cast = rivals.face_groups(measures["face"], clips), shown[clips], space.link[clips]
+            margins["voice"][clips] = rivals.speaker_margins(known["voice"], clips, *cast)
     scores = dict.fromkeys(OTHER, np.full(len(space), np.nan))
-    for name, likeness in measures.items():
-        _heed_negatives(space, likeness, margins[name], known[name], irrelevant)
-        scores[name] = 0.5 + 0.499 * np.tanh(STEEPNESS * margins[name])
+    for name, margin in margins.items():
+        _heed_negatives(space, known[name], margin, irrelevant)
+        scores[name] = 0.5 + 0.499 * np.tanh(STEEPNESS * margin)
         scores[name][confirmed[name]] = 1.0
-        scores[name][list(irrelevant)] = np.nan
+        scores[name][~allowed] = np.nan
     return Presence(scores["face"], scores["voice"])
 
 
-def _look(
-    space: Space, recording: Ids, measures: dict[str, Likeness], known: dict[str, list[Floats]]
-) -> tuple[dict[str, Floats], list[tuple[Ids, Ids]]]:
-    """Each modality's margins, and the clips and face groups of the edited recordings that show the person."""
-    margins, casts = {name: _margins(likeness, known[name]) for name, likeness in measures.items()}, []
-    if "face" not in measures:
-        return margins, casts
-    if not np.any(margins["face"] >= SURE["face"]):  # then the nearest face is more likely a lookalike than the person
-        margins["face"] -= SURE["face"]
-    for number in np.unique(recording[(margins["face"] >= 0) & (space.link < 1)]):
-        every = np.arange(*np.searchsorted(recording, [number, number + 1]))
-        for clips in np.array_split(every, -(-len(every) // MOST_IN_CAST)):
-            groups = rivals.face_groups(measures["face"], clips)
-            margins["face"][clips] = rivals.without_lookalikes(margins["face"][clips], groups)
-            if (margins["face"][clips] >= 0).any():
-                casts.append((clips, groups))
-    return margins, casts
-
-
-def _weigh_together(
-    space: Space,
-    measures: dict[str, Likeness],
-    margins: dict[str, Floats],
-    voices: list[Floats],
-    casts: list[tuple[Ids, Ids]],
-) -> None:
-    """Let each modality speak for the other, in `margins`."""
-    opinions = {
-        name: np.nan_to_num(margin.clip(-2, 1)) * measures[name].vectors.quality for name, margin in margins.items()
-    }
-    for clips, groups in casts if voices else ():
-        # Someone who is shown in a recording is likely to speak in it, unless that voice goes with another face.
-        others = np.where(margins["face"][clips] < 0, groups, rivals.NOBODY)
-        lead = rivals.voice_lead(measures["voice"], clips, np.array(voices), others, space.link[clips])
-        plain = margins["voice"][clips]
-        margins["voice"][clips] = np.where(np.isfinite(lead), np.minimum(plain + AT_HAND, lead), plain)
-    for name in measures:
-        opinion = opinions[OTHER[name]]
-        margins[name] += _support(space, name, np.where(opinion < 0, DOUBT * opinion, opinion))
-
-
-def _known(
+def _given(
     space: Space, measures: dict[str, Likeness], examples: list[Example], positives: list[int]
-) -> tuple[dict[str, list[Floats]], dict[str, list[int]]]:
-    """The unit vectors that are surely the person's, and the clips that they come from.
+) -> tuple[dict[str, Description], dict[str, list[int]]]:
+    """What the user has vouched for, and the clips that it comes from.
 
     In an edited recording, a mark vouches for the face or the voice, not both: for what matches the rest, or else
     for the face, which is what the tile shows.
     """
-    found = [
-        (name, likeness.unit(vector), example.quality(name))
-        for example in examples
-        for name, likeness in measures.items()
-        if (vector := example.vector(name)) is not None
-    ]
+    given = {name: Description.of_examples(likeness, examples) for name, likeness in measures.items()}
     confirmed: dict[str, list[int]] = {name: [] for name in measures}
     for clip in positives:
-        units = {
-            name: one.unit(one.vectors.values[clip]) for name, one in measures.items() if one.vectors.present[clip]
-        }
-        matching = {name for name, unit, _ in found if name in units and unit @ units[name] >= measures[name].threshold}
-        for name in list(units) if space.link[clip] == 1 else sorted(matching) or list(units)[:1]:
-            found.append((name, units[name], float(measures[name].vectors.quality[clip])))
+        ids = np.array([clip])
+        has = [name for name, likeness in measures.items() if likeness.vectors.present[clip]]
+        matching = [name for name in has if given[name].nearest(measures[name].of(ids))[0] >= measures[name].threshold]
+        for name in has if space.link[clip] == 1 else matching or has[:1]:
+            given[name] = given[name].plus(ids)
             confirmed[name].append(clip)
-    least = min(USABLE, max((quality for _, _, quality in found), default=0))
-    return {
-        name: [unit for of, unit, quality in found if of == name and quality >= least] for name in measures
-    }, confirmed
+    return given, confirmed
 
 
-def _margins(likeness: Likeness, known: list[Floats]) -> Floats:
-    """The better of the cosine with the nearest example and, discounted, the cosine with their mean."""
-    if not known:
-        return np.full(len(likeness.vectors), np.nan)
-    units = np.array(known)
-    mean = units.mean(axis=0)
-    # Averaging removes noise, which brings strangers nearer too: by 1 / |mean|, for the part that all clips share.
-    length, strangers = float(np.linalg.norm(mean)), likeness.strangers[0]
-    to_mean = likeness.to_nearest(mean[None] / length) - strangers * (1 / length - 1)
-    chance = likeness.strangers[1] * np.sqrt(2 * np.log(len(units))) / 2  # of many examples, one is near by luck
-    return likeness.margin(np.maximum(to_mean, likeness.to_nearest(units) - chance))
+def _margins(description: Description) -> Floats:
+    margins, likeness = description.margins(), description.likeness
+    return rivals.without_lookalikes(likeness, margins, SURE["face"]) if likeness.name == "face" else margins
 
 
-def _witnesses(
-    space: Space, name: str, likeness: Likeness, margins: dict[str, Floats], irrelevant: Sequence[int]
-) -> Ids:
-    """Clips that add to the description: matched by the other modality, and borne out by this one.
+def _edited(space: Space, recording: Ids, shown: Mask) -> Iterator[Ids]:
+    """The clips of each edited recording that shows the person; of a long one, stretch by stretch."""
+    for number in np.unique(recording[shown & (space.link < 1)]):
+        every = np.arange(*np.searchsorted(recording, [number, number + 1]))
+        yield from (clips for clips in np.array_split(every, -(-len(every) // MOST_IN_CAST)) if shown[clips].any())
 
-    With no example in this modality, only the clips that agree with most of the rest are believed. So a voice over
+
+def _first_sighting(space: Space, given: dict[str, Description], margins: Margins, allowed: Mask) -> tuple[float, Mask]:
+    """By what margin the person is in the collection at all, and the clips that say so.
+
+    One clip can match by luck. So the best are judged together with the other clips of whoever is in them.
+    """
+    face, voice = (np.where(allowed, margins.get(name, np.nan), np.nan) for name in OTHER)
+    sightings = [(NOTHING, np.zeros(len(space), bool))]
+    if not np.isnan(face).all():
+        faces = given["face"].likeness
+        (alike,) = faces.matches(np.nanargmax(face, keepdims=True), (1 + faces.threshold) / 2)
+        sightings.append((float(np.nanmean(face[alike])) - SURE["face"], face >= SURE["face"]))
+    if sightings[-1][0] < 0 and not np.isnan(voice).all():
+        # A good face that is not the person's speaks against the voice that comes with it.
+        trust = given["face"].likeness.trust * given["face"].trust.max(initial=0) if "face" in given else 0
+        against = np.minimum(np.nan_to_num(face), 0) * trust
+        lone = voice - LONE_VOICE + against * (space.link == 1)
+        sightings += [(float(np.nanmax(lone)), lone >= 0), *_speakers(space, given, voice, against)]
+    return max(sightings, key=lambda sighting: sighting[0])
+
+
+def _speakers(
+    space: Space, given: dict[str, Description], voice: Floats, against: Floats
+) -> Iterator[tuple[float, Mask]]:
+    """The surplus and the clips of those who speak in the best turns: known by their face, or else by their voice."""
+    voices, heard = given["voice"].likeness, ~np.isnan(voice)
+    best = best_first(np.where(heard, voice, -np.inf), min(CANDIDATES, int(heard.sum())))
+    for by in (description.likeness for description in given.values()):
+        faceless = ~given["face"].likeness.vectors.present[best] if "face" in given else True
+        clips = best[by.vectors.present[best] & ((by is not voices) | faceless | (space.link[best] < 1))]
+        for alike in by.matches(clips, by.threshold + SURE[by.name] * by.deviation) & heard:
+            units, weights = voices.of(np.flatnonzero(alike)), (space.link * voices.trust)[alike] + 1e-3
+            rest = unit(weights @ units - weights[:, None] * units)  # a cutaway's voice is unlike the rest
+            pooled, luck = voices.pool(units, weights * (np.vecdot(units, rest) / voices.threshold).clip(0.05, 1))
+            margin = voices.margin(given["voice"].nearest(pooled[None]) - luck)[0]
+            doubt = against[alike].mean() if by is not voices else -BY_VOICE
+            yield float(margin - SURE["voice"] + doubt), alike
+
+
+def _sure(space: Space, measures: dict[str, Likeness], margins: Margins) -> Mask:
+    """The clips with a clear face of the person, and those that are theirs alone and match all in all."""
+    together = _together(space, measures, margins)
+    return np.asarray((margins["face"] >= SURE["face"]) | (space.link == 1) & (np.fmax(*together.values()) >= 1))
+
+
+def _witnesses(space: Space, given: Description, own: Floats, found: Mask) -> Ids:
+    """The clips among those found whose face, or voice, can be added to the description.
+
+    With no example in this modality, only those that agree with most of the rest are believed. So a voice over
     one cutaway is never taken for the voice of the face.
     """
-    own, other = margins[name], margins[OTHER[name]]
-    usable = likeness.vectors.present & (likeness.vectors.quality >= USABLE)
-    weight = np.where((other >= SURE[OTHER[name]]) & usable, space.link * likeness.vectors.quality, 0)
-    weight[list(irrelevant)] = 0
-    ids = best_first(weight, min(MOST_WITNESSES, np.count_nonzero(weight)))
-    if not len(ids) or not np.isnan(own[ids]).all():
-        return ids[own[ids] + _support(space, name, 1.0)[ids] >= 0]
+    likeness = given.likeness
+    weight = np.where(found & likeness.vectors.present, space.link * likeness.trust, 0)
+    ids = best_first(weight, min(MOST_WITNESSES, int(np.count_nonzero(weight))))
+    if not len(ids) or given.trust.max(initial=0) >= 0.5:
+        return np.asarray(ids[own[ids] + _support(space, likeness.name, 1.0)[ids] >= 0])
     units = likeness.of(ids)
     cosines = units @ units.T
     agree = (likeness.margin(cosines) >= -1) & (cosines < COPY)  # a turn that two clips share is one witness
     backing = agree @ weight[ids]
     core = np.argmax(backing + weight[ids])
     if backing[core] == 0 or backing[core] + weight[ids[core]] < weight[ids].sum() / 3:
-        return ids[space.link[ids] == 1]
-    return ids[agree[core] | (np.arange(len(ids)) == core)]
+        return np.asarray(ids[space.link[ids] == 1])
+    return np.asarray(ids[agree[core] | (np.arange(len(ids)) == core)])
+
+
+def _together(space: Space, measures: dict[str, Likeness], margins: Margins) -> Margins:
+    """Each modality's margins once the other has had its say. A spoiled face or voice has little of its own."""
+    opinions = {name: np.nan_to_num(margin.clip(-2, 1)) * measures[name].trust for name, margin in margins.items()}
+    together = {}
+    for name, margin in margins.items():
+        opinion, trust = opinions[OTHER[name]], measures[name].trust
+        lenient = np.where((space.link == 1) & (opinion > 0), np.maximum(margin, margin * trust - 1 + trust), margin)
+        together[name] = lenient + _support(space, name, np.where(opinion < 0, DOUBT * opinion, opinion))
+    return together
 
 
 def _support(space: Space, name: str, opinion: Floats | float) -> Floats:
@@ -176,13 +190,12 @@ def _support(space: Space, name: str, opinion: Floats | float) -> Floats:
     return np.asarray(SUPPORT * opinion * (space.link if name == "voice" else space.link == 1))
 
 
-def _heed_negatives(
-    space: Space, likeness: Likeness, margin: Floats, known: list[Floats], irrelevant: Sequence[int]
-) -> None:
+def _heed_negatives(space: Space, known: Description, margin: Floats, irrelevant: Sequence[int]) -> None:
     """A clip that is more like a rejected one than like any of the person's goes below the threshold."""
+    likeness = known.likeness
     ids = np.array([clip for clip in irrelevant if likeness.vectors.present[clip] and space.link[clip] > 0.5], np.intp)
     hits = np.flatnonzero(margin > -1)
-    if len(ids) and len(hits) and known:
+    if len(ids) and len(hits) and len(known):
         units = likeness.of(hits)
-        lead = (units @ np.array(known).T).max(axis=1) - (units @ likeness.of(ids).T).max(axis=1)
+        lead = known.nearest(units) - (units @ likeness.of(ids).T).max(axis=1)
         margin[hits] = np.where(lead < 0, np.minimum(margin[hits], lead / likeness.strangers[1]), margin[hits])

@@ -1,56 +1,79 @@
-"""The other people of one recording. A face or a voice that one of them explains better is not the person's."""
+"""The other people of a collection. A face or a voice that one of them explains better is not the person's."""
 
 import numpy as np
 
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
 from personsearch.retrieval.cohort import COPY
-from personsearch.retrieval.likeness import Likeness, group
+from personsearch.retrieval.likeness import NOBODY, Description, Likeness, group, nearest_cosine
 
-LOOKALIKE_GAP = 1.0  # in margins, behind the best group of faces
-NOBODY = -1
+RECURRING = 3  # clips
+MOST_COMPARED = 500
+ON_SCREEN = 0.8  # times the link: the prior that a face speaks. Below a half, so that the face alone never decides.
+STRANGER = 0.3  # of the rest, the share of speakers who are never shown
+ROUNDS = 3
 
 
 def face_groups(faces: Likeness, clips: Ids) -> Ids:
-    """A group for each clip of one recording, or NOBODY without a face.
+    """A group for each clip, or NOBODY without a face.
 
-    People keep their look through a recording, so these groups can be tighter than a match across recordings is.
+    People keep their look through a recording, so these groups can be tighter than a match across recordings.
     """
-    groups, has = np.full(len(clips), NOBODY), faces.vectors.present[clips]
-    units = faces.of(clips[has])
+    has = faces.vectors.present[clips]
+    groups, units = np.where(has, 0, NOBODY), faces.of(clips[has])
     if len(units) > 1:
-        nearest = np.median(np.sort(units @ units.T, axis=1)[:, -2])
-        groups[has] = group(units, max(faces.threshold, (faces.threshold + nearest) / 2))
+        groups[has] = group(units, max(faces.threshold, (faces.threshold + nearest_cosine(units)) / 2))
     return groups
 
 
-def without_lookalikes(margins: Floats, groups: Ids) -> Floats:
-    """Put below the threshold each recurring face that matches clearly less than another face of the recording."""
-    has = groups != NOBODY
-    if np.isnan(margins[has]).all():
-        return margins
-    sizes = np.bincount(groups[has])
-    means = np.bincount(groups[has], margins[has]) / sizes
-    if not (recurring := sizes >= 3).any():
-        return margins
-    ceiling = np.where(recurring, means - means[recurring].max() + LOOKALIKE_GAP, np.inf)
-    return np.where(has & (ceiling[groups] < 0), np.minimum(margins, ceiling[groups]), margins)
+def without_lookalikes(faces: Likeness, margins: Floats, sure: float) -> Floats:
+    """Put below the threshold each face that recurs in the collection and, all in all, is no `sure` match."""
+    ids = np.flatnonzero((margins > -2) & (faces.trust > 0.75))
+    ids = ids[best_first(margins[ids], MOST_COMPARED)]
+    groups = face_groups(faces, ids)
+    sizes = np.bincount(groups)
+    means = np.bincount(groups, margins[ids]) / sizes
+    ceiling = np.where((sizes >= RECURRING) & (means < sure), means - sure, np.inf)
+    margins[ids] = np.minimum(margins[ids], ceiling[groups])
+    return margins
 
 
-def voice_lead(voices: Likeness, clips: Ids, known: Floats, others: Ids, trust: Floats) -> Floats:
-    """By how many deviations each clip's voice is nearer to the person's than to that of any of the `others`' faces.
+def speaker_margins(known: Description, clips: Ids, groups: Ids, shown: Mask, link: Floats) -> Floats:
+    """For each clip of a recording, the evidence that the person speaks and not another face's owner or a stranger.
 
-    No voice is compared with a pool that holds it. Where nobody else has a voice, the lead is infinite.
+    Each face gets the pooled voice of the turns that it probably speaks, and the turns are shared out anew
+    (expectation maximisation). Choosing among a few people in one room takes less likeness than the threshold asks.
     """
-    units = np.nan_to_num(voices.of(clips))
-    own = _pooled_cosine(units, known, np.ones(len(known)))
-    best = np.full(len(clips), -np.inf)
-    for other in np.unique(others[others != NOBODY]):
-        members = others == other
-        best = np.fmax(best, _pooled_cosine(units, units[members], trust[members]))
-    return np.asarray((own - best) / voices.strangers[1])
+    from scipy.special import logsumexp
+
+    voices = known.likeness
+    speaks = voices.vectors.present[clips]
+    units = np.vstack([np.nan_to_num(voices.of(clips)), known.units])
+    cosines = units @ units.T
+    copies = cosines >= COPY
+    weights = np.append(voices.trust[clips] * speaks, known.trust) / copies.sum(axis=1).clip(min=1)
+    others = np.unique(groups[~shown & (groups != NOBODY)])
+    faces = np.column_stack([shown, (groups[:, None] == others) & ~shown[:, None]]) * ON_SCREEN * link[:, None]
+    faces = np.minimum(copies[: len(clips), : len(clips)] @ faces, ON_SCREEN * link[:, None])  # all seen in the turn
+    faces /= np.maximum(faces.sum(axis=1, keepdims=True) / ON_SCREEN, 1)
+    rest = 1 - faces.sum(axis=1, keepdims=True)
+    prior = np.hstack([np.where(faces > 0, faces, rest * (1 - STRANGER) / faces.shape[1]), rest * STRANGER])
+    shares = np.vstack([faces, np.eye(1, faces.shape[1]).repeat(len(known), axis=0)])
+    shares[: len(clips), 0] = 0
+    for _ in range(ROUNDS):
+        odds = np.log(prior)
+        odds[:, :-1] += _log_ratios(voices, cosines, ~copies, shares * weights[:, None])[: len(clips)]
+        shares[: len(clips)] = np.exp(odds - logsumexp(odds, axis=1, keepdims=True))[:, :-1]
+    lead = odds[:, 0] - logsumexp(odds[:, 1:], axis=1)
+    return np.where(speaks, lead * voices.strangers[1] / (voices.threshold - voices.strangers[0]), np.nan)
 
 
-def _pooled_cosine(units: Floats, members: Floats, weights: Floats) -> Floats:
-    pools = ((units @ members.T < COPY) * weights) @ members
-    lengths = np.linalg.norm(pools, axis=1)
-    return np.asarray(np.vecdot(units, pools) / np.where(lengths > 0, lengths, np.nan))
+def _log_ratios(voices: Likeness, cosines: Floats, apart: Mask, pools: Floats) -> Floats:
+    """For each voice and pool, how much likelier its cosine is for one speaker than for two. No voice meets itself."""
+    usual, deviation = voices.strangers
+    inside = ~apart @ pools  # the part of each pool that is this very voice
+    count, dot = pools.sum(axis=0) - inside, (cosines * apart) @ pools
+    length = np.sqrt(np.maximum((pools * (cosines @ pools)).sum(axis=0) - 2 * inside * dot - inside**2, 1e-6))
+    z = (dot - usual * count) / length / deviation
+    # Two turns of one speaker are about as alike as the threshold, and a pool of several is nearer.
+    expected = np.minimum(count, 1) * count * (voices.threshold - usual) / length / deviation
+    return np.asarray(expected * (z - expected / 2))
