@@ -42,7 +42,7 @@ def equal_error_rate(scores: ArrayLike, genuine: ArrayLike) -> float:
 
 
 def balanced_accuracy(accepted: ArrayLike, genuine: ArrayLike) -> float:
-    """The mean of the accuracies on true and on false claims. Rejecting everything gets 0.5, however rare the person."""
+    """The mean of the accuracies on true and on false claims. Rejecting everything gets 0.5."""
     said, true = _checked(accepted, genuine)
     return float((np.mean(said[true] > 0) + np.mean(said[~true] <= 0)) / 2)
 

@@ -134,7 +134,8 @@ def _shortages(experts: Experts, enrolled: list[int], others: NDArray[np.intp], 
     seconds = HOP * sum(len(experts.mfccs[clip]) for clip in enrolled)
     too_little = {
         "face": f"Enrolling a face takes {faces.FEWEST_FRAMES + 1} frames of it, and these clips have {frames}.",
-        "voice": f"Enrolling a voice takes over {HOP * voices.FEWEST_FRAMES:.1f} s of speech, and these clips have {seconds:.1f} s.",
+        "voice": f"Enrolling a voice takes over {HOP * voices.FEWEST_FRAMES:.1f} s of speech, "
+        f"and these clips have {seconds:.1f} s.",
     }
     notes = {}
     for name, clips, tried in zip(too_little, (experts.templates, experts.mfccs), held_out.T, strict=True):

@@ -68,7 +68,7 @@ def background_model(frames: Frames) -> Mixture:
 
 
 def adapt(background: Mixture, frames: Frames, relevance: float = RELEVANCE) -> Mixture:
-    """MAP adaptation: each mean moves towards the person's frames that it accounts for, the further the more there are."""
+    """MAP adaptation: each mean moves towards the person's frames that it accounts for, further for more."""
     shares = np.exp(background.joint(frames) - background.log_likelihood(frames)[:, None])
     means = (shares.T @ frames + relevance * background.means) / (shares.sum(axis=0) + relevance)[:, None]
     return replace(background, means=means)

@@ -1,0 +1,199 @@
+"""Audio to the rescue: each expert by itself, the line between their opinions, and the clips that it saves."""
+
+import ipywidgets
+import numpy as np
+
+import personsearch as ps
+from personsearch.evaluation import verification
+from personsearch.verification import Boundary, Experts, Person, decide, faces, voices
+from personsearch.verification.post_classifier import Scores
+
+from ..base import Panel, Text, row
+from ..chart import Axis, Chart, Line, Mark, Points, Rule, histogram
+from ..enrolment import Enrolment
+from ..face_frame import face_picker
+from ..pictures import Pictures
+from ..verification_figures import MOST_POINTS, OpinionScatter, Rescues, SelfEigenfaces, boundary_line, opinion_axes
+from .exercise import Outcome
+from .face import as_picture
+
+FRAMES_SHOWN = 8
+SHARES = np.linspace(0, 1, 21)
+
+
+class EnrolledLab(Panel):
+    """A part of the lesson that follows one choice of person and enrolment clips."""
+
+    def __init__(self, enrolment: Enrolment) -> None:
+        super().__init__()
+        self.enrolment = enrolment
+        with self.reporting():
+            enrolment.check()
+            self.watch([enrolment, *self._build()], self._show)
+            self._show()
+
+    def _build(self) -> list[ipywidgets.Widget]:
+        """Lay the lab out, and return its controls."""
+        raise NotImplementedError
+
+    def _show(self) -> None:
+        raise NotImplementedError
+
+    def _spread(self, person: Person, column: int) -> tuple[list[Mark], str]:
+        """One expert's opinions of the clips not enrolled from, as histograms, and how well they separate."""
+        enrolment = self.enrolment
+        clips = np.setdiff1d(np.arange(len(enrolment.experts)), enrolment.value)
+        opinions = enrolment.experts.opinions([person], clips.tolist(), lambda *_: None)[0, :, column]
+        clips, opinions = clips[np.isfinite(opinions)], opinions[np.isfinite(opinions)]
+        edges, truth = np.histogram_bin_edges(opinions, 30), enrolment.truth
+        if truth is None or len(set(true := truth[clips])) < 2:
+            return [histogram(opinions, edges, "Other clips", "muted")], ""
+        marks = [
+            histogram(opinions[~true], edges, "Someone else", "muted"),
+            histogram(opinions[true], edges, "The person", "yes"),
+        ]
+        return [*marks], f"Equal error rate for this person: {verification.equal_error_rate(opinions, true):.1%}"
+
+
+class FaceExpert(EnrolledLab):
+    """Any clip's frames, as the enrolled person's self-eigenfaces rebuild them."""
+
+    def _build(self) -> list[ipywidgets.Widget]:
+        collection, truth = self.enrolment.collection, self.enrolment.truth
+        unseen = collection.clips["has_face"].drop(self.enrolment.value) & (
+            True if truth is None else np.delete(truth, self.enrolment.value)
+        )
+        self.picker = face_picker(collection, int(unseen.idxmax()) if unseen.any() else None)
+        self.dimensions = ipywidgets.IntSlider(faces.DIMENSIONS, max=40, description="Self-eigenfaces")
+        self.model = SelfEigenfaces()
+        self.frames = Pictures(title="The clip's frames, above what the person's model makes of them", height=176)
+        self.chart = Chart("The face's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=190)
+        self.children = [self.dimensions, self.model, self.picker, row(self.frames, self.chart)]
+        return [self.picker, self.dimensions]
+
+    def _show(self) -> None:
+        experts, clips = self.enrolment.experts, self.enrolment.value
+        model = experts.model([experts.templates[clip] for clip in clips], [], self.dimensions.value).face
+        self.model.show(experts, clips, model)
+        if model is None:
+            raise ps.InputError("These enrolment clips have too few frames of a face. Enrol from more.")
+        frames = faces.vectors(experts.templates[self.picker.value])
+        if not len(frames):
+            raise ps.InputError(f"The face of clip {self.picker.value} has no template. Choose another.")
+        fits, shown = faces.confidence(frames, model, experts.mean_face), frames[:FRAMES_SHOWN]
+        pairs = [np.vstack([as_picture(frame), as_picture(model.reconstruct(frame))]) for frame in shown]
+        self.frames.show(pairs, [f"{fit:.2f}" for fit in fits])
+        self.frames.note = f"The median, and so the clip's opinion, is {np.median(fits):.2f}."
+        marks, note = self._spread(Person(model, None), 0)
+        self.chart.draw(*marks, Rule(x=float(np.median(fits)), colour="face", text="this clip"), note=note)
+
+
+class VoiceExpert(EnrolledLab):
+    """The background model's means, drawn towards the person's speech."""
+
+    def _build(self) -> list[ipywidgets.Widget]:
+        self.relevance = ipywidgets.SelectionSlider(options=[1, 2, 4, 8, 16, 32, 64, 256], value=16)
+        self.relevance.description = "Relevance r"
+        self.means = Chart("The Gaussians' means", Axis("MFCC 1"), Axis("MFCC 2"), height=300)
+        self.chart = Chart("The voice's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=300)
+        self.children = [self.relevance, row(self.means, self.chart)]
+        return [self.relevance]
+
+    def _show(self) -> None:
+        experts = self.enrolment.experts
+        speech = np.vstack([voices.features(experts.mfccs[clip]) for clip in self.enrolment.value])
+        if len(speech) < voices.FEWEST_FRAMES:
+            raise ps.InputError("These enrolment clips have too little speech. Enrol from more.")
+        anybody = experts.background_voice
+        person = voices.adapt(anybody, speech, self.relevance.value)
+        steps = np.stack([anybody.means, person.means, np.full_like(person.means, np.nan)], axis=1)[..., :2]
+        self.means.draw(
+            Points(
+                *speech[:: len(speech) // MOST_POINTS + 1, :2].T, "The person's frames", "muted", size=1.6, opacity=0.4
+            ),
+            Line(*steps.reshape(-1, 2).T, colour="voice", markers=False, width=1.2),  # type: ignore[misc]
+            Points(*anybody.means[:, :2].T, "Anybody", "text", shape="circle", hollow=True, size=3),
+            Points(*person.means[:, :2].T, "Adapted", "voice", shape="circle", size=3.5),
+            note=f"Two of {speech.shape[1]} dimensions; {len(speech):,} frames of speech.",
+        )
+        marks, note = self._spread(Person(None, person), 1)
+        self.chart.draw(*marks, note=note)
+
+
+class VoiceWeight(Panel):
+    """Everybody's claims, under a weighted sum of the two opinions."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.share = ipywidgets.FloatSlider(0, max=1, step=SHARES[1], description="Voice's share", readout_format=".0%")
+        self.summary, self.plane = Text(kind="stat"), Chart("Every claim", height=320)
+        self.curve = Chart("Equal error rate", Axis("Voice's share"), height=320)
+        self.rates: list[float] = []
+        with self.reporting():
+            trials = verification.trials(collection, splits=1, progress=lambda *_: None).dropna()
+            self._opinions, self._genuine = trials[["face", "voice"]].to_numpy(), trials["genuine"].to_numpy()
+            if len(set(self._genuine)) < 2:
+                raise ps.InputError("This needs people whose clips have both a face and a voice.")
+            self._learnt = verification.equal_error_rate(trials["both"], self._genuine)
+            self.rates = [verification.equal_error_rate(self._scores(share), self._genuine) for share in SHARES]
+            self.watch([self.share], self._show)
+            self.children = [row(self.share, self.summary), row(self.plane, self.curve)]
+            self._show()
+
+    @property
+    def rate(self) -> float:
+        """The equal error rate at the chosen share."""
+        return float(np.interp(self.share.value, SHARES, self.rates))
+
+    def _scores(self, share: float) -> Scores:
+        return np.asarray(self._opinions @ [1 - share, share], np.float64)
+
+    def _show(self) -> None:
+        share, genuine, (x, y) = self.share.value, self._genuine, opinion_axes(self._opinions)
+        threshold = np.quantile(self._scores(share)[~genuine], 1 - self.rate)
+        false, true = (
+            claims[:: len(claims) // MOST_POINTS + 1] for claims in (self._opinions[~genuine], self._opinions[genuine])
+        )
+        self.plane.draw(
+            Points(false[:, 1], false[:, 0], "False claims", "muted", size=2, opacity=0.5),
+            Points(true[:, 1], true[:, 0], "True claims", "yes", shape="diamond"),
+            boundary_line(Boundary(np.array([1 - share, share]), -float(threshold)), x, y, "Your line"),
+            x=Axis("Voice's score", x.range),
+            y=Axis("Face's score", y.range),
+            note="Each opinion is scaled so that true claims lie near 1 and false ones near −1.",
+        )
+        self.curve.draw(
+            Line(SHARES, self.rates, "A weighted sum", "both", markers=False),
+            Rule(y=self._learnt, label="Least squares, trained on other people"),
+            Points([share], [self.rate], colour="both", size=6),
+            y=Axis("", (0, 1.1 * max(*self.rates, self._learnt, 0.01))),
+        )
+        self.summary.value = f"Equal error rate {self.rate:.1%}"
+
+    def is_best(self) -> Outcome:
+        """Whether the chosen share errs about as little as any."""
+        if not self.rates:
+            raise ps.InputError(self.error)
+        if self.rate > min(self.rates) + 0.002:
+            return False, f"Yours is {self.rate:.1%}, and another share gets {min(self.rates):.1%}."
+        return True, f"{self.rate:.1%}, against {self.rates[0]:.1%} by face alone and {self.rates[-1]:.1%} by voice."
+
+
+class PoorCamera(EnrolledLab):
+    """The verdicts as the picture gets worse and the sound stays."""
+
+    def _build(self) -> list[ipywidgets.Widget]:
+        self.noise = ipywidgets.IntSlider(0, max=60, step=5, description="Noise on every face", continuous_update=False)
+        self.scatter, self.rescues = OpinionScatter(self.enrolment.collection), Rescues(self.enrolment.collection)
+        self.children = [self.noise, self.scatter, self.rescues]
+        return [self.noise]
+
+    def _show(self) -> None:
+        clean, rng = self.enrolment.experts, np.random.default_rng(0)
+        noisy = [np.clip(rng.normal(frames, self.noise.value), 0, 255).astype(np.uint8) for frames in clean.templates]
+        experts = Experts(noisy, clean.mfccs)
+        if any(map(len, clean.mfccs)):
+            experts.background_voice = clean.background_voice  # the sound is the same, and this takes the longest
+        self.verdicts = decide(experts, self.enrolment.value)
+        self.scatter.show(self.verdicts, self.enrolment.truth)
+        self.rescues.show(self.verdicts, self.enrolment.truth)
