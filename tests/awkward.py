@@ -158,7 +158,7 @@ def black_lead_in(clip, path):
 
 def cover_art(clip, path):
     with av.open(str(path), "w") as output:
-        sound = output.add_stream("libmp3lame", RATE, layout="mono")
+        sound = output.add_stream("libmp3lame", 44_100, layout="mono")
         cover = output.add_stream("mjpeg")
         (cover.height, cover.width), cover.pix_fmt = clip.images[0].shape[:2], "yuvj420p"
         cover.disposition = av.stream.Disposition.attached_pic
@@ -228,7 +228,7 @@ VIDEOS = {
     "beside-a-tone.mp4": partial(write, tracks=lambda samples: [[tone(samples), samples]]),
     "opposite-phase.mp4": partial(write, tracks=lambda samples: [[samples, -samples]]),
     "second-track.mkv": partial(write, tracks=lambda samples: [[tone(samples)], [samples]]),
-    "CAPITALS.MP4": partial(write, container="mp4"),
+    "CAPITALS.MP4": partial(write, container="mp4", tags={"title": "No mere copy of clean.mp4"}),
     "prores.mov": partial(write, video="prores", layout="yuv422p10le", audio="pcm_s16le"),
     "no-duration.webm": partial(write, video="libvpx", audio="libopus", sample_rate=48_000, muxer={"live": "1"}),
     "old.avi": partial(write, video="mpeg4", audio="pcm_s16le"),

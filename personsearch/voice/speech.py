@@ -60,6 +60,8 @@ def widen(mask: Mask, seconds: float) -> Mask:
 
 def _loudest_are_vowels(cue: Cues, sounding: Mask, loud: Mask) -> Mask:
     """Whether the loud frames around each have one clear pitch that is not held."""
+    if len(loud) * HOP < _CONTEXT:  # a single word would fail by chance
+        return np.ones_like(loud)
     clarity = _around(cue.comb * (loud & (cue.glide > 0)), _TUNE, 0).sum(axis=1)
     busy = _count(sounding, _TUNE) / _count(np.ones_like(sounding), _TUNE)
     return np.asarray(clarity > _CLEAR * np.minimum(1, busy / _BUSY) * _count(loud, _TUNE))
