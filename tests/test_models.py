@@ -93,3 +93,8 @@ def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos
     assert steps and hashlib.sha256(documented).hexdigest() in after.descriptors.models
     with pytest.raises(ps.InputError, match="other models"):
         after.search(example)
+
+
+def test_a_modern_index_holds_eigenface_templates_that_are_worth_searching(real):
+    table = ps.evaluate(real("rooms", "modern"), "strict", rounds=0, features="paper", modality="face", learner="none")
+    assert table["ap"].item() > 0.62  # 0.45 on the detector's own eye points

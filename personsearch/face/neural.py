@@ -7,7 +7,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from personsearch.face.detection import Face
+from personsearch.face import template
+from personsearch.face.detection import Face, Points
 
 Image = NDArray[np.uint8]
 
@@ -17,6 +18,7 @@ LANDMARKS = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
 CLOSE_UP_SIDE = 96
+EYES = np.array([[20.0, 16.0], [52.0, 16.0]])  # in the strip in which the pupils are looked for
 
 
 class FaceDetector:
@@ -62,13 +64,37 @@ class FaceEncoder:
         return np.asarray(self._session.run(None, {self._input: pixels})[0][0], np.float32)
 
 
-def align_crop(image: Image, landmarks: NDArray[np.floating]) -> Image:
+def align_crop(image: Image, landmarks: Points) -> Image:
     """The 112 x 112 crop under the rotation, scale and shift that best put `landmarks` on LANDMARKS."""
-    found, wanted = landmarks @ [1, 1j], LANDMARKS @ [1, 1j]  # as complex numbers, this is a straight-line fit
+    return np.asarray(cv2.warpAffine(image, _best_fit(landmarks, LANDMARKS), (CROP, CROP)), np.uint8)
+
+
+def find_pupils(grey: Image, landmarks: Points) -> Points:
+    """YuNet's eye points are too rough to align eigenfaces on, so they move to the darkest spots nearby."""
+    pupils = _moved(LANDMARKS[:2], _best_fit(LANDMARKS, landmarks))  # five points are steadier than two
+    for reach in (5, 3):
+        close_up = cv2.GaussianBlur(template.warp(grey, pupils, EYES, (32, 72)).astype(np.float32), (0, 0), 1.5)
+        steps, darkest = np.arange(-reach, reach + 1), []
+        for x, y in EYES.astype(int):
+            window = close_up[y - reach : y + reach + 1, x - reach : x + reach + 1]
+            weights = (window.max() - window) ** 4 + 1e-6
+            darkest.append(
+                [x + steps @ weights.sum(axis=0) / weights.sum(), y + steps @ weights.sum(axis=1) / weights.sum()]
+            )
+        pupils = _moved(np.array(darkest), template.similarity(EYES, pupils))
+    return pupils
+
+
+def _best_fit(source: Points, target: Points) -> Points:
+    """The 2 x 3 matrix of the rotation, scale and shift that best put `source` on `target`."""
+    found, wanted = source @ [1, 1j], target @ [1, 1j]  # as complex numbers, this is a straight-line fit
     turn = np.vdot(found - found.mean(), wanted - wanted.mean()) / np.sum(np.abs(found - found.mean()) ** 2)
     shift = wanted.mean() - turn * found.mean()
-    matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-    return np.asarray(cv2.warpAffine(image, matrix, (CROP, CROP)), np.uint8)
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def _moved(points: Points, matrix: Points) -> Points:
+    return points @ matrix[:, :2].T + matrix[:, 2]
 
 
 def quality(crop: Image, confidence: float) -> float:

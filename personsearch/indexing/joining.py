@@ -9,9 +9,10 @@ from personsearch import voice
 from personsearch.face.tracks import LONGEST_GAP, pair_up
 from personsearch.indexing.listening import LONGEST_PAUSE
 from personsearch.indexing.records import Findings, Track, Turn, Vector, unit
-from personsearch.indexing.watching import MOST_TEMPLATES, SAME_TAKE
+from personsearch.indexing.watching import MOST_TEMPLATES
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed
+STRANGERS = 0.3  # correlation under which two faces in one place, with no cut between them, are two people
 
 
 def join(pieces: Sequence[Findings], split: str) -> Findings:
@@ -45,7 +46,7 @@ def _add_tracks(whole: Findings, piece: Findings) -> None:
 
 
 def _same_track(first: Track, second: Track, cuts: list[float]) -> bool:
-    if first.vector is not None and second.vector is not None and unit(first.vector) @ unit(second.vector) < SAME_TAKE:
+    if first.vector is not None and second.vector is not None and unit(first.vector) @ unit(second.vector) < STRANGERS:
         return False
     return not _cut_between(first.end, second.start, cuts)
 

@@ -1,7 +1,7 @@
-"""One look at one frame: its faces, each with its template, vector and poster."""
+"""One look at one frame: its faces, each with its template, vector and portrait."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from personsearch import media
 from personsearch.face import components, whole
 from personsearch.face.detection import Face
-from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, quality
+from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, find_pupils, quality
 from personsearch.face.template import align
 from personsearch.face.tracks import pair_up
 from personsearch.indexing.records import Box, Vector, unit
@@ -32,7 +32,11 @@ class Sighting:
     aligned_on: Face | None
     template: Image | None
     vector: Vector | None
-    poster: bytes
+    portrait: Image
+
+    def poster(self) -> bytes:
+        method = cv2.INTER_AREA if len(self.portrait) > 2 * POSTER else cv2.INTER_LINEAR
+        return media.jpeg(np.asarray(cv2.resize(self.portrait, (POSTER, POSTER), interpolation=method), np.uint8))
 
 
 Chain = list[Sighting]
@@ -72,8 +76,8 @@ class Eyes:
                 grade = quality(crop, face.confidence)
                 if new_scene or _wants_vector(chain or [], frame.time):
                     vector = unit(self._neural[1].embed(crop))
-            poster = _poster(closer, np.multiply(face.box, zoom))
-            sighting = Sighting(frame.time, face, tuple(box.tolist()), grade, aligned_on, template, vector, poster)
+            portrait = _portrait(closer, np.multiply(face.box, zoom))
+            sighting = Sighting(frame.time, face, tuple(box.tolist()), grade, aligned_on, template, vector, portrait)
             sightings.append((sighting, chain))
         return sightings
 
@@ -90,7 +94,7 @@ class Eyes:
         """The detection that the paper's template is aligned on."""
         if self._neural and self._cascade:
             return next(iter(self._cascade(grey, [face])), None)
-        return face
+        return face if face.landmarks is None else replace(face, pupils=find_pupils(grey, face.landmarks))
 
 
 def _wants_vector(chain: Chain, time: float) -> bool:
@@ -99,13 +103,12 @@ def _wants_vector(chain: Chain, time: float) -> bool:
     return not encoded or time - encoded[-1] >= (0.99 if len(encoded) < 3 else 1.99)
 
 
-def _poster(image: Image, box: NDArray[np.floating]) -> bytes:
+def _portrait(image: Image, box: NDArray[np.floating]) -> Image:
     """A square around the face, kept inside the picture where it fits."""
     height, width = image.shape[:2]
     side = int(min(1.7 * max(box[2:]), max(min(height, width), max(box[2:]))))
     corner = np.clip(box[:2] + box[2:] / 2 - side / 2, 0, np.maximum([width - side, height - side], 0))
     left, top = corner.astype(int)
     square = image[top : top + side, left : left + side]
-    square = np.pad(square, [(0, side - square.shape[0]), (0, side - square.shape[1]), (0, 0)], mode="edge")
-    method = cv2.INTER_AREA if side > 2 * POSTER else cv2.INTER_LINEAR
-    return media.jpeg(np.asarray(cv2.resize(square, (POSTER, POSTER), interpolation=method), np.uint8))
+    below, beside = side - square.shape[0], side - square.shape[1]
+    return np.asarray(cv2.copyMakeBorder(square, 0, below, 0, beside, cv2.BORDER_REPLICATE), np.uint8)

@@ -120,5 +120,5 @@ def _track(run: list[Sighting], cuts: list[float]) -> Track:
         quality=float(np.quantile([sighting.quality for sighting in run], 0.75)),
         templates=np.array([aligned[index][1] for index in chosen], np.uint8).reshape(-1, 40, 30),
         vector=unit(np.sum(vectors, axis=0)) * np.float32(len(run)) if vectors else None,
-        poster=best.poster,
+        poster=best.poster(),
     )
