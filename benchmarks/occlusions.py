@@ -4,7 +4,7 @@
 
 One random frame of each clip is used three times: as it is, with the mouth covered and with one eye covered. Patches
 vary in size, place, shape and fill. A face is found when its pupils are on average within a quarter of the eye
-distance of YuNet's; any other face is false.
+distance of YuNet's; any other face is false. The detector's thresholds were chosen on frames of these same sets.
 """
 
 import argparse
@@ -28,10 +28,9 @@ SETS = ("rooms", "javanese")
 
 
 def reference_frames(shared, name, every, rng):
-    """(grey frame, YuNet's five landmarks, whether the person is in the second half) for every so many clips."""
+    """(grey frame, YuNet's five landmarks) for every so many clips."""
     yunet = cv2.FaceDetectorYN.create(str(shared / "models" / "face_detector.onnx"), "", (320, 320), 0.7)
     labels = pd.read_csv(shared / "data" / name / "labels.csv")
-    people = sorted(set(labels.person))
     for clip in labels.iloc[::every].itertuples():
         images = [frame.image() for frame in media.frames(shared / "data" / name / clip.file)]
         for index in rng.permutation(len(images)):
@@ -39,8 +38,7 @@ def reference_frames(shared, name, every, rng):
             faces = yunet.detect(cv2.cvtColor(images[index], cv2.COLOR_RGB2BGR))[1]
             if faces is not None:
                 landmarks = faces[faces[:, 2].argmax(), 4:14].reshape(5, 2).astype(float)
-                held_out = people.index(clip.person) >= len(people) // 2
-                yield cv2.cvtColor(images[index], cv2.COLOR_RGB2GRAY), landmarks, held_out
+                yield cv2.cvtColor(images[index], cv2.COLOR_RGB2GRAY), landmarks
                 break
 
 
@@ -70,13 +68,13 @@ def trials(shared, every=1, detectors=tuple(DETECTORS)):
     """One row per frame, cover and detector."""
     rng, rows = np.random.default_rng(0), []
     for name in SETS:
-        for grey, landmarks, held_out in reference_frames(shared, name, every, rng):
+        for grey, landmarks in reference_frames(shared, name, every, rng):
             eye = ("left eye", "right eye")[rng.integers(2)]
             for case, hidden in {"nothing": (), "mouth": ("mouth",), "one eye": (eye,)}.items():
                 picture = covered(grey, landmarks, hidden[0], rng) if hidden else grey
                 for detector in detectors:
                     row = trial(DETECTORS[detector], picture, landmarks[:2], hidden)
-                    rows.append({"detector": detector, "set": name, "held_out": held_out, "covered": case} | row)
+                    rows.append({"detector": detector, "set": name, "covered": case} | row)
     return pd.DataFrame(rows)
 
 
@@ -117,7 +115,7 @@ def main():
         print(pd.DataFrame(face_ap(shared, name, detector) for name in SETS for detector in DETECTORS).round(3))
         return
     rows = trials(shared, options.every)
-    for table in summary(rows), summary(rows, "set"), summary(rows[rows.detector == "components"], "held_out"):
+    for table in summary(rows), summary(rows, "set"):
         print(table.to_string(), end="\n\n")
     views = list(scenery(100 // options.every))
     for name, detect in DETECTORS.items():

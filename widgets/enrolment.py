@@ -13,6 +13,8 @@ from personsearch.verification import Experts
 from .base import Panel, row
 
 MOST_GROUPS = 50
+Source = tuple[str, str | tuple[int, ...]]
+"""Where a person's clips come from, and their name there or the clips themselves."""
 
 
 class Enrolment(Panel):
@@ -35,7 +37,7 @@ class Enrolment(Panel):
 
     def _build(self, given: Sequence[int] | str | None) -> None:
         collection = self.collection
-        people = [(f"{name} (saved)", ("saved", name)) for name in collection.names]
+        people: list[tuple[str, Source]] = [(f"{name} (saved)", ("saved", name)) for name in collection.names]
         people += [(str(name), ("label", name)) for name in sorted(collection.clips["person"].dropna().unique())]
         if isinstance(given, str):
             people.sort(key=lambda person: person[1][1] != given)

@@ -46,8 +46,8 @@ class OcclusionView(Panel):
         self.watch([self.picker], self._open)
         self.watch([self.stage, self.size, self.fill, self.candidates, self.rejected], self._show)
         self.children = [
-            self.picker,
-            card(row(*presets), row(self.size, self.fill, self.candidates, self.rejected)),
+            row(self.picker, *presets),
+            row(self.size, self.fill, self.candidates, self.rejected),
             row(self.stage, column(card(self.headline, self.reason, self.baseline), self.table, self.steps)),
         ]
 

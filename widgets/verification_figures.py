@@ -20,7 +20,7 @@ from .player import Player
 from .table import Table
 
 Mask = NDArray[np.bool_]
-FACES_SHOWN, CLIPS_SHOWN, MOST_POINTS = 7, 12, 1000
+FACES_SHOWN, CLIPS_SHOWN, MOST_POINTS = 6, 8, 1000
 VOICE_AXIS, FACE_AXIS = "Voice: log-likelihood ratio", "Face: negated reconstruction error"
 DET_RATES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
 
@@ -121,7 +121,7 @@ class Rescues(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         self.titles = Text(kind="heading"), Text(kind="heading")
-        self.grids = ClipGrid(collection, size=124, empty="None."), ClipGrid(collection, size=124, empty="None.")
+        self.grids = ClipGrid(collection, size=116, empty="None."), ClipGrid(collection, size=116, empty="None.")
         super().__init__([row(*map(card, self.titles, self.grids))])
 
     def show(self, verdicts: Verdicts, truth: Mask | None) -> None:
@@ -148,7 +148,10 @@ class ErrorRates(Panel):
 
     def __init__(self) -> None:
         ticks = {float(ndtri(rate)): f"{100 * rate:g}%" for rate in DET_RATES}
-        x, y = (Axis(label, (min(ticks), max(ticks)), ticks=ticks) for label in ("False accepts", "False rejects"))
+        x, y = (
+            Axis(label, (min(ticks) - 0.02, max(ticks) + 0.02), ticks=ticks)
+            for label in ("False accepts", "False rejects")
+        )
         self.chart, self.table = Chart("DET curves", x, y, height=320), Table(title="Errors over all trials")
         super().__init__([row(self.chart, self.table)])
 

@@ -17,7 +17,9 @@ from .base import Panel, Text, card, column, row, set_visible
 from .download import Download
 from .enrolment import Enrolment
 from .grid import ClipGrid
-from .verification_figures import CLIPS_SHOWN, ErrorRates, Mask, OpinionScatter, Rescues, SelfEigenfaces
+from .verification_figures import ErrorRates, Mask, OpinionScatter, Rescues, SelfEigenfaces
+
+ACCEPTED_SHOWN = 22
 
 
 class VerificationView(Panel):
@@ -65,7 +67,7 @@ class VerificationView(Panel):
         self.headline.value = f"{len(accepted):,} of the other {len(others):,} clips accepted"
         self.detail.value = "" if truth is None else _errors(verdicts, truth, others)
         self.notes.value = " ".join(verdicts.notes)
-        shown = accepted[: 2 * CLIPS_SHOWN]
+        shown = accepted[:ACCEPTED_SHOWN]
         wrong = np.zeros(len(shown), bool) if truth is None else ~truth[shown]
         self.accepted.show(shown, [f"clip {clip}{' ✗' * bool(no)}" for clip, no in zip(shown, wrong, strict=True)])
         self.faces.show(enrolment.experts, verdicts.enrolled, verdicts.person.face)

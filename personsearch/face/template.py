@@ -58,7 +58,9 @@ def stretch(templates: ArrayLike, block: tuple[int, int] = (4, 3)) -> NDArray[np
 
     darkest = by_block(np.minimum)
     spread = by_block(np.maximum) - darkest
-    return np.divide(pixels - darkest, spread, out=np.full_like(pixels, 0.5), where=spread != 0)
+    stretched = np.full_like(pixels, 0.5)
+    np.divide(pixels - darkest, spread, out=stretched, where=spread != 0)
+    return stretched
 
 
 def best_frames(faces: Sequence[Face], most: int) -> list[int]:

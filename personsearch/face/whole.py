@@ -38,4 +38,4 @@ def _pupils(grey: Grey, usual: Points) -> Points:
     close_up = template.warp(grey, usual, CLOSE_UP, (64, 104))
     eyes = gather(hits("eye", brighten(close_up), (20, 38), step=1.1))
     found = [next((eye.centre for eye in eyes if np.linalg.norm(eye.centre - place) < 9), place) for place in CLOSE_UP]
-    return np.column_stack([found, np.ones(2)]) @ template.similarity(CLOSE_UP, usual).T
+    return np.asarray(np.column_stack([found, np.ones(2)]) @ template.similarity(CLOSE_UP, usual).T, np.float64)

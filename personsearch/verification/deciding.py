@@ -6,7 +6,6 @@ models made without it. For false ones, the other clips serve, less those that l
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,9 @@ from numpy.typing import NDArray
 from personsearch.errors import InputError
 from personsearch.progress import Progress
 from personsearch.verification import faces, self_training, voices
-from personsearch.verification.experts import Experts, Opinions, Person, Templates
+from personsearch.verification.experts import Experts, Frames, Opinions, Person, Templates
 from personsearch.verification.post_classifier import MODALITIES, PostClassifier, Scores
 from personsearch.voice import HOP
-
-Frames = TypeVar("Frames", Templates, voices.Frames)
 
 MOST_FOLDS = 8
 FEWEST_OTHERS = 4

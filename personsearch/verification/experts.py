@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from personsearch.progress import Progress, track
 from personsearch.verification import faces, voices
 
 Templates = NDArray[np.uint8]
+Frames = TypeVar("Frames", Templates, voices.Frames)
 Opinions = NDArray[np.float64]
 """Face, then voice, along the last axis."""
 
@@ -100,7 +102,7 @@ class Experts:
     def _speech(self, mfcc: voices.Frames) -> voices.Frames:
         return voices.features(mfcc, keep_mean=not self.compensate)
 
-    def _sample(self, frames: Sequence[NDArray[np.generic]]) -> list[NDArray[np.generic]]:
+    def _sample(self, frames: Sequence[Frames]) -> list[Frames]:
         present = [frames[clip] for clip in self._background if len(frames[clip])]
         return present[:: len(present) // MOST_BACKGROUND_CLIPS + 1]
 

@@ -21,17 +21,21 @@ def train(true: Opinions, unknown: Opinions) -> PostClassifier:
 
 
 def _boundary(true: Opinions, unknown: Opinions) -> Boundary:
-    """Begin by taking every unknown claim for false. Those that one round's line accepts are true in the next."""
-    accepted = np.zeros(len(unknown), bool)
+    """Begin by taking every unknown claim for false. Those above one round's line are left out of the next.
+
+    They join the true claims only if they also clear the margin, or look-alikes would draw the line ever lower.
+    """
+    doubtful = sure = np.zeros(len(unknown), bool)
     for _ in range(ROUNDS):
-        false = unknown[~accepted]
+        false = unknown[~doubtful]
         # So few true claims show where their class lies but not how it scatters: it borrows that from the false.
-        borrowed = false - false.mean(axis=0) + np.vstack([true, unknown[accepted]]).mean(axis=0)
+        borrowed = false - false.mean(axis=0) + np.vstack([true, unknown[sure]]).mean(axis=0)
         line = least_squares(np.vstack([borrowed, false]), np.arange(2 * len(false)) < len(false))
-        accepted = line.score(unknown) > 0
-        if (~accepted).sum() < 2:
+        boundary, doubtful = _moderate(line, false), line.score(unknown) > 0
+        sure = doubtful & (boundary.score(unknown) > 0)
+        if (~doubtful).sum() < 2:
             break
-    return _moderate(line, false)
+    return boundary
 
 
 def _moderate(line: Boundary, false: Opinions) -> Boundary:

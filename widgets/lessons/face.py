@@ -104,9 +104,9 @@ class FacePipeline(Panel):
                 f"4. From {kept} eigenfaces",
             ],
         )
-        self._compare(aligned, settings)
+        self._show_vector(aligned, settings)
 
-    def _compare(self, aligned: Image, settings: Settings) -> None:
+    def _show_vector(self, aligned: Image, settings: Settings) -> None:
         paper = self.collection.paper
         clear, vector = (
             np.asarray(paper.example(face.astype(np.float32), None, settings).face)
@@ -166,7 +166,7 @@ class EigenfaceLab(Panel):
         self.push = ipywidgets.FloatSlider(0, min=-4, max=4, step=0.25, description="by (deviations)")
         self.basis, self.sum = (
             Pictures(title="The mean face and the first eigenfaces", height=112),
-            Pictures(height=160),
+            Pictures(height=200),
         )
         self.basis.on_pick(self.guard(lambda place: setattr(self.which, "value", max(place, 1))))
         self.curve = Chart("What they hold", Axis("Eigenfaces kept", log=True), Axis("", (0, 1)), height=200)

@@ -17,7 +17,7 @@ from ..verification_figures import MOST_POINTS, OpinionScatter, Rescues, SelfEig
 from .exercise import Outcome
 from .face import as_picture
 
-FRAMES_SHOWN = 8
+FRAMES_SHOWN = 6
 SHARES = np.linspace(0, 1, 21)
 
 
@@ -59,15 +59,14 @@ class FaceExpert(EnrolledLab):
     """Any clip's frames, as the enrolled person's self-eigenfaces rebuild them."""
 
     def _build(self) -> list[ipywidgets.Widget]:
-        collection, truth = self.enrolment.collection, self.enrolment.truth
-        unseen = collection.clips["has_face"].drop(self.enrolment.value) & (
-            True if truth is None else np.delete(truth, self.enrolment.value)
-        )
-        self.picker = face_picker(collection, int(unseen.idxmax()) if unseen.any() else None)
+        enrolment = self.enrolment
+        faces_of_person = enrolment.collection.clips["has_face"] & (enrolment.truth is None or enrolment.truth)
+        unseen = np.setdiff1d(np.flatnonzero(faces_of_person), enrolment.value)
+        self.picker = face_picker(enrolment.collection, int(unseen[0]) if len(unseen) else None)
         self.dimensions = ipywidgets.IntSlider(faces.DIMENSIONS, max=40, description="Self-eigenfaces")
         self.model = SelfEigenfaces()
         self.frames = Pictures(title="The clip's frames, above what the person's model makes of them", height=176)
-        self.chart = Chart("The face's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=190)
+        self.chart = Chart("The face's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=170)
         self.children = [self.dimensions, self.model, self.picker, row(self.frames, self.chart)]
         return [self.picker, self.dimensions]
 
@@ -106,14 +105,13 @@ class VoiceExpert(EnrolledLab):
             raise ps.InputError("These enrolment clips have too little speech. Enrol from more.")
         anybody = experts.background_voice
         person = voices.adapt(anybody, speech, self.relevance.value)
-        steps = np.stack([anybody.means, person.means, np.full_like(person.means, np.nan)], axis=1)[..., :2]
+        old, new, some = anybody.means, person.means, speech[:: len(speech) // MOST_POINTS + 1]
+        steps = np.stack([old, new, np.full_like(new, np.nan)], axis=1).reshape(-1, new.shape[1])  # NaN lifts the pen
         self.means.draw(
-            Points(
-                *speech[:: len(speech) // MOST_POINTS + 1, :2].T, "The person's frames", "muted", size=1.6, opacity=0.4
-            ),
-            Line(*steps.reshape(-1, 2).T, colour="voice", markers=False, width=1.2),  # type: ignore[misc]
-            Points(*anybody.means[:, :2].T, "Anybody", "text", shape="circle", hollow=True, size=3),
-            Points(*person.means[:, :2].T, "Adapted", "voice", shape="circle", size=3.5),
+            Points(some[:, 0], some[:, 1], "The person's frames", "muted", size=1.6, opacity=0.4),
+            Line(steps[:, 0], steps[:, 1], colour="voice", markers=False, width=1.2),
+            Points(old[:, 0], old[:, 1], "Anybody", "text", shape="circle", hollow=True, size=3),
+            Points(new[:, 0], new[:, 1], "Adapted", "voice", shape="circle", size=3.5),
             note=f"Two of {speech.shape[1]} dimensions; {len(speech):,} frames of speech.",
         )
         marks, note = self._spread(Person(None, person), 1)

@@ -10,7 +10,7 @@ function shape(tag, attributes, title) {
 }
 
 function candidateShape({ name, at: [x, y], width, votes }) {
-  const opacity = Math.min(1, 0.4 + votes / 25);
+  const opacity = Math.min(1, 0.3 + votes / 30);
   const title = `${name}: ${votes} votes`;
   if (name !== "mouth") return shape("circle", { class: "eye", cx: x, cy: y, r: width / 3.5, opacity }, title);
   return shape("rect", { class: "mouth", x: x - width / 2, y: y - width / 5, width, height: width / 2.5, opacity }, title);
