@@ -96,9 +96,7 @@ def scaling(data):
         turns_of(samples)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        print(
-            f"{minutes} min: {seconds:.1f} s of processor time, {peak:.0f} MB beside {samples.nbytes / 1e6:.0f} of sound"
-        )
+        print(f"{minutes} min: {seconds:.1f} s of one core, {peak:.0f} MB beside {samples.nbytes / 1e6:.0f} of sound")
 
 
 def main():

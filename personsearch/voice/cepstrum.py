@@ -51,7 +51,7 @@ def mel_edges() -> NDArray[np.float64]:
     """The filters' corners in Hz, on Slaney's mel scale: evenly spaced up to 1 kHz (15 mel), then by equal ratios."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
-    return np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
+    return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))))
 
 
 @cache

@@ -53,7 +53,7 @@ def background(power: Floats) -> Floats:
 
 def _measure(frames: Floats) -> Floats:
     spectrum = np.fft.rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
-    power = spectrum.real**2 + spectrum.imag**2
+    power = np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
     noise = background(power) + 1e-8 * power.max() + 1e-12
     level = 10 * np.log10(np.maximum(power - 2 * noise, 0)[:, _LOWEST:].sum(axis=1) + 1e-12)
     contrast = moving_mean(np.log1p(power / noise)[:, _LOWEST:].mean(axis=1), 3)
@@ -71,10 +71,9 @@ def _peaks(power: Floats, noise: Floats) -> Floats:
 
 
 def _comb(peaks: Floats) -> Floats:
-    """The cepstral peak, averaged over three frames at nearly the same period: noise has one too, but never for long."""
-    weights = ((1 + (np.arange(peaks.shape[1]) * _HERTZ / 1000) ** 2) ** -0.5).astype(
-        np.float32
-    )  # low ones are clearest
+    """The cepstral peak, averaged over three frames at nearly one period: noise has one too, but never for long."""
+    kilohertz = np.arange(peaks.shape[1]) * _HERTZ / 1000
+    weights = ((1 + kilohertz**2) ** -0.5).astype(np.float32)  # low harmonics are clearest
     weighted = peaks * weights
     weighted /= np.sqrt((weighted**2).sum(axis=1, keepdims=True) + 0.03 * weights @ weights)
     cepstrum = np.fft.irfft(weighted, 1024)[:, _PERIODS] * np.float32(512 / np.sqrt(128))

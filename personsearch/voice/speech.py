@@ -5,6 +5,8 @@ machines hold their notes. Its loudest moments are vowels, with one clear pitch,
 No single frame shows all that, so each is judged with the seconds around it.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -48,7 +50,7 @@ def speech_quality(samples: Floats, speech: Mask) -> float:
     """From 0 to 1: the share of the spectrum in which the speech stands clear of the background."""
     if not speech.any():
         return 0.0
-    power = 10 ** (mel_spectrogram(samples) / 10)
+    power = np.asarray(10 ** (mel_spectrogram(samples) / 10), np.float32)
     ratio = 10 * np.log10(power[speech].mean(axis=0) / background(power))
     return float(np.clip(ratio / 30, 0, 1).mean())
 
@@ -67,7 +69,7 @@ def _loudest_are_vowels(cue: Cues, sounding: Mask, loud: Mask) -> Mask:
     return np.asarray(clarity > _CLEAR * np.minimum(1, busy / _BUSY) * _count(loud, _TUNE))
 
 
-def _around(values: NDArray[np.generic], seconds: float, beyond: float) -> NDArray[np.generic]:
+def _around(values: NDArray[Any], seconds: float, beyond: float) -> NDArray[Any]:
     """A row for each frame, with the values up to `seconds` on either side of it."""
     reach = round(seconds / HOP)
     return sliding_window_view(np.pad(values, reach, constant_values=beyond), 2 * reach + 1)
