@@ -18,7 +18,7 @@ Outcome = tuple[bool, str]
 class Verdict(Interactive):
     _esm = static("common.js", "exercise.js")
     _css = static("colours.css", "exercise.css")
-    said = traitlets.Dict({"right": None, "text": ""}).tag(sync=True)
+    said: "traitlets.Dict[str, Any]" = traitlets.Dict({"right": None, "text": ""}).tag(sync=True)
 
 
 class Exercise(Panel):

@@ -68,7 +68,10 @@ class NormalisationLab(ScoreLab):
             edges = np.histogram_bin_edges(known[np.isfinite(known)], 36)
             chart.draw(histogram(face, edges, "face", "face"), histogram(voice, edges, "voice", "voice"))
         if material.labelled:
-            aps = [[material.ap(query, fuse(*stage)) for stage in self._stages(query)] for query in material.sample]
+            aps = [
+                [material.ap(query, fuse(face, voice)) for face, voice in self._stages(query)]
+                for query in material.sample
+            ]
             self.ap_before, self.ap_after = np.mean(aps, axis=0)
             self.summary.value = (
                 f"AP of the sum over {len(aps)} queries: {self.ap_before:.2f} before, {self.ap_after:.2f} after"

@@ -53,6 +53,12 @@ class Material:
         same[query] = False
         return same
 
+    def by_person(self, among: Mask, people: int, clips: int) -> list[Ids]:
+        """Up to `clips` of the clips `among`, for each of the first `people` who have two or more there."""
+        ids = np.flatnonzero(among & (self.person >= 0))
+        enough = np.flatnonzero(np.bincount(self.person[ids]) > 1)
+        return [ids[self.person[ids] == who][:clips] for who in enough[:people]]
+
     def answers(self, query: int) -> dict[int, bool] | None:
         """What a grid needs to show which clips are right."""
         return dict(enumerate(self.others(query).tolist())) if self.labelled else None
@@ -83,7 +89,7 @@ def toggles(description: str, options: Any, value: Any = None) -> ipywidgets.Tog
 
 def simulate(search: ps.Search, page: int, rounds: int) -> list[pd.DataFrame]:
     """Let the simulated user mark `rounds` pages, and return them."""
-    pages = []
+    pages: list[pd.DataFrame] = []
     while len(pages) < rounds and len(shown := search.page(page)):
         pages.append(shown)
         search.mark(*evaluation.simulated_marks(search, shown.index))

@@ -32,7 +32,7 @@ class QueryLab(Panel):
         self.grid, self.summary = ClipGrid(collection, label="The nearest clips"), Text(kind="stat")
         self.plane = Chart("Equally far from the query", height=300)
         self.curve = Chart("Distance down the ranking", Axis("Rank", log=True), Axis("Distance"), height=300)
-        self.plane.layout.flex = "0 1 400px"
+        self.plane.layout.flex = "0 1 345px"  # as wide as high, so that a circle looks like one
         controls, charts = row(self.modality, self.order), row(self.plane, self.curve)
         self.children = [self.picker, controls, self.summary, self.grid, charts]
         self.watch([self.picker, self.modality, self.order], self._show)
@@ -61,12 +61,13 @@ class QueryLab(Panel):
         )
         offsets = np.pad(vectors[order] - vectors[query], ((0, 0), (0, 1)))[:, :2]
         reach = float(np.nanquantile(np.append(np.abs(offsets), 1e-6), 0.9))
+        x, y = offsets.T
         side, extent = np.linspace(-reach, reach, 81), (-reach, reach)
         field = minkowski(np.dstack(np.meshgrid(side, side)), np.zeros(2), p)
         self.plane.draw(
-            Points(*offsets[~hit].T, colour="muted", size=2.2, opacity=0.6),
+            Points(x[~hit], y[~hit], colour="muted", size=2.2, opacity=0.6),
             Contours(field, extent, extent, [0.31 * reach, 0.61 * reach, 0.91 * reach], colour=modality, width=1.8),
-            *[Points(*offsets[hit].T, "The person", "yes", size=5)] * material.labelled,
+            *[Points(x[hit], y[hit], "The person", "yes", size=5)] * material.labelled,
             Points([0], [0], "Query", "text", shape="star", size=6),
             x=Axis("Difference in dimension 1", extent),
             y=Axis("Difference in dimension 2", extent),

@@ -1,0 +1,133 @@
+"""The paper's features beside the neural encoders, on the same clips."""
+
+import numpy as np
+
+import personsearch as ps
+from personsearch.indexing.models import HOW_TO_SUPPLY, Models, ModelsUnavailable, find_models
+from personsearch.progress import Progress, track
+from personsearch.queries import Query, examples_in
+from personsearch.retrieval.arrays import Floats, Ids, unit
+
+from .. import visit
+from ..background import Background
+from ..base import Panel, Text, row
+from ..chart import Chart
+from ..grid import ClipGrid
+from ..picker import ClipPicker
+from .material import Material, toggles
+from .pairs import Pairs
+
+PAGE = 8
+CLIPS = 10  # of one person
+PEOPLE_STORED, PEOPLE_ENCODED = 40, 8  # how many are compared if the index has their vectors, and if it has not
+LONGEST = 6.0  # seconds of a clip that are encoded here
+NAMES = {"paper": "The paper's features", "modern": "Neural encoders"}
+
+LOOSE_TEMPLATES = (
+    "This index has not run the paper's face detector, so its eigenfaces are aligned from the network's landmarks. "
+    "For the paper's own method, index with --features both."
+)
+
+
+class EncoderLab(Panel):
+    """Uses the index's modern features, or else encodes a sample. Without the models, it says how to get them."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.material, self.work, self.visit = Material(collection), Background(self), visit.current()
+        self.ap: dict[str, float] = {}
+        with self.reporting():
+            self.ids = self._sample(PEOPLE_STORED if "modern" in collection.feature_sets else PEOPLE_ENCODED)
+            if "modern" in collection.feature_sets:
+                self._lay_out(self._stored("modern"))
+            else:
+                self._offer()
+
+    def _sample(self, people: int) -> Ids:
+        material = self.material
+        if material.features == "custom":
+            raise ps.InputError("A collection made from vectors has no recordings to encode.")
+        if not material.labelled:
+            return material.queries[:: -(-len(material.queries) // (people * CLIPS))]
+        return np.sort(np.concatenate(material.by_person(material.person >= 0, people, CLIPS)))
+
+    def _stored(self, features: str) -> dict[str, Floats]:
+        space = self.material.collection.space(features)
+        return {name: vectors.values[self.ids] for name, vectors in space.modalities.items()}
+
+    def _offer(self) -> None:
+        try:
+            find_models(self.visit.models, download=False)
+        except ModelsUnavailable:
+            missing = "This part needs three neural models, which are not on this computer."
+            if self.visit.visitor:
+                self.children = [Text(f"{missing} Whoever runs this server can add them.", "warning")]
+                return
+            label, about = "Download the models and compare", Text(f"{missing} {HOW_TO_SUPPLY}", "warning")
+        else:
+            label, about = "Encode and compare", Text(f"{len(self.ids)} clips will go through the networks.")
+        self.start = self.button(label, lambda: self.work.run(self._encode), button_style="primary")
+        self.children = [about, self.start, self.work]
+
+    def _encode(self, progress: Progress) -> None:
+        from personsearch.indexing.analysis import check_models  # loads the networks' libraries
+
+        check_models(models := find_models(self.visit.models))
+        found = [self._describe(clip, models) for clip in track(self.ids.tolist(), "Encoding", len(self.ids), progress)]
+        if not any(one.has_face or one.has_voice for one in found):
+            raise ps.InputError("No clip could be encoded. Are the recordings still where they were indexed?")
+        self._lay_out({name: _stacked([getattr(one, name) for one in found]) for name in ("face", "voice")})
+
+    def _describe(self, clip: int, models: Models) -> Query:
+        collection = self.material.collection
+        start, end = (float(collection.contents.clips[edge][clip]) for edge in ("start", "end"))
+        try:
+            return examples_in(collection.source(clip), start, min(end, start + LONGEST), "", models)[0]
+        except ps.InputError:  # the networks find nobody in it, or its file has gone
+            return Query()
+
+    def _lay_out(self, modern: dict[str, Floats]) -> None:
+        self._vectors, material = {"paper": self._stored("paper"), "modern": modern}, self.material
+        usable = np.intersect1d(self.ids, material.queries)
+        self.picker = ClipPicker(material.collection, ids=(usable if len(usable) else self.ids).tolist(), label="Query")
+        self.modality = toggles("Compare", material.modalities, material.modalities[-1])
+        self.charts = {features: Chart(name, height=200) for features, name in NAMES.items()}
+        self.grids = {key: ClipGrid(material.collection, size=104, label=name) for key, name in NAMES.items()}
+        self.summary = Text(kind="stat")
+        self.watch([self.modality], self._measure)
+        self.watch([self.picker], self._show)
+        self._measure()
+        pages = [
+            part for key, name in NAMES.items() for part in (Text(f"{name}: nearest first", "heading"), self.grids[key])
+        ]
+        caveat = Text("" if material.collection.contents.database.meta("detector") else LOOSE_TEMPLATES, "note")
+        self.children = [self.modality, self.summary, row(*self.charts.values()), caveat, self.picker, *pages]
+
+    def _measure(self) -> None:
+        modality, person = self.modality.value, self.material.person[self.ids]
+        self._pairs = {key: Pairs(unit(vectors[modality]), person) for key, vectors in self._vectors.items()}
+        for features, pairs in self._pairs.items():
+            self.charts[features].note = f"{self._vectors[features][modality].shape[1]} numbers for a {modality}"
+            pairs.draw(self.charts[features])
+        if self.material.labelled:
+            self.ap = {features: pairs.ap for features, pairs in self._pairs.items()}
+            self.summary.value = (
+                f"AP over {len(self.ids)} clips: from {self.ap['paper']:.2f} to {self.ap['modern']:.2f}"
+            )
+        self._show()
+
+    def _show(self) -> None:
+        query = self.picker.value
+        place, same = int(np.searchsorted(self.ids, query)), self.material.others(query)
+        for features, pairs in self._pairs.items():
+            nearest = [other for other in pairs.ranking(place)[:PAGE] if np.isfinite(pairs.cosines[place, other])]
+            marks = ["✓ " if same[clip] else "✕ " if self.material.labelled else "" for clip in self.ids[nearest]]
+            cosines = pairs.cosines[place, nearest]
+            self.grids[features].show(
+                self.ids[nearest], [f"{mark}cosine {cosine:.2f}" for mark, cosine in zip(marks, cosines, strict=True)]
+            )
+
+
+def _stacked(vectors: list[Floats | None]) -> Floats:
+    size = max((len(vector) for vector in vectors if vector is not None), default=1)
+    return np.array([np.full(size, np.nan) if vector is None else vector for vector in vectors])

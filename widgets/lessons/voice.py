@@ -1,0 +1,215 @@
+"""From sound to a voice vector: a whole clip under rising noise, and one frame of it step by step."""
+
+import math
+
+import ipywidgets
+import numpy as np
+
+import personsearch as ps
+from personsearch import media, voice
+from personsearch.retrieval import minkowski
+from personsearch.voice import cepstrum
+from personsearch.voice.cepstrum import BANDS, COEFFICIENTS, FRAME, HOP, RATE, STEP, Floats
+
+from ..base import Panel, Text, row
+from ..chart import Axis, Bars, Chart, Heatmap, Line, Points, Span
+from ..grid import ClipGrid
+from ..picker import ClipPicker
+from .exercise import Outcome
+from .material import Material
+
+LONGEST = 8.0  # seconds of a clip that are shown
+PAGE = 8
+NOISE_LEVELS = [("none", math.inf), *((f"−{ratio} dB" if ratio else "0 dB", ratio) for ratio in range(40, -1, -5))]
+CENTRES = cepstrum.mel_edges()[1:-1]  # of the mel bands, in Hz
+FREQUENCIES = np.fft.rfftfreq(FRAME, 1 / RATE)
+
+
+def with_noise(samples: Floats, ratio: float) -> Floats:
+    """White noise added, `ratio` dB under the sound's own mean power. It is always the same noise."""
+    noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    return np.asarray(samples + noise * samples.std() * 10 ** (-ratio / 20), np.float32)
+
+
+def outline(mfcc: Floats, kept: int) -> Floats:
+    """The mel levels that the first `kept` coefficients stand for: the cosine transform, undone."""
+    return mfcc[..., :kept] @ cepstrum.cosine_basis()[:kept]
+
+
+def whisper(mel: Floats) -> Floats:
+    """Noise that has these mel levels, frame by frame. The pitch is not in them, so it sounds like a whisper."""
+    gains = 10 ** (np.array([np.interp(FREQUENCIES, CENTRES, levels) for levels in mel]) / 20)
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(gains.shape))
+    halves = (np.fft.irfft(gains * phases) * np.hanning(FRAME)).reshape(len(mel), 2, STEP)
+    return np.asarray((halves[:-1, 1] + halves[1:, 0]).ravel(), np.float32)  # frames overlap by half
+
+
+class Sound(ipywidgets.Audio):  # type: ignore[misc]
+    """Silent at first; from then on it plays whatever it is given."""
+
+    value: bytes
+
+    def __init__(self) -> None:
+        super().__init__(format="wav", autoplay=False, loop=False, layout={"flex": "0 1 300px", "height": "36px"})
+
+    def load(self, samples: Floats) -> None:
+        with self.hold_sync():
+            self.autoplay = bool(self.value)
+            self.value = media.wav(samples * np.float32(0.5 / max(np.abs(samples).max(), 1e-9)))
+
+
+class SoundLab(Panel):
+    """A lesson that works on the sound of one clip."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.collection, self.sound = collection, Sound()
+
+    def _voices(self) -> list[int]:
+        voices: list[int] = np.flatnonzero(self.collection.clips["has_voice"]).tolist()
+        if not voices:
+            raise ps.InputError("No clip of this collection has a voice.")
+        return voices
+
+    def _read(self, clip: int) -> Floats:
+        """The clip's sound, from just before its first speech if it is long."""
+        path, times = self.collection.source(clip), self.collection.contents.clips[clip]
+        start, end = float(times["start"]), float(times["end"])
+        if end - start > LONGEST:
+            start = float(np.clip(self.collection.contents.turns["start"][clip] - 0.3, start, end - LONGEST))
+        return media.sound(path, start, min(end, start + LONGEST))
+
+
+class OneFrame(SoundLab):
+    """One frame on its way to the MFCCs, and the sound of what they keep."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__(collection)
+        self.moment = ipywidgets.FloatSlider(min=0, step=HOP, description="Moment (s)")
+        self.kept = ipywidgets.IntSlider(COEFFICIENTS, min=1, max=COEFFICIENTS, description="Coefficients")
+        self.kept.continuous_update = False  # each change plays a sound
+        self.frame = Chart("1. Cut out and fade", Axis("Milliseconds"), Axis(ticks=[]), height=200)
+        self.spectrum = Chart("2. Power spectrum", Axis("Hz"), Axis("dB"), height=200)
+        self.bands = Chart("3. Mel bands", _band_axis(), Axis("dB"), height=200)
+        self.coefficients = Chart("4. Cosine transform", Axis("Coefficient", integer=True), Axis(), height=200)
+        with self.reporting():
+            self.picker = ClipPicker(collection, ids=self._voices())
+            self.watch([self.picker], self._open)
+            self.watch([self.moment], self._show)
+            self.watch([self.kept], self._rebuild)
+            self._open()
+            controls = row(self.moment, self.kept, self.sound)
+            self.children = [self.picker, controls, row(self.frame, self.spectrum), row(self.bands, self.coefficients)]
+
+    def _open(self) -> None:
+        samples = self._read(self.picker.value)
+        samples = samples / np.abs(samples).max()
+        self.frames, self.steps = cepstrum.split_frames(samples), voice.mfcc_steps(samples)
+        self.moment.max = (len(self.frames) - 1) * HOP
+        self.moment.value = self.steps.power.sum(axis=1).argmax() * HOP  # the loudest frame is a vowel
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        self.sound.load(whisper(outline(self.steps.mfcc, self.kept.value)))
+        self._show()
+
+    def _show(self) -> None:
+        at, kept, steps = round(self.moment.value / HOP), self.kept.value, self.steps
+        clock, bands, mfcc = 1000 * np.arange(FRAME) / RATE, np.arange(BANDS), steps.mfcc[at]
+        self.frame.draw(
+            Line(clock, self.frames[at], "The sound", "muted", width=0.8),
+            Line(clock, steps.windowed[at], "Under the Hamming window", "voice", dash="solid", width=1.4),
+        )
+        self.spectrum.draw(
+            Line(FREQUENCIES, cepstrum.decibels(steps.power[at]), colour="voice", width=1.2),
+            note="In a vowel, the fine ripple is the pitch, and the broad hills are the shape of the mouth.",
+        )
+        self.bands.draw(
+            Points(bands, steps.mel[at], f"{BANDS} levels", "voice"),
+            Line(bands, outline(mfcc, kept), f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
+        )
+        numbers = np.arange(1, COEFFICIENTS)
+        self.coefficients.draw(
+            Bars(numbers[: kept - 1], mfcc[1:kept], colour="voice", width=0.7),
+            Bars(numbers[kept - 1 :], mfcc[kept:], colour="muted", width=0.7),
+            note=f"Coefficient 0, the loudness, is {mfcc[0]:.0f}.",
+        )
+
+
+class VoiceLab(SoundLab):
+    """A clip with noise added, from its waveform to the voices nearest to it. `nearest` are their ids."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__(collection)
+        self.noise = ipywidgets.SelectionSlider(options=NOISE_LEVELS, description="Noise", continuous_update=False)
+        self.wave = Chart("1. Find the speech", y=Axis(ticks=[]), height=170)
+        self.mel = Chart("2. Mel levels of every frame", y=_band_axis(), height=170)
+        self.mfcc = Chart("3. MFCCs of the speech", y=Axis("Coefficient", integer=True), height=170)
+        self.bars = Chart("4. Their mean: the voice vector", Axis("Coefficient", integer=True), Axis(), height=170)
+        self.grid, self.summary = ClipGrid(collection, size=104, label="The nearest voices"), Text(kind="stat")
+        self.nearest: list[int] = []
+        with self.reporting():
+            self.material, self.picker = Material(collection), ClipPicker(collection, ids=self._voices())
+            self.watch([self.picker, self.noise], self._show)
+            self._show()
+            charts = [row(self.wave, self.mel), row(self.mfcc, self.bars)]
+            self.children = [self.picker, row(self.noise, self.sound), *charts, self.summary, self.grid]
+
+    def _show(self) -> None:
+        clip = self.picker.value
+        samples = with_noise(self._read(clip), self.noise.value)
+        steps, speech = voice.mfcc_steps(samples), voice.speech_frames(samples)
+        self.sound.load(samples)
+        self._draw_sound(samples, steps, speech)
+        vectors = self.collection.paper.space().modalities["voice"].values
+        numbers = np.arange(1, COEFFICIENTS)
+        clean = Bars(numbers, vectors[clip], "In the index", "muted")
+        if not speech.any():
+            self.nearest, self.summary.value = [], "No speech is left to describe"
+            self.bars.draw(clean)
+            return self.grid.show([])
+        vector = self.collection.paper.example(None, steps.mfcc[speech].mean(axis=0)).voice
+        assert vector is not None
+        self.bars.draw(clean, Bars(numbers, vector, "As heard now", "voice"))
+        distances = minkowski(vectors, vector)
+        order = np.argsort(distances)[: np.isfinite(distances).sum()]
+        self.nearest, same = order[:PAGE].tolist(), self.material.others(clip)
+        captions = [
+            "the clip itself" if other == clip else "the same person" if same[other] else f"clip {other}"
+            for other in self.nearest
+        ]
+        self.grid.show(self.nearest, captions)
+        self.summary.value = (
+            f"Among {len(order):,} voices, its clean self comes in place {order.tolist().index(clip) + 1}"
+        )
+
+    def _draw_sound(self, samples: Floats, steps: voice.MfccSteps, speech: voice.speech.Mask) -> None:
+        extent = (0.0, len(speech) * HOP)
+        seconds = Axis("Seconds", extent)
+        blocks = samples[: len(samples) // 80 * 80].reshape(-1, 80)  # 5 ms each
+        times, peaks = np.arange(len(blocks)) * 80 / RATE, np.abs(blocks).max(axis=1)
+        runs = np.flatnonzero(np.diff(speech, prepend=False, append=False)).reshape(-1, 2) * HOP
+        self.wave.draw(
+            *[Span(start, end, "Speech", "voice") for start, end in runs],
+            Line(times.repeat(2), np.column_stack([peaks, -peaks]), colour="text", width=0.7),
+            x=seconds,
+        )
+        loudest = float(steps.mel.max())
+        self.mel.draw(Heatmap(steps.mel.T, extent, label="dB", range=(round(loudest) - 70, round(loudest))), x=seconds)
+        spoken = np.where(speech, steps.mfcc[:, 1:].T, np.nan)
+        rows = (0.5, COEFFICIENTS - 0.5)
+        self.mfcc.draw(Heatmap(spoken, extent, rows, "Value", "diverging", range=(-40, 40)), x=seconds)
+
+    def lost_itself(self) -> Outcome:
+        """Whether the noisy clip's nearest voice is another than its own clean one."""
+        if not self.nearest:
+            return False, "That is so much noise that no speech is found. Use a little less."
+        if self.nearest[0] == self.picker.value:
+            return False, "The clip still finds itself first. Add more noise."
+        return True, f"The words and the speaker are the same, and yet clip {self.nearest[0]} is nearer."
+
+
+def _band_axis() -> Axis:
+    """Mel bands by number, marked with their frequencies."""
+    marks = {float(np.interp(hertz, CENTRES, np.arange(BANDS))): f"{hertz:,}" for hertz in (250, 1000, 2000, 4000)}
+    return Axis("Hz", ticks=marks)
