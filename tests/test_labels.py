@@ -128,3 +128,9 @@ def test_each_of_several_flat_folders_is_a_person():
 def test_one_flat_folder_has_no_labels_to_give():
     with pytest.raises(InputError, match="one folder per person"):
         folder_labels(FILES[:1], [ROOT / "ada"])
+
+
+def test_a_no_break_space_or_wide_letters_are_the_plain_ones(read):
+    files = [ROOT / "a talk.mp4", FILES[2]]
+    labels = read("file,person\na\u00a0talk.mp4,Ada\ntwo.mp4,\uff21\uff44\uff41\n", files=files)
+    assert labels.rows == [Label(file, "Ada") for file in files]

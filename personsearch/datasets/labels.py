@@ -152,8 +152,8 @@ def _seconds(cell: str) -> float | None:
 
 
 def _fold(text: str) -> str:
-    """Equal for texts that differ only in letter case, or in how macOS and Windows store accents."""
-    return unicodedata.normalize("NFC", text).casefold()
+    """Equal for texts that differ only in letter case, width, the kind of space, or how their accents are stored."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 class _FileFinder:
