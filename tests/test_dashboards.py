@@ -206,7 +206,7 @@ def test_the_search_works_in_jupyterlab_and_keeps_its_keys(browser, cast, tmp_pa
     ):
         page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.get_by_text("Run All Cells", exact=True).click()
         first = clips(results(page))
         results(page).first.locator(".ps-poster").click()
         wait_until_it_plays(page)

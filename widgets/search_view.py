@@ -4,8 +4,10 @@ import os
 from typing import Any
 
 import ipywidgets
+import numpy as np
 
 import personsearch as ps
+from personsearch import evaluation
 from personsearch.errors import InputError
 
 from . import visit
@@ -165,8 +167,18 @@ class SearchView(Panel):
 
 
 def _first_query(collection: ps.Collection) -> int:
-    """The first clip with a face and a voice, so that there is something to see and to hear."""
-    return int(collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1).argmax())
+    """A clip with something to see and to hear and, where labels can tell, something left for feedback to find."""
+    senses = collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1)
+    candidates: list[int] = np.flatnonzero(senses == senses.max())[:12].tolist()
+    if collection.features != "paper" or not collection.labelled or len(collection) > 5000:
+        return candidates[0]
+
+    def dullness(clip: int) -> float:
+        search = collection.search(clip)
+        answers = evaluation.answers(search)
+        return 1.0 if answers is None else abs(evaluation.average_precision(answers[search.result.order]) - 0.6)
+
+    return min(candidates, key=dullness)
 
 
 def _notes(notes: list[str]) -> list[ipywidgets.Widget]:
