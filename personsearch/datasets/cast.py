@@ -4,16 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from personsearch.collection import Collection, load
+from personsearch.datasets.folder import index
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.progress import Progress, tell
-
-if TYPE_CHECKING:
-    from personsearch.collection import Collection
 
 EDITION = 1
 """Raise this when the same seed would give other files, so that caches are made again."""
@@ -27,25 +25,21 @@ class Programme:
     truth: pd.DataFrame
 
 
-def synthetic(people: int = 24, clips: int = 10, seed: int = 0, progress: Progress | None = None) -> "Collection":
+def synthetic(people: int = 24, clips: int = 10, seed: int = 0, progress: Progress | None = None) -> Collection:
     """A labelled collection of `clips` short videos of each of `people` synthetic people, with paper features."""
-    import personsearch
-
     _check_whole_numbers(1, people=people, clips=clips)
     _check_whole_numbers(0, seed=seed)
     folder = cache_folder() / f"synthetic-{EDITION}" / f"cast-{people}x{clips}-seed-{seed}"
-    videos, labels, index = folder / "videos", folder / "labels.csv", folder / "synthetic-cast.psx"
+    videos, labels, path = folder / "videos", folder / "labels.csv", folder / "synthetic-cast.psx"
 
     def build() -> None:
         from personsearch.datasets.studio.production import film_cast
 
         film_cast(videos, people, clips, seed, progress).to_csv(labels, index=False)
-        personsearch.index(
-            videos, index, labels=labels, features="paper", split="never", title="Synthetic cast", progress=progress
-        )
+        index(videos, path, labels=labels, features="paper", split="never", title="Synthetic cast", progress=progress)
 
-    _build_once(index, build, progress)
-    return personsearch.load(index)
+    _build_once(path, build, progress)
+    return load(path)
 
 
 def synthetic_programme(seed: int = 0, progress: Progress | None = None) -> Programme:

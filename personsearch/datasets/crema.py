@@ -5,17 +5,15 @@
 
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import pandas as pd
 
+from personsearch.collection import Collection
+from personsearch.datasets.folder import index
 from personsearch.errors import InputError
 from personsearch.home import data_folder
 from personsearch.progress import Progress, tell, track
-
-if TYPE_CHECKING:
-    from personsearch.collection import Collection
 
 BASE_URL = (
     "https://media.githubusercontent.com/media/CheyneyComputerScience/CREMA-D/"
@@ -39,13 +37,11 @@ def crema_d(
     features: str = "paper",
     models: str | Path | None = None,
     progress: Progress | None = None,
-) -> "Collection":
+) -> Collection:
     """Download, check, label and index CREMA-D, after showing its licence. A second call does only what is left.
 
     Each size has a folder of its own inside `folder`, which is the user's data folder by default.
     """
-    import personsearch
-
     chosen = chosen_clips(people, clips)
     home = (data_folder() if folder is None else Path(folder).expanduser()) / f"crema-d-{people}x{clips}"
     tell(NOTICE)
@@ -53,7 +49,7 @@ def crema_d(
     download(dict(zip(chosen["file"], chosen["sha256"], strict=True)), home / "videos", base_url, progress)
     (home / "NOTICE.txt").write_text(NOTICE + "\n", encoding="utf-8")
     chosen[["file", "person", "sentence", "emotion"]].to_csv(home / "labels.csv", index=False)
-    return personsearch.index(
+    return index(
         home / "videos",
         home / "crema-d.psx",
         labels=home / "labels.csv",

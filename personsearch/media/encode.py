@@ -99,7 +99,8 @@ def _mp4(images: Iterable[Pixels], rate: float, samples: Samples | None, preset:
     height, width = (max(2, side - side % 2) for side in first.shape[:2])  # H.264 in browsers needs even sizes
     file, converter = io.BytesIO(), VideoReformatter()
     with av.open(file, "w", "mp4", options={"fflags": "+bitexact"}) as output:
-        options = {"preset": preset, "crf": str(crf), "threads": "1"}
+        # Without cpu-independent, the bytes that x264 writes can depend on what its memory held before.
+        options = {"preset": preset, "crf": str(crf), "threads": "1", "x264-params": "cpu-independent=1"}
         video = output.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         video.width, video.height, video.pix_fmt = width, height, "yuv420p"
         if samples is not None and len(samples):

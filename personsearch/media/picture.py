@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -92,17 +93,19 @@ class VideoPicture(Picture):
         hdr = frame.color_trc in _HDR
         rows = frame.height if frame.interlaced_frame else height
         layout = "rgb48le" if hdr else "rgb24"
-        pixels = self.display.scaler.reformat(frame, width, rows, layout, interpolation="AREA", threads=1).to_ndarray()
+        scaled = self.display.scaler.reformat(frame, width, rows, layout, interpolation="AREA", threads=1)
+        pixels: NDArray[Any] = scaled.to_ndarray()
         if frame.interlaced_frame:  # the two fields are different moments, so keep one
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
-        return self.display.upright(_tone_map(np.asarray(pixels), frame.color_trc) if hdr else np.asarray(pixels))
+        return self.display.upright(_tone_map(pixels, frame.color_trc) if hdr else pixels)
 
     def thumbnail(self) -> Pixels:
         frame = self.frame
         if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
             return super().thumbnail()
         plane, (width, height) = frame.planes[0], self.display.stored(*THUMBNAIL)
-        luma = np.frombuffer(plane, np.uint8).reshape(frame.height, plane.line_size)[:, : frame.width]
+        stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]  # the stubs omit the buffer protocol
+        luma = stored.reshape(frame.height, plane.line_size)[:, : frame.width]
         samples = cv2.resize(luma, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)  # reads few pixels
         grey = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
         if frame.color_range != ColorRange.JPEG:

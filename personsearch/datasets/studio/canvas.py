@@ -93,7 +93,7 @@ def soften(mask: Image, distance: float) -> Image:
 
 def lowered(mask: Image, distance: float) -> Image:
     """Where the shadow of `mask` falls."""
-    return np.roll(mask, round(distance * SCALE), axis=0) * (Y > -ORIGIN[1] + distance)
+    return np.asarray(np.roll(mask, round(distance * SCALE), axis=0) * np.greater(Y, distance - ORIGIN[1]), np.float32)
 
 
 def paint(picture: Image, mask: Image, colour: ArrayLike, opacity: float = 1.0, texture: Image | None = None) -> None:

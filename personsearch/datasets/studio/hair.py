@@ -1,6 +1,7 @@
 """Hairstyles: what lies behind the head, what lies over it, and the strands in both."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def _combed(style: str) -> tuple[list[Lock], list[Lock]]:
             curve((0.15, -1.86), (0.1 + 0.75 * x, -1.62), (1.1 * x, -1.15), (1.1 * x - 0.1 * (1 - abs(x)), tip))
             for x, tip in zip(np.linspace(-1, 1, 7), (-0.35, -0.68, -0.7, -0.85, -0.74, -0.9, -0.35), strict=True)
         ]
-        return [], [*temples, *zip(edges, edges[1:], strict=False)]
+        return [], [*temples, *pairwise(edges)]
     if style == "bun":
         outer = curve((0, -1.76), (0.65, -1.58), (1.07, -0.95), (1.02, 0.0))
         knot = (curve((0, -2.28), (0.38, -2.16), (0.5, -1.85), (0.3, -1.55)), curve((0, -2.28), (0, -1.55)))

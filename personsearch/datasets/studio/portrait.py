@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from personsearch.datasets.studio import features
 from personsearch.datasets.studio.canvas import (
@@ -148,10 +149,11 @@ def _relief(looks: Looks) -> Image:
 def _dome(mask: Image) -> Image:
     """Heights that rise roundly from the edge of `mask`, as if it were inflated."""
     small = cv2.resize(mask, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    inset = np.minimum(cv2.distanceTransform((small > 0.5).view(np.uint8), cv2.DIST_L2, 0) * 4 / SCALE, 1)
+    # OpenCV's own distance transform rounds differently from run to run, and a seed must give the same bytes.
+    inset = np.minimum(distance_transform_edt(small > 0.5).astype(np.float32) * 4 / SCALE, 1)
     heights = cv2.GaussianBlur(np.sqrt(inset * (2 - inset)), (0, 0), 2.0)
     return np.asarray(cv2.GaussianBlur(cv2.resize(heights, mask.shape[::-1]), (0, 0), 2.0), np.float32)
 
 
 def _slope(heights: Image) -> Image:
-    return np.dstack(np.gradient(heights, 1 / SCALE)[::-1])
+    return np.dstack([np.gradient(heights, 1 / SCALE, axis=axis) for axis in (1, 0)])

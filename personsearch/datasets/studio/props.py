@@ -1,5 +1,7 @@
 """Things that hide part of a face, each as a layer over a portrait."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from personsearch.datasets.studio.canvas import (
@@ -64,5 +66,5 @@ def _hand(layer: Image, looks: Looks) -> None:
     hand = np.maximum(hand, stroke(curve((1.12, 1.2), (1.7, 3.5)), width=0.66))
     paint(layer, hand, looks.skin)
     shade(layer, hand * (1 - soften(hand, 0.06)), 1.1)
-    gaps = [(first + second)[:30] / 2 for first, second in zip(fingers, fingers[1:], strict=False)]
+    gaps = [(first + second)[:30] / 2 for first, second in pairwise(fingers)]
     shade(layer, stroke(*gaps, soft=0.014), 0.7)
