@@ -103,9 +103,22 @@ def test_clean_recordings_lose_nothing_to_the_weaker_modality(real, name):
     assert ap["both"] >= max(0.997, ap.max() - 0.002)
 
 
-@pytest.mark.parametrize("name", ["rooms", "javanese"])
-def test_the_papers_system_meets_its_targets(real, name):
+@pytest.mark.parametrize("counts", [[2, 3, 4, 5, 6, 7, 8, 9, 10] * 2, [10, 2, 2, 2]])
+@pytest.mark.parametrize("name", ["rooms", "adverse"])
+def test_uneven_counts_of_real_clips_do_not_put_it_under_the_sum(real, name, counts):
+    collection = real(name, "modern")
+    person, (face, voice) = collection.clips["person"].factorize()[0], collection.space().modalities.values()
+    ids = np.concatenate([np.flatnonzero(person == number)[:count] for number, count in enumerate(counts)])
+    space = Space(face.values[ids], voice.values[ids], "modern", face.quality[ids], voice.quality[ids])
+    assert mean_ap(space, person[ids], "adaptive") >= mean_ap(space, person[ids], "sum")
+
+
+@pytest.mark.parametrize(("name", "plain"), [("rooms", [0.72, 0.24, 0.56]), ("javanese", [0.90, 0.47, 0.87])])
+def test_the_papers_system_meets_its_targets(real, name, plain):
+    """`plain` is the AP of query by example in an untuned implementation: face, voice and both."""
     collection = real(name, "paper")
+    assert collection.clips["has_face"].mean() >= 0.98
+    assert (ps.evaluate(collection, rounds=0, learner="none")["ap"] >= np.array(plain) - 0.03).all()
     assert last_round(Experiment(collection).runs())["ap"].mean() >= 0.99
     if name == "rooms":
         row = final_ap(collection, rounds=3, modality="both").loc["both"]

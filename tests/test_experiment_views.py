@@ -171,3 +171,18 @@ def test_the_map_rings_the_support_vectors_of_the_real_svm(small):
     (rings,) = (mark for mark in clip_map.marks if mark.label.startswith("support"))
     assert 0 < len(model.support_) < len(marked)
     assert np.array_equal(rings.x, clip_map.places[np.sort(model.support_), 0])
+
+
+def test_the_page_size_follows_the_protocol_until_the_user_chooses_one(small):
+    view = EvaluationView(small)
+    view.conditions.protocol.value = "strict"
+    assert "strict protocol, 10 × 3" in settled(view).sections["Table I"].table.note
+    view.sizes["page"].value = 5
+    view.conditions.protocol.value = "paper"
+    assert "paper protocol, 5 × 3" in settled(view).sections["Table I"].table.note
+
+
+def test_a_perfect_collection_says_so_and_a_sweep_of_ties_chooses_its_middle():
+    collection = ps.Collection.from_vectors(np.eye(4).repeat(3, axis=0), person=np.arange(4).repeat(3))
+    assert "Perfect" in settled(TuningView(collection)).scores.gain_note.value
+    assert evaluation.tune(collection, {"C": [0.01, 1, 100]}).best.C == 1

@@ -59,7 +59,7 @@ def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
         {
             "Modality": rows["modality"],
             "Learner": rows["learner"].map(learner_name),
-            "Fusion": rows["fusion"].where(rows["modality"] == "both", ""),
+            "Fusion": rows["fusion"].where((rows["modality"] == "both") | (rows["fusion"] == "adaptive"), ""),
             "AP": rows["ap"],
             "95% interval": list(map(span, rows["ap_low"], rows["ap_high"])),
             "NAR": rows["nar"],
@@ -67,13 +67,19 @@ def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def best_rows(rows: pd.DataFrame, within: str) -> list[int]:
+    """The highest AP of each group, as printed, with all that tie."""
+    ap = rows["ap"].round(3)
+    return rows.index[ap == ap.groupby(rows[within]).transform("max")].tolist()
+
+
 class TableOne(Section):
     def __init__(self, experiment: Experiment) -> None:
         self.charts = modality_charts(experiment, "AP by round (Fig. 4)", ROUND)
         self.table = Table(title="Table I, beside the paper's figures")
         super().__init__(
-            "Each clip in turn is the query, and a simulated user marks the results. AP is 1 and NAR is 0 when the "
-            "person's clips come first. Round 0 is query by example (QBE). Bands are 95% intervals over people.",
+            "Each clip in turn is the query, and a simulated user marks the results. Round 0 is query by example "
+            "(QBE).\nAP is 1 and NAR is 0 when the person's clips come first. Bands are 95% intervals over people.",
             row(*self.charts.values()),
             self.table,
         )
@@ -84,7 +90,7 @@ class TableOne(Section):
         rounds = experiment.table(learner=table["learner"].unique().tolist(), queries=queries, progress=progress)
         draw_learners(self.charts, rounds, "round", note)
         theirs = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
-        self.table.show(score_columns(table).assign(**theirs), strong=[table["ap"].idxmax()])
+        self.table.show(score_columns(table).assign(**theirs), strong=best_rows(table, "protocol"))
         self.table.note = f"{note}. The last two columns are as Goldmann et al. published them for VALID, at 45 × 5."
 
 
@@ -100,7 +106,7 @@ class Learners(Section):
         self.chart.draw(
             *learner_bars(rows, "modality", modalities), x=Axis(categories=modalities), note=self.table.note
         )
-        self.table.show(score_columns(rows), strong=rows.groupby("modality")["ap"].idxmax())
+        self.table.show(score_columns(rows), strong=best_rows(rows, "modality"))
 
 
 class PageSize(Section):
@@ -108,7 +114,8 @@ class PageSize(Section):
         x = Axis("Clips in a result set", ticks=PAGE_SIZES)
         self.charts = modality_charts(experiment, "AP by size (Fig. 5)", x)
         explanation = (
-            f"A larger result set gives the learner more marks, and the user more work. At round {FIGURE_FIVE_ROUND}:"
+            "A larger result set gives the learner more marks, and the user more work. Under strict it also fixes "
+            "more of the ranking before anything is learnt, so AP can fall."
         )
         super().__init__(explanation, row(*self.charts.values()))
 
@@ -129,7 +136,7 @@ class Fusion(Section):
         rows = evaluation.by_fusion(experiment, queries=queries, progress=progress)
         rules, self.table.note = rows["fusion"].unique().tolist(), caption(experiment, len(queries))
         self.chart.draw(*learner_bars(rows, "fusion", rules), x=Axis(categories=rules), note=self.table.note)
-        self.table.show(score_columns(rows).drop(columns="Modality"), strong=rows.groupby("learner")["ap"].idxmax())
+        self.table.show(score_columns(rows).drop(columns="Modality"), strong=best_rows(rows, "learner"))
 
 
 class Findings(Section):

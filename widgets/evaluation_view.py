@@ -13,7 +13,7 @@ from .base import Panel, Text, card, column, row
 from .evaluation_cases import CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
 from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, TableOne
 from .experiment_charts import remarks, samples
-from .experiment_controls import PROTOCOL_NOTES, Conditions, SettingsControls, starting_settings
+from .experiment_controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_settings
 
 
 class EvaluationView(Panel):
@@ -30,7 +30,7 @@ class EvaluationView(Panel):
         self.work = Background(self)
         with self.reporting():
             self.conditions = Conditions(collection, protocol, features)
-            self._build(starting_settings(settings, Settings()))
+            self._build(starting_settings(settings, USUAL[protocol]))
             self.refresh()
 
     def _build(self, settings: Settings) -> None:
@@ -55,10 +55,18 @@ class EvaluationView(Panel):
         }
         self.sections: dict[str, Section] = {}
         self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
-        self.watch([*conditions.controls, self.tabs], self.refresh)
+        self.watch([conditions.protocol], self._change_protocol)
+        self.watch([*conditions.controls[1:], self.tabs], self.refresh)
         self.explanation, self.remarks, self.body = Text(kind="note"), Text(kind="warning"), column()
         controls = row(conditions.protocol, *self.sizes.controls.values(), *conditions.controls[1:])
         self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
+
+    def _change_protocol(self) -> None:
+        """Each protocol has its usual page size and rounds, unless the user has chosen others."""
+        settings, usual = self.sizes.settings, USUAL[self.conditions.protocol.value]
+        if any((settings.page, settings.rounds) == (one.page, one.rounds) for one in USUAL.values()):
+            settings = settings.replace(page=usual.page, rounds=usual.rounds)
+        self.sizes.set(settings)
 
     def refresh(self) -> None:
         """Draw the chosen section anew, under the chosen conditions."""

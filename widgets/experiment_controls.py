@@ -22,6 +22,8 @@ PROTOCOL_NOTES = {
     "strict": "The strict protocol leaves out the query and keeps each clip where it was shown. "
     "What a learner gains over no learning is therefore what it really added.",
 }
+# Under strict, a first page of 45 already holds most of a person's clips, and no learner can move them.
+USUAL = {"paper": Settings(page=45, rounds=5), "strict": Settings(page=10, rounds=3)}
 AUTO = "auto"  # stands for None, which a selection widget takes for no selection
 SWITCHES = {"loudness": "Keep loudness (MFCC 0)", "whiten": "Whiten the MFCCs"}
 STEPS: dict[str, tuple[str, Sequence[Any]]] = {

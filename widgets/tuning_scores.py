@@ -15,6 +15,8 @@ from .experiment_charts import ROUND, caption, control, curve, span, verdict
 from .experiment_controls import Conditions, learner_name, spell
 from .table import Table
 
+PERFECT = 0.9995  # an AP that prints as 1.000
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -60,8 +62,10 @@ class Scores:
         self.ap.value, self.nar.value = f"AP {last['ap']:.3f}", f"NAR {last['nar']:.3f}"
         self.ap_note.value = f"95% interval {span(last['ap_low'], last['ap_high'])}"
         self.nar_note.value = f"95% interval {span(last['nar_low'], last['nar_high'])}"
-        self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+.3f}"
+        self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+z.3f}"
         self.gain_note.value = "AP over no learning" if "control_ap" in rows else "AP over query by example"
+        if rows["ap"].min() > PERFECT:
+            self.gain_note.value = "Perfect from the start: try the voice alone"
         pinned = self._score_pins(trial, experiment.chosen(None)[: last["queries"]], note, progress)
         now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
         for measure, chart in self.charts.items():
@@ -69,7 +73,9 @@ class Scores:
                 curve(own[["round", measure]], f"Pin {number}", number, measure, width=1.5)
                 for number, own in enumerate(pinned, 1)
             ]
-            chart.draw(curve(rows, now, "accent", measure), *control(rows, measure), *pins, note=note)
+            flat = all(own["ap"].min() > PERFECT for own in (rows, *pinned))  # an axis would close in on nothing
+            y = Axis(measure.upper(), (0, 1) if flat else None)
+            chart.draw(curve(rows, now, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
 
     def _score_pins(self, trial: Trial, queries: list[int], note: str, progress: Progress) -> list[pd.DataFrame]:
         pins, self.comparisons = list(self.pins), {}

@@ -98,7 +98,7 @@ class KernelSweep(SweepPanel):
         row, column = np.unravel_index(sweep.table["chosen"].argmax(), values.shape)
         self.chart.draw(
             Heatmap(values, label="Choosers' AP", colour="accent", written=True),
-            Points([column - 0.47], [row + 0.4], "Chosen", "text", shape="star", size=5, opacity=1),
+            Points([column - 0.38], [row + 0.3], "Chosen", "text", shape="star", size=4, opacity=1),
             x=Axis("C", categories=[spell(value) for value in grid["C"]]),
             y=Axis("Sigma", categories=[spell(value) for value in grid["sigma"]]),
         )

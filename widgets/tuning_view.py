@@ -15,14 +15,13 @@ from .background import Background
 from .base import Panel, Text, card, column, row, set_visible
 from .download import Download
 from .experiment_charts import remarks
-from .experiment_controls import Conditions, SettingsControls, starting_settings
+from .experiment_controls import USUAL, Conditions, SettingsControls, starting_settings
 from .picker import ClipPicker
 from .tuning_pictures import EigenfacePictures, SearchMaps
 from .tuning_scores import Scores, Trial
 from .tuning_sweeps import DimensionSweep, KernelSweep, SweepPanel
 from .upload import Upload
 
-START = Settings(page=10, rounds=3)  # at 45 × 5 most settings find everything in a small collection
 MOST_PINS = 6
 GROUPS = {
     "Search": ["modality", "page", "rounds", "learner", "C", "sigma", "shrinkage", "p"],
@@ -49,7 +48,7 @@ class TuningView(Panel):
         self._scored: Trial | None = None
         with self.reporting():
             self.conditions = Conditions(collection, protocol, features)
-            self._initial = starting_settings(settings, START)
+            self._initial = starting_settings(settings, USUAL[protocol])
             self.children = [row(self._sidebar(), self._results()).add_class("ps-tuning")]
             self.refresh()
 

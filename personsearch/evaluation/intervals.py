@@ -60,7 +60,7 @@ class Comparison:
         return self.low > 0 or self.high < 0
 
     def __str__(self) -> str:
-        return f"{self.difference:+.3f} (95% interval {self.low:+.3f} to {self.high:+.3f})"
+        return f"{self.difference:+z.3f} (95% interval {self.low:+z.3f} to {self.high:+z.3f})"
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str = "ap") -> Comparison:

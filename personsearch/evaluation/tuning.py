@@ -65,8 +65,8 @@ def sweep(
     The best of many settings owes part of its score to luck, so half of the people choose it and the other
     half, whose queries had no say, give the figure to report.
     """
-    start = settings or experiment.settings
-    cells = [dict(zip(grid, values, strict=True)) for values in product(*_axes(grid))]
+    start, axes = settings or experiment.settings, _axes(grid)
+    cells = [dict(zip(grid, values, strict=True)) for values in product(*axes)]
     chosen = experiment.chosen(queries)
     choosers = _half_of_the_people(experiment, chosen)
     cases = [experiment.case(modality, start, **cell) for cell in [*cells, {}]]
@@ -78,7 +78,10 @@ def sweep(
         shown = {name: "default" if value is None else value for name, value in cell.items()}
         rows.append(shown | dict(summarise(result).iloc[0][["ap", "ap_low", "ap_high", "nar"]]) | halves)
     table = pd.DataFrame(rows)
-    winner = int(table["ap_choose"].argmax())
+    # Where many settings tie, as when all are perfect, the middle of the grid is safer than its first corner.
+    shape = np.array([len(values) for values in axes])
+    off_centre = np.abs(np.indices(tuple(shape)).reshape(len(shape), -1).T - (shape - 1) / 2).sum(axis=1)
+    winner = int(np.lexsort((off_centre, -table["ap_choose"].round(9)))[0])
     held_out = results[winner][~results[winner]["person"].isin(choosers)]
     table = table.assign(chosen=table.index == winner, protocol=experiment.protocol)
     return Sweep(table, start.replace(**cells[winner]), summarise(held_out).iloc[0], compare(held_out, baseline))

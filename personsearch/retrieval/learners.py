@@ -18,7 +18,7 @@ from personsearch.retrieval.distances import Distance, minkowski
 from personsearch.retrieval.feedback import Feedback
 from personsearch.retrieval.space import Vectors
 
-SHRINKAGE = 0.5
+SHRINKAGE = 0.1
 
 
 class Learner(ABC):

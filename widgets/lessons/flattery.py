@@ -72,10 +72,10 @@ class Flattery(Panel):
                 lines.append(curve(rows[["round", "ap"]], name, colour, dash=dash))
                 self.ap[protocol, name] = rows["ap"].iloc[-1]
             self.charts[protocol].draw(*lines, note=f"{modality} · {caption(experiment, len(queries))}")
-        gain = {key: round(ap - self.ap[key[0], "No learning"], 3) + 0.0 for key, ap in self.ap.items()}
+        gain = {key: ap - self.ap[key[0], "No learning"] for key, ap in self.ap.items()}
         self.summary.value = "\n".join(
-            f"Over no learning, the {name} gains {gain['paper', key]:+.3f} under paper "
-            f"and {gain['strict', key]:+.3f} under strict."
+            f"Over no learning, the {name} gains {gain['paper', key]:+z.3f} under paper "
+            f"and {gain['strict', key]:+z.3f} under strict."
             for key, name in (("Parrot", "parrot"), ("SVM", "SVM"))
         )
 
