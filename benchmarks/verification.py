@@ -16,7 +16,7 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch.evaluation import verification
-from personsearch.verification import Experts, decide
+from personsearch.verification import MODALITIES, Experts, decide
 
 SETS = ("rooms-paper", "rooms-modern", "javanese-paper", "adverse-paper")
 
@@ -28,6 +28,13 @@ def open_set(name, indexes):
         return ps.load(path)
     folder = shared / "data" / data
     return ps.index(folder, path, folder / "labels.csv", features, split="never", models=shared / "models")
+
+
+def det_points(trials):
+    """The DET curves as a table: the false rejects at some rates of false accepts."""
+    curves = {name: verification.det_curve(trials[name], trials["genuine"]) for name in MODALITIES}
+    rates = pd.Index([0.001, 0.01, 0.05, 0.2], name="false accepts")
+    return pd.DataFrame({name: np.interp(rates, *curve) for name, curve in curves.items()}, rates)
 
 
 def without_labels(collection, count):
@@ -53,12 +60,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.sets:
             collection = open_set(name, options.indexes or Path(scratch))
+            trials = verification.trials(collection)
             cases = {
-                "experiment": verification.summary(verification.trials(collection)),
+                "experiment": verification.summary(trials),
                 "uncorrected": verification.summary(verification.trials(collection, compensate=False)),
                 **{f"no labels, {count} clips": without_labels(collection, count) for count in (1, 3, 6)},
             }
-            print(name, pd.concat(cases).round(3).to_string(), sep="\n", end="\n\n", flush=True)
+            for table in name, pd.concat(cases).round(3).to_string(), det_points(trials).round(3):
+                print(table, end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
