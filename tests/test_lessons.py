@@ -257,3 +257,22 @@ def test_on_a_sparse_collection_a_lab_works_or_says_what_it_needs(lab, kind):
     view = lab(ps.Collection.from_vectors(**SPARSE[kind]))
     assert bool(view.error) != (len(view.children) > 1)
     assert not re.match(r"\w+Error", view.error)
+
+
+@pytest.mark.parametrize(
+    ("make", "lab"),
+    [
+        (retrieval_exercises.spoil_the_sum, RuleLab),
+        (voice_exercises.drown_the_voice, VoiceLab),
+        (encoder_exercises.half_of_the_gain, TrainingLab),
+    ],
+)
+def test_a_task_whose_lab_cannot_run_says_why(make, lab):
+    view = lab(ps.Collection.from_vectors(face=ROWS, person=list("aaaaaabbbbbb")))
+    task = make(view)
+    assert not passes(task) and task.verdict.said["text"] == view.error != ""
+
+
+def test_without_labels_no_learner_is_offered_a_test():
+    exercise = OwnLearner(ps.Collection.from_vectors(face=ROWS), nearest_neighbours)
+    assert "labels" in exercise.error and len(exercise.children) == 1

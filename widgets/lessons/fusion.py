@@ -147,4 +147,6 @@ class RuleLab(ScoreLab):
     def sum_loses(self) -> Outcome:
         """Whether the sum has fallen under the face alone."""
         self.material.need_labels()
+        if self.error:
+            return False, self.error
         return self.ap["sum"] < self.ap["face"], f"The sum has AP {self.ap['sum']:.3f}, the face {self.ap['face']:.3f}."

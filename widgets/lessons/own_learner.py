@@ -44,10 +44,10 @@ class OwnLearner(Exercise):
         mine = self.button("Test my learner", lambda: self.test(learner, "Your learner"))
         worked = self.button("Test the solution", lambda: self.test(nearest_neighbours, "The solution"))
         controls = [*hidden_code(learner), row(mine, worked), self.work, self.chart]
-        self._lay_out(QUESTION, controls, listing(inspect.getsource(nearest_neighbours)))
         with self.reporting():
             settings, features = Settings(page=10, rounds=3, fusion="sum"), Material(collection).features
             self.experiment = evaluation.Experiment(collection, "strict", features=features, settings=settings)
+            self._lay_out(QUESTION, controls, listing(inspect.getsource(nearest_neighbours)))
             self.test(learner, "Your learner")
 
     def test(self, learner: Callable[[Floats, Floats, Floats], Floats], name: str) -> None:

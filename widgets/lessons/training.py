@@ -78,7 +78,8 @@ class TrainingLab(Panel):
 
     def most_of_the_gain(self) -> Outcome:
         """Whether the slider is at the fewest people who give half of the best gain."""
-        self.material.need_labels()
+        if self.error:
+            return False, self.error
         gains = np.array(self.ap) - self.ap[0]
         fewest = int(np.argmax(gains >= gains.max() / 2))
         if self.people.value == fewest:

@@ -202,6 +202,8 @@ class VoiceLab(SoundLab):
 
     def lost_itself(self) -> Outcome:
         """Whether the noisy clip's nearest voice is another than its own clean one."""
+        if self.error:
+            return False, self.error
         if not self.nearest:
             return False, "That is so much noise that no speech is found. Use a little less."
         if self.nearest[0] == self.picker.value:
