@@ -108,6 +108,13 @@ def test_controls_rank_again_and_keep_all_marks(cast):
     assert view.controls.fusion.value == "product"  # the default rule follows the learner
 
 
+def test_a_tile_tells_a_modality_that_is_not_used_from_one_that_the_clip_lacks():
+    collection = ps.Collection.from_vectors(face=[[0], [1], [2]], voice=[[0], [1], [np.nan]])
+    grid = widgets.ClipGrid(collection)
+    grid.show_page(collection.search(0, "face").page(2))
+    assert [tile["bars"]["voice"] for tile in grid.tiles] == ["not used", "none"]
+
+
 def test_the_plots_name_their_protocol_and_strict_has_its_control(cast):
     curves = SearchView(cast).curves
     assert "paper" in curves.precision.title and len(curves.precision.marks) == 3

@@ -68,7 +68,7 @@ class ClipGrid(Interactive):
         for position, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True), 1):
             why = result.get("why")
             tile["rank"] = int(result.get("rank", position))
-            tile["bars"] = {name: _bar(result[f"{name}_score"]) for name in ("face", "voice")}
+            tile["bars"] = {name: _bar(result[f"{name}_score"], result[f"has_{name}"]) for name in ("face", "voice")}
             tile["caption"] = f"by {why}" if why else "weak match" if "why" in result else ""
             if why == "via":
                 tile["via"] = self._tiles([int(result["via"])])[0]
@@ -128,8 +128,11 @@ def _outside(place: int, query: Query) -> dict[str, Any]:
     return {"clip": place, "poster": query.poster, "outside": True, "caption": " and ".join(senses)}
 
 
-def _bar(score: float) -> float | None:
-    return None if pd.isna(score) else round(float(score), 3)
+def _bar(score: float, has: bool) -> float | str:
+    """The bar's length, or why there is none."""
+    if pd.isna(score):
+        return "not used" if has else "none"
+    return round(float(score), 3)
 
 
 def _place(file: str, start: float, end: float) -> str:

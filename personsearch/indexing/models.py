@@ -64,10 +64,12 @@ def _from_hub(repository: str, file: str, download: bool) -> Path:
         return folder / file
     if not download:
         raise ModelsUnavailable("they have not been downloaded")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     tell(f"Downloading {file} from huggingface.co")
     try:
+        get_hf_file_metadata(hf_hub_url(repository, file))  # offline, the download itself would retry for half a minute
         return Path(hf_hub_download(repository, file, local_dir=folder))
     except Exception as error:  # the hub's client raises from three unrelated families
-        raise ModelsUnavailable(f"{file} could not be downloaded ({type(error).__name__})") from error
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelsUnavailable(f"{file} could not be downloaded ({cause})") from error

@@ -31,8 +31,8 @@ function drawTile(tile, { markable, pickLabel }) {
 
 function drawBar([modality, score]) {
   const bar =
-    score === null
-      ? h("span.ps-missing", {}, "none")
+    typeof score === "string"
+      ? h("span.ps-missing", {}, score)
       : h(
           "span.ps-bar",
           { role: "meter", "aria-label": modality, "aria-valuemax": 1, "aria-valuenow": score, title: score.toFixed(2) },
