@@ -65,7 +65,7 @@ class Scores:
         self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+z.3f}"
         self.gain_note.value = "AP over no learning" if "control_ap" in rows else "AP over query by example"
         if rows["ap"].min() > PERFECT:
-            self.gain_note.value = "Perfect from the start: try the voice alone"
+            self.gain_note.value = "Perfect from the start: nothing to gain"
         pinned = self._score_pins(trial, experiment.chosen(None)[: last["queries"]], note, progress)
         now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
         for measure, chart in self.charts.items():

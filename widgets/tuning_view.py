@@ -9,7 +9,7 @@ import ipywidgets
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.progress import Progress
-from personsearch.retrieval import Settings
+from personsearch.retrieval import Settings, resolve
 
 from .background import Background
 from .base import Panel, Text, card, column, row, set_visible
@@ -139,12 +139,12 @@ class TuningView(Panel):
 
     def _offer_what_matters(self, trial: Trial) -> None:
         learner, paper = trial.settings.learner or "svm", trial.features == "paper"
+        adaptive = resolve(trial.settings, self.collection.space(trial.features)).fusion == "adaptive"
         matters = {
             "C": learner == "svm",
             "sigma": learner == "svm",
             "shrinkage": learner == "gaussian",
-            "fusion": trial.modality == "both",
-            "normalisation": trial.modality == "both",
+            "normalisation": trial.modality == "both" and not adaptive,
             "dimensions": trial.modality != "voice",
             "block": trial.modality != "voice",
             "loudness": trial.modality != "face",
