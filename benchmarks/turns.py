@@ -1,6 +1,6 @@
 """Speaker turns from sound alone: change points found, monologues split, sounds taken for speech, time and memory.
 
-python benchmarks/turns.py [--music FOLDER] [--scaling]
+python benchmarks/turns.py [--music FOLDER] [--scaling] [--encoder]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import os
 import sys
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ import pandas as pd
 import personsearch as ps
 from personsearch import media, voice
 from personsearch.indexing.listening import LEAST_SPEECH
+from personsearch.voice.encoder import VoiceEncoder
+from personsearch.voice.phrases import missed_changes
 from personsearch.voice.scoring import count_changes, speaker_changes
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -28,43 +31,59 @@ def turns_of(samples):
     return voice.find_turns(voice.mfcc(samples), voice.speech_frames(samples))
 
 
-def programmes(data):
+def changes_by_bic(samples):
+    return turns_of(samples).changes
+
+
+def changes_with_encoder(samples, encoder):
+    """As indexing with modern features finds them, a minute at a time."""
+    changes, minutes = [], max(1, round(len(samples) / voice.RATE / 60))
+    for number, piece in enumerate(np.split(samples, 60 * voice.RATE * np.arange(1, minutes))):
+        speech = voice.speech_frames(piece)
+        found, frames = voice.find_turns(voice.mfcc(piece), speech).changes, np.flatnonzero(speech)
+        turns = np.split(frames, np.searchsorted(frames * voice.HOP, found))
+        missed = [time for turn in turns for time in missed_changes(piece, turn, encoder)]
+        changes += [60 * number + time for time in [*found, *missed]]
+    return changes
+
+
+def programmes(data, find):
     synthetic = ps.datasets.synthetic_programme()
     for name, path, truth in [
         ("programme", data / "programme/programme.mp4", pd.read_csv(data / "programme/truth.csv")),
         ("synthetic programme", synthetic.path, synthetic.truth),
     ]:
         heard = truth[truth["heard"].astype(bool)]
-        yield name, count_changes(turns_of(media.sound(path)).changes, speaker_changes(heard))
+        yield name, count_changes(find(media.sound(path)), speaker_changes(heard))
 
 
-def meetings(data):
+def meetings(data, find):
     labels = pd.read_csv(data / "meetings/turns.rttm", sep=" ", header=None).rename(columns=RTTM_FIELDS)
     labels["end"] = labels["start"] + labels["length"]
     counts = [
-        count_changes(turns_of(media.sound(path)).changes, speaker_changes(labels[labels["file"] == path.stem]))
+        count_changes(find(media.sound(path)), speaker_changes(labels[labels["file"] == path.stem]))
         for path in sorted((data / "meetings").glob("*.flac"))
     ]
     return sum(counts[1:], counts[0])
 
 
-def spliced(data):
+def spliced(data, find):
     """Conversations made of whole clips from one room, shuffled."""
     for room, clips in pd.read_csv(data / "rooms/labels.csv").groupby("session"):
         clips = clips.sample(frac=1, random_state=0)
         parts = [media.sound(data / "rooms" / file) for file in clips["file"]]
         starts = np.cumsum([0, *map(len, parts[:-1])]) / voice.RATE
-        found = turns_of(np.concatenate(parts)).changes
+        found = find(np.concatenate(parts))
         yield f"rooms, {room}", count_changes(found, speaker_changes(clips.assign(start=starts)))
 
 
-def monologues(data):
+def monologues(data, find):
     for name in ("javanese", "rooms"):
-        found = [len(turns_of(media.sound(path)).spans) for path in sorted((data / name).rglob("*.mp4"))]
-        print(f"{name}: {np.sum(np.array(found) > 1)} of {len(found)} clips split, {found.count(0)} with no speech")
+        found = [len(find(media.sound(path))) for path in sorted((data / name).rglob("*.mp4"))]
+        print(f"{name}: {np.count_nonzero(found)} of {len(found)} clips split")
     people = pd.read_csv(data / "javanese/labels.csv").groupby("person")["file"]
     joined = [np.concatenate([media.sound(data / "javanese" / file) for file in files]) for _, files in people]
-    changes, minutes = sum(len(turns_of(one).changes) for one in joined), sum(map(len, joined)) / voice.RATE / 60
+    changes, minutes = sum(len(find(one)) for one in joined), sum(map(len, joined)) / voice.RATE / 60
     print(f"javanese, each person's clips end to end: {changes} false changes in {minutes:.1f} min")
 
 
@@ -103,18 +122,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--music", type=Path, help="only count the voices found in this folder of instrumental music")
     parser.add_argument("--scaling", action="store_true", help="only measure time and memory against length")
+    parser.add_argument("--encoder", action="store_true", help="add the changes that the voice encoder finds")
     asked = parser.parse_args()
     if asked.music:
         return music(asked.music)
     data = Path(os.environ["PERSONSEARCH_SHARED"]) / "data"
     if asked.scaling:
         return scaling(data)
-    counts = dict(programmes(data)) | {"meetings": meetings(data)} | dict(spliced(data))
+    find = changes_by_bic
+    if asked.encoder:
+        find = partial(changes_with_encoder, encoder=VoiceEncoder(data.parent / "models" / "voice_encoder.onnx"))
+    counts = dict(programmes(data, find)) | {"meetings": meetings(data, find)} | dict(spliced(data, find))
     columns = ["true", "found", "right", "precision", "recall", "f"]
     print(
         pd.DataFrame([[getattr(one, name) for name in columns] for one in counts.values()], [*counts], columns).round(3)
     )
-    monologues(data)
+    monologues(data, find)
     false_voices()
 
 

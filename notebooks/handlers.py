@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from jupyter_server.base.handlers import JupyterHandler
-from personsearch_widgets.visit import HEADER, Visit, without_folders
 from tornado import web
 from voila.tornado.handler import TornadoVoilaHandler
 
 from personsearch.errors import InputError
+from personsearch_widgets.visit import HEADER, Visit, without_folders
 
 from .catalogue import pages
 from .shelf import Entry, Shelf

@@ -7,9 +7,8 @@ Each line of output is a JSON object with new values for fields of `shelf.Entry`
 import json
 import sys
 
-from personsearch_widgets.opening import Stopwatch
-
 import personsearch as ps
+from personsearch_widgets.opening import Stopwatch
 
 MOST_NOTES = 30
 

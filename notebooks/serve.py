@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import personsearch_widgets
-from personsearch_widgets.visit import HEADER, Visit
 from tornado import httpserver, netutil, web
 from traitlets.config import Config
 from voila.app import Voila
 
+import personsearch_widgets
 from personsearch.errors import InputError
 from personsearch.progress import tell
 from personsearch.retrieval import Settings
+from personsearch_widgets.visit import HEADER, Visit
 
 from . import handlers
 from .catalogue import NOTEBOOKS
@@ -129,6 +129,7 @@ def _voila(notebooks: Path, visit: Visit) -> Voila:
     config.IdentityProvider.cookie_options = {"samesite": "Lax"}
     voila = Voila(config=config, root_dir=str(notebooks), token=secrets.token_hex(24), config_file_paths=[])
     voila.log_level = logging.ERROR
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)  # it warns of Jupyter's own ping timeout
     voila.initialize([])
     voila.connection_dir = visit.scratch
     voila.template_paths = [str(TEMPLATES), *voila.template_paths]
@@ -144,7 +145,6 @@ def _application(voila: Voila, shelf: Shelf, visit: Visit) -> web.Application:
         "jinja2_env": jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True),
         "allow_remote_access": visit.visitor,
         "xsrf_cookies": True,
-        "ws_ping_timeout": 30_000,  # Tornado complains of Jupyter's default, which is longer than the interval
         "headers": {"Content-Security-Policy": CONTENT_POLICY, "Referrer-Policy": "same-origin"},
         "default_handler_class": handlers.Missing,
         "log_function": lambda _request: None,

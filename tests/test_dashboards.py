@@ -14,13 +14,13 @@ import browsing
 import psutil
 import pytest
 from browsing import clips, drawn, errors, eventually, press, results, visit
+from playwright.sync_api import expect
+
+import personsearch as ps
 from personsearch_notebooks.catalogue import NOTEBOOKS, contents, pages
 from personsearch_notebooks.lab import copy_notebooks
 from personsearch_notebooks.serve import demo
 from personsearch_widgets.upload import UPLOAD_LIMIT
-from playwright.sync_api import expect
-
-import personsearch as ps
 
 PLAYS = "video => video.currentTime > 0 && video.webkitAudioDecodedByteCount > 0"
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from test_experiment_views import settled, vectors
+
+import personsearch as ps
 from personsearch_widgets import TuningView
 from personsearch_widgets.lessons.flattery import Flattery, Uncertainty
 from personsearch_widgets.lessons.ranking import RankingLab
 from personsearch_widgets.lessons.tuning import KernelLab, WinnersCurse, best_of_many, clear_difference
-from test_experiment_views import settled, vectors
-
-import personsearch as ps
 
 
 def test_the_solution_of_the_ranking_task_solves_it():

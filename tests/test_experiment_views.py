@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pytest
 import pytrec_eval
+
+import personsearch as ps
+from personsearch import evaluation
 from personsearch_widgets import EvaluationView, TuningView
 from personsearch_widgets.chart import Chart
 from personsearch_widgets.clip_map import ClipMap
 from personsearch_widgets.table import Table
-
-import personsearch as ps
-from personsearch import evaluation
 
 
 def vectors(counts, scale=1.0, voice=True, **labels):

@@ -7,14 +7,14 @@ import browsing
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
+
+import personsearch as ps
 from personsearch_widgets import OcclusionView, VerificationView
 from personsearch_widgets.enrolment import Enrolment
 from personsearch_widgets.lessons import face_exercises as exercises
 from personsearch_widgets.lessons.face import EigenfaceLab, FacePipeline
 from personsearch_widgets.lessons.rescue import FaceExpert, PoorCamera, VoiceExpert, VoiceWeight
-from playwright.sync_api import expect
-
-import personsearch as ps
 
 
 @pytest.fixture(scope="module")

@@ -9,15 +9,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
+
+from personsearch.errors import InputError
 from personsearch_widgets.background import Background
 from personsearch_widgets.base import Panel
 from personsearch_widgets.chart import Axis, Bars, Chart, Contours, Heatmap, Line, Points, Rule, Span, histogram
 from personsearch_widgets.chart_contours import contour
 from personsearch_widgets.pictures import Pictures
 from personsearch_widgets.table import Table
-from PIL import Image
-
-from personsearch.errors import InputError
 
 
 def receive(widget, message):

@@ -8,6 +8,9 @@ from io import BytesIO
 import numpy as np
 import pytest
 import sounds
+
+import personsearch as ps
+from personsearch import voice
 from personsearch_notebooks.catalogue import NOTEBOOKS
 from personsearch_widgets import visit
 from personsearch_widgets.lessons import encoder_exercises, retrieval_exercises, voice_exercises
@@ -19,9 +22,6 @@ from personsearch_widgets.lessons.query import QueryLab, RoomEffect
 from personsearch_widgets.lessons.tour import FirstSearch, OnePerson
 from personsearch_widgets.lessons.training import TrainingLab
 from personsearch_widgets.lessons.voice import OneFrame, VoiceLab, outline, whisper
-
-import personsearch as ps
-from personsearch import voice
 
 LABS = [
     *(OnePerson, FirstSearch, OneFrame, VoiceLab, QueryLab, RoomEffect),

@@ -5,20 +5,20 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import personsearch_widgets as widgets
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
+
+import personsearch as ps
+import personsearch_widgets as widgets
+from personsearch import media
 from personsearch_widgets import ClipPicker, FileQuery, Panel, SearchView, Text
 from personsearch_widgets.link import Links
 from personsearch_widgets.opening import Stopwatch
 from personsearch_widgets.search_view import APPEARANCES, CHOOSING, KEEPING, RESULTS
 from personsearch_widgets.upload import Upload
 from personsearch_widgets.visit import Visit, without_folders
-from PIL import Image
-
-import personsearch as ps
-from personsearch import media
 
 
 def descendants(widget):

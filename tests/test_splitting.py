@@ -13,6 +13,7 @@ from personsearch.face import shots, tracks
 from personsearch.indexing import analysis, run
 from personsearch.indexing.cutting import cut
 from personsearch.indexing.records import Findings, Track, Turn
+from personsearch.voice.scoring import count_changes
 
 
 def test_the_programme_is_cut_at_its_shots_and_keeps_every_face(real, shared):
@@ -37,6 +38,15 @@ def test_one_person_talking_to_the_camera_stays_one_clip(real, shared, tmp_path)
     videos = copy_clips(real("javanese", "modern"), range(0, 120, 6), tmp_path / "videos")
     collection, _ = index(videos, tmp_path / "videos.psx", features="modern", split="auto", models=shared / "models")
     assert (collection.recordings["clips"] > 1).mean() <= 0.1 and collection.clips["has_face"].all()
+
+
+def test_the_voice_encoder_parts_speakers_in_a_noisy_room(shared, tmp_path):
+    labels = pd.read_csv(shared / "data" / "rooms" / "labels.csv").query("session == 'evening'")
+    parts = [media.sound(shared / "data" / "rooms" / file) for file in labels.drop_duplicates("person")["file"][:10]]
+    (tmp_path / "talk.wav").write_bytes(media.wav(np.concatenate(parts)))
+    clips = ps.index(tmp_path / "talk.wav", tmp_path / "talk.psx", models=shared / "models").clips
+    changes = np.cumsum([len(part) for part in parts[:-1]]) / media.SAMPLE_RATE
+    assert count_changes(clips["start"][1:], changes).f >= 0.7  # BIC alone finds none of them
 
 
 def analyse_in_short_pieces(task):

@@ -4,11 +4,11 @@ import browsing
 import numpy as np
 import pytest
 import sounds
-from personsearch_widgets import TurnsView, turns_view
 from playwright.sync_api import expect
 
 import personsearch as ps
 from personsearch import media
+from personsearch_widgets import TurnsView, turns_view
 
 
 def settled(view):

@@ -7,9 +7,9 @@ import numpy as np
 
 from personsearch import voice
 from personsearch.face.tracks import LONGEST_GAP, pair_up
-from personsearch.indexing.listening import LONGEST_PAUSE
 from personsearch.indexing.records import Findings, Track, Turn, Vector, unit
 from personsearch.indexing.watching import MOST_TEMPLATES
+from personsearch.voice.turns import LONGEST_PAUSE
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed
 STRANGERS = 0.3  # correlation under which two faces in one place, with no cut between them, are two people

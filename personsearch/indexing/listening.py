@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from personsearch import voice
 from personsearch.indexing.records import Turn, unit
 from personsearch.voice.encoder import VoiceEncoder
+from personsearch.voice.phrases import missed_changes
+from personsearch.voice.turns import LONGEST_PAUSE
 
 LEAST_SPEECH = 8  # frames
 SAME_EDIT = 0.8  # seconds within which a change of speaker and a cut are one event
-LONGEST_PAUSE = 5.0  # seconds; a longer one ends a turn
 
 
 def listen(
@@ -29,9 +30,13 @@ def listen(
     if cuts is not None:
         changes = offset + np.asarray(voice.find_turns(mfcc, speech).changes)
         pauses = times[speech][1:][np.diff(times[speech]) > LONGEST_PAUSE]
-        edges = sorted(
-            [*cuts, *pauses, *(time for time in changes if all(abs(time - cut) > SAME_EDIT for cut in cuts))]
-        )
+        apart = [time for time in changes if all(abs(time - cut) > SAME_EDIT for cut in cuts)]
+        edges = sorted([*cuts, *pauses, *apart])
+        if encoder:
+            by_turn = np.split(np.flatnonzero(speech), np.searchsorted(times[speech], edges))
+            edges = sorted(
+                edges + [offset + time for turn in by_turn for time in missed_changes(samples, turn, encoder)]
+            )
     turns, hop = [], round(voice.HOP * voice.RATE)
     for first, last in pairwise([0, *np.searchsorted(times, edges), len(times)]):
         spoken = first + np.flatnonzero(speech[first:last])

@@ -23,12 +23,12 @@ Positions = NDArray[np.intp]
 WINDOW = 3.0  # seconds of speech, both halves together
 PENALTY = 0.85
 SHORTEST = 1.0  # seconds of speech in a turn
+LONGEST_PAUSE = 5.0  # seconds without speech that end a turn, whoever speaks next
 
 _STRIDE = 3  # frames between two places at which the window is tried
 _RIDGE = 5.0  # dB squared, added to each variance: a covariance from one second of frames is close to singular
 _PAUSE, _PAUSE_DISCOUNT = 0.3, 0.25  # people mostly take over in a pause, so one of this length lowers the penalty
 _SECOND_LOOK, _REACH = 1.3, round(8 / HOP)  # the second test is this much stricter, and sees this far on each side
-_LONGEST_PAUSE = 5.0  # seconds without speech that end a turn, whoever speaks next
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def find_turns(
     bic = _curve(voice, at, round(window / HOP / 2), weights)
     peaks = _peaks(bic, at, spacing)
     kept = peaks[_confirm(voice, at[peaks], weights[peaks])]
-    silences = np.flatnonzero(np.diff(frames) * HOP > _LONGEST_PAUSE) + 1
+    silences = np.flatnonzero(np.diff(frames) * HOP > LONGEST_PAUSE) + 1
     turns = [turn for turn in np.split(frames, np.union1d(at[kept], silences)) if len(turn)]
     spans = [(round(int(turn[0]) * HOP, 3), round(int(turn[-1] + 1) * HOP, 3)) for turn in turns]
     return Turns(times, bic, times[peaks], times[kept], spans)
