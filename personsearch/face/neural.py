@@ -1,5 +1,6 @@
 """Today's face models: YuNet finds faces and five landmarks, and an SFace-style network turns each into a vector."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -24,7 +25,13 @@ EYES = np.array([[20.0, 16.0], [52.0, 16.0]])  # in the strip in which the pupil
 class FaceDetector:
     def __init__(self, model: Path, confidence: float = 0.7) -> None:
         weights = np.fromfile(model, np.uint8)  # OpenCV cannot open every path that Python can
-        self._net = cv2.FaceDetectorYN.create("onnx", weights, np.empty(0, np.uint8), (320, 320), confidence)
+
+        @lru_cache(maxsize=8)  # changing a network's size costs more than running it on a small picture
+        def network(width: int, height: int) -> cv2.FaceDetectorYN:
+            return cv2.FaceDetectorYN.create("onnx", weights, np.empty(0, np.uint8), (width, height), confidence)
+
+        self._network = network
+        network(320, 320)  # a file that is no model is refused here
 
     def detect(self, image: Image, max_side: int = 640) -> list[Face]:
         """Every face, in the pixels of `image`. The network's cost grows with the square of `max_side`."""
@@ -39,8 +46,7 @@ class FaceDetector:
         size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
         small = cv2.cvtColor(cv2.resize(image, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
         small = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-        self._net.setInputSize((small.shape[1], small.shape[0]))
-        rows = self._net.detect(small)[1]
+        rows = self._network(small.shape[1], small.shape[0]).detect(small)[1]
         faces = []
         for row in [] if rows is None else np.asarray(rows, float):
             x, y = (row[:2] - margin) / scale

@@ -83,7 +83,8 @@ def _decode(reader: Reader, track: int, start: float, end: float) -> Iterator[tu
         time = reader.time_of(packet)
         if time is not None and time > end + _DRIFT:
             return
-        if time is not None and packet.duration and time + packet.duration * packet.time_base < start - _WARM_UP:
+        early = 0.0 if time is None else start - _WARM_UP - time
+        if early > 0 and packet.duration and early > packet.duration * packet.time_base:
             continue
         try:
             decoded = packet.decode()
