@@ -20,7 +20,7 @@ class ClipGrid(Interactive):
     _esm = static("common.js", "screen.js", "tile.js", "grid.js")
     _css = static("colours.css", "theme.css", "screen.css", "grid.css", "search.css")
     tiles: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
-    marks: "traitlets.Dict[int, bool]" = traitlets.Dict().tag(
+    marks: "traitlets.Dict[int, bool]" = traitlets.Dict().tag(  # type: ignore[assignment]
         sync=True,
         to_json=lambda marks, _widget: {str(clip): bool(mark) for clip, mark in marks.items()},
         from_json=lambda marks, _widget: {int(clip): bool(mark) for clip, mark in marks.items()},

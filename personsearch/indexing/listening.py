@@ -34,9 +34,8 @@ def listen(
         edges = sorted([*cuts, *pauses, *apart])
         if encoder:
             by_turn = np.split(np.flatnonzero(speech), np.searchsorted(times[speech], edges))
-            edges = sorted(
-                edges + [offset + time for turn in by_turn for time in missed_changes(samples, turn, encoder)]
-            )
+            missed = [offset + time for turn in by_turn for time in missed_changes(samples, turn, encoder)]
+            edges = sorted(edges + missed)
     turns, hop = [], round(voice.HOP * voice.RATE)
     for first, last in pairwise([0, *np.searchsorted(times, edges), len(times)]):
         spoken = first + np.flatnonzero(speech[first:last])
