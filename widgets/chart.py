@@ -28,7 +28,6 @@ class Chart(anywidget.AnyWidget):
         self.x, self.y = x or Axis(), y or Axis()
         self.marks: tuple[Mark, ...] = ()
         self._pickers: list[Callable[[Any], object]] = []
-        self._clickers: list[Callable[[float, float], object]] = []
         self.on_msg(self._receive)
         self.draw()
 
@@ -58,15 +57,8 @@ class Chart(anywidget.AnyWidget):
         """Call `handler` with the id of the point, bar or span that is picked, or with a cell's (row, column)."""
         self._pickers.append(handler)
 
-    def on_click(self, handler: Callable[[float, float], object]) -> None:
-        """Call `handler` with the x and y of any click that picks nothing."""
-        self._clickers.append(handler)
-
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        if "mark" not in message:
-            for clicker in self._clickers:
-                clicker(message["x"], message["y"])
-        elif (picked := self._picked(message["mark"], message["item"])) is not None:
+        if (picked := self._picked(message["mark"], message["item"])) is not None:
             for picker in self._pickers:
                 picker(picked)
 

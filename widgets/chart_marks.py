@@ -100,13 +100,12 @@ class Line(Series):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Points(Series):
-    """`size` is a radius in pixels. With `written`, the tips stand beside the points."""
+    """`size` is a radius in pixels."""
 
     shape: Shape | None = None
     hollow: bool = False
     size: float = 4
     opacity: float = 0.9
-    written: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -187,13 +186,11 @@ class Contours(Mark):
     _: KW_ONLY
     dash: Dash = "solid"
     width: float = 1.25
-    written: bool = False
 
     def state(self) -> State:
         values = np.asarray(self.values, float)
         paths = [
             {
-                "level": float(level),
                 "x": numbers(np.interp(path[:, 1], (0, values.shape[1] - 1), self.x)),
                 "y": numbers(np.interp(path[:, 0], (0, len(values) - 1), self.y)),
             }

@@ -30,14 +30,13 @@ def encode(picture: Picture) -> bytes:
 
 
 class Pictures(anywidget.AnyWidget):
-    """Pictures `height` pixels high that wrap when narrow. Small ones keep sharp pixels unless `smooth`."""
+    """Pictures `height` pixels high that wrap when narrow. Small ones keep sharp pixels."""
 
     _esm = static("common.js", "figure.js", "pictures.js")
     _css = static("colours.css", "figures.css")
     title = traitlets.Unicode().tag(sync=True)
     note = traitlets.Unicode().tag(sync=True)
     height = traitlets.Int().tag(sync=True)
-    smooth = traitlets.Bool().tag(sync=True)
     pickable = traitlets.Bool().tag(sync=True)
     pictures: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
 
@@ -48,9 +47,8 @@ class Pictures(anywidget.AnyWidget):
         title: str = "",
         note: str = "",
         height: int = 120,
-        smooth: bool = False,
     ) -> None:
-        super().__init__(title=title, note=note, height=height, smooth=smooth)
+        super().__init__(title=title, note=note, height=height)
         self.show(images, captions)
 
     def show(self, images: Iterable[Picture], captions: Iterable[str] = (), chosen: int | None = None) -> None:

@@ -19,28 +19,32 @@ def outline(collection: ps.Collection, clip: int) -> list[float] | None:
     return None if box is None else [float(side) for side in box]
 
 
-class Player(Interactive):
-    """A video player for the clips of a collection."""
+class Screen(Interactive):
+    """A video with its caption, and controls to play it."""
 
     _esm = static("common.js", "screen.js", "player.js")
     _css = static("colours.css", "theme.css", "screen.css")
     showing = traitlets.Dict().tag(sync=True)
 
+    def show(self, video: bytes, name: str, start: float, end: float, **face: object) -> None:
+        """Play `video`, which is the stretch of `name` from `start` to `end`."""
+        self.showing = {}  # so that playing the same again is a change
+        self.showing = {"video": video, "caption": f"{name} · {clock(start)}–{clock(end)}", **face}
+
+
+class Player(Screen):
+    """A video player for the clips of a collection."""
+
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.collection = collection
 
-    def play(self, clip: int, start: float | None = None, end: float | None = None, autoplay: bool = True) -> None:
+    def play(self, clip: int, start: float | None = None, end: float | None = None) -> None:
         """Play a clip, or the range from `start` to `end` of the file that it comes from."""
         clip = self.collection.check_id(clip)
         [about] = self.collection.clips.loc[[clip]].to_dict("records")
         first, last = float(about["start"]), float(about["end"])
         start, end = first if start is None else start, last if end is None else end
-        self.showing = {}  # so that playing the same clip again is a change
-        self.showing = {
-            "video": self.collection.preview(clip, start, end),
-            "box": outline(self.collection, clip),
-            "boxed": [first - start, last - start],  # outside its own clip, the face is somewhere else
-            "caption": f"{about['file']} · {clock(start)}–{clock(end)}",
-            "autoplay": autoplay,
-        }
+        video, box = self.collection.preview(clip, start, end), outline(self.collection, clip)
+        boxed = [first - start, last - start]  # outside its own clip, the face is somewhere else
+        self.show(video, about["file"], start, end, box=box, boxed=boxed)

@@ -7,7 +7,6 @@ from pathlib import Path
 import ipywidgets
 import numpy as np
 import pandas as pd
-import traitlets
 
 import personsearch as ps
 from personsearch import media, voice
@@ -18,10 +17,10 @@ from personsearch.voice.scoring import TOLERANCE, count_changes, speaker_changes
 from personsearch.voice.speech import Mask
 
 from .background import Background
-from .base import Interactive, Panel, Text, row, set_visible, static
+from .base import Panel, Text, row, set_visible
 from .chart import Axis, Chart, Heatmap, Line, Mark, Points, Rule, Span
 from .download import Download
-from .player import clock
+from .player import Screen, clock
 from .table import Table
 
 PROGRAMME = "Synthetic programme"
@@ -57,19 +56,6 @@ class Recording:
         return cls(path, mel, mel @ cosine_basis().T, speech, truth)
 
 
-class FilePlayer(Interactive):
-    """The player's screen, for a file that need not be in any collection."""
-
-    _esm = static("common.js", "screen.js", "player.js")
-    _css = static("colours.css", "theme.css", "screen.css")
-    showing = traitlets.Dict().tag(sync=True)
-
-    def play(self, path: Path, start: float, end: float, name: str) -> None:
-        self.showing = {}  # so that playing the same stretch again is a change
-        caption = f"{name} · {clock(start)}–{clock(end)}"
-        self.showing = {"video": media.preview(path, start, end), "caption": caption, "autoplay": True}
-
-
 class TurnsView(Panel):
     """The turns of a file, of any recording of a collection, or of the synthetic programme. `turns` is the result."""
 
@@ -81,8 +67,10 @@ class TurnsView(Panel):
         self.penalty = _slider("Penalty λ", turns.PENALTY, 0.2, 2, 0.05)
         self.start = ipywidgets.SelectionSlider(options=[0], description="Show from")
         self.chart = Chart("One Gaussian against two", Axis("Seconds"), Axis("ΔBIC"), height=340)
-        self.chart.note = "The spectrogram runs from 0 Hz up to 8 kHz. Click a turn to play it."
-        self.table, self.player = Table(title="Turns on the chart", digits=1), FilePlayer()
+        self.chart.note = (
+            "Paper features: MFCCs alone. The spectrogram runs from 0 Hz up to 8 kHz. Click a turn to play it."
+        )
+        self.table, self.player = Table(title="Turns on the chart", digits=1), Screen()
         self.chart.on_pick(self.guard(self.play))
         self.table.on_pick(self.guard(self.play), "Play")
         self.download = Download("Download RTTM", "turns.rttm", self.rttm)
@@ -102,7 +90,8 @@ class TurnsView(Panel):
     def play(self, number: int) -> None:
         """Play a turn, counted from 1."""
         assert self.recording is not None
-        self.player.play(self.recording.path, *self.turns.spans[number - 1], f"Turn {number}")
+        start, end = self.turns.spans[number - 1]
+        self.player.show(media.preview(self.recording.path, start, end), f"Turn {number}", start, end)
         self._draw(number)
 
     def _open(self) -> None:

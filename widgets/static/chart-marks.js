@@ -121,10 +121,7 @@ const PAINTERS = {
 
   points(layer, mark, scales) {
     const targets = seriesTargets(mark, scales);
-    for (const { item, px, py } of targets) {
-      symbol(layer, mark, px, py);
-      if (mark.written) svg(layer, "text", { x: px + mark.size + 4, y: py + 4, class: "written" }, mark.tips[item]);
-    }
+    for (const { px, py } of targets) symbol(layer, mark, px, py);
     return targets;
   },
 
@@ -167,12 +164,7 @@ const PAINTERS = {
   },
 
   contours(layer, mark, scales) {
-    for (const path of mark.paths) {
-      stroke(layer, trace(path.x, path.y, scales), mark);
-      const middle = path.x.length >> 1;
-      const place = { x: scales.x.to(path.x[middle]), y: scales.y.to(path.y[middle]) + 4, "text-anchor": "middle" };
-      if (mark.written && middle > 3) svg(layer, "text", { ...place, class: "written" }, short(path.level));
-    }
+    for (const path of mark.paths) stroke(layer, trace(path.x, path.y, scales), mark);
     return [];
   },
 

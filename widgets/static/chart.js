@@ -56,14 +56,13 @@ function ticks(axis, range, most) {
 }
 
 function scale(axis, range, pixels) {
-  const [warp, unwarp] = axis.log ? [Math.log, Math.exp] : [Number, Number];
+  const warp = axis.log ? Math.log : Number;
   const slope = (pixels[1] - pixels[0]) / (warp(range[1]) - warp(range[0]) || 1);
   const name = (value) => axis.ticks?.find(([at]) => Math.abs(at - value) < 1e-9)?.[1] ?? short(value);
   return {
     range,
     pixels,
     to: (value) => pixels[0] + (warp(value) - warp(range[0])) * slope,
-    from: (pixel) => unwarp(warp(range[0]) + (pixel - pixels[0]) / slope),
     say: (value) => (axis.ticks?.length === 0 ? "" : [axis.label, name(value)].filter(Boolean).join(": ")),
   };
 }
@@ -137,7 +136,7 @@ function render({ model, el }) {
   const canvas = svg(stage, "svg", { tabindex: 0, role: "application", "data-lm-suppress-shortcuts": true });
   const readout = stage.appendChild(h("div.ps-figure-readout", { "aria-live": "polite" }));
   const name = `chart-${Math.random().toString(36).slice(2)}`;
-  let [marks, targets, scales, current, cursor] = [[], [], null, null, null];
+  let [marks, targets, current, cursor] = [[], [], null, null];
 
   function point(target) {
     current = target;
@@ -160,7 +159,7 @@ function render({ model, el }) {
     if (!stage.clientWidth) return; // in a closed tab: drawn when it opens
     canvas.replaceChildren();
     marks = styled(figure.marks, name);
-    scales = drawAxes(canvas, figure, marks, stage.clientWidth);
+    const scales = drawAxes(canvas, figure, marks, stage.clientWidth);
     ["M0 3H6", "M3 0V6", "M0 3H6M3 0V6"].forEach((d, i) => {
       const tile = { id: `${name}-${i + 1}`, width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
       svg(svg(canvas, "pattern", tile), "path", { d, class: "hatch" });
@@ -185,17 +184,14 @@ function render({ model, el }) {
   canvas.addEventListener("pointermove", (event) => point(nearest(targets, ...position(event))));
   for (const type of ["pointerleave", "blur"]) canvas.addEventListener(type, () => point(null));
   canvas.addEventListener("click", (event) => {
-    const [px, py] = position(event);
-    const target = nearest(targets.filter(({ pickable }) => pickable), px, py);
+    const target = nearest(targets.filter(({ pickable }) => pickable), ...position(event));
     if (target) pick(target);
-    else model.send({ x: scales.x.from(px), y: scales.y.from(py) });
   });
   canvas.addEventListener("keydown", (event) => {
     if (event.key.startsWith("Arrow")) point(neighbour(targets, current, event.key, marks));
     else if (event.key === "Escape") point(null);
     else if (!["Enter", " "].includes(event.key) || !current) return;
     else if (current.pickable) pick(current);
-    else model.send({ x: scales.x.from(current.px), y: scales.y.from(current.py) });
     event.preventDefault();
   });
 

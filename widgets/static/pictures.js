@@ -4,7 +4,7 @@ function render({ model, el }) {
 
   function tile(place) {
     const onload = ({ target: image }) => {
-      const sharp = !model.get("smooth") && image.naturalHeight * 1.5 <= model.get("height");
+      const sharp = image.naturalHeight * 1.5 <= model.get("height");
       image.style.imageRendering = sharp ? "pixelated" : "auto";
       image.style.width = `${(model.get("height") * image.naturalWidth) / image.naturalHeight}px`;
     };

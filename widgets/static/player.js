@@ -12,7 +12,7 @@ export default {
       if (!screen) return;
       screen.video.controls = true;
       screen.video.addEventListener("play", silenceOthers);
-      if (showing.autoplay) screen.play();
+      screen.play();
     });
     el.append(h("div.ps-player", {}, stage, caption, errorBox(model)));
     return () => screen?.close();
