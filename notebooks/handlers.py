@@ -129,7 +129,7 @@ class Notebook(SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
     @web.authenticated
     async def get(self, path: str) -> None:
         entry = self.chosen()
-        if not (Path(self.settings["notebooks"]) / path).is_file():
+        if path not in {page.file for page in pages(Path(self.settings["notebooks"]))}:  # `path` may hold a slash
             raise web.HTTPError(404, "There is no such page.")
         if self.get_query_argument("token", None):  # now in a cookie, so that a copied address does not give it away
             kept = {name: value for name, value in self.request.query_arguments.items() if name != "token"}

@@ -160,7 +160,7 @@ def _application(voila: Voila, shelf: Shelf, visit: Visit) -> web.Application:
         ("/ticket/([0-9a-f]+)", handlers.Ticket),
         ("/status", handlers.Status),
         (r"/home\.ipynb", handlers.Home),
-        (r"/(?:voila/render/)?(\w[\w.-]*\.ipynb)", handlers.Notebook, rendering),
+        (r"/(?:voila/render/)?([^/]+\.ipynb)", handlers.Notebook, rendering),
         ("/static/(.*)", web.StaticFileHandler, {"path": Path(personsearch_widgets.__file__).parent / "static"}),
         *(route for route in voila.init_handlers() if route[0].startswith(VOILA_ROUTES)),
     ]

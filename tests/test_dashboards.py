@@ -195,6 +195,17 @@ def test_every_page_opens_from_the_home_page(browser, cast):
             page.get_by_role("link", name="Home", exact=True).click()
 
 
+def test_own_notebooks_open_whatever_their_names(browser, cast, tmp_path):
+    copy_notebooks(tmp_path / "course")
+    shutil.copy(NOTEBOOKS / "occlusions.ipynb", tmp_path / "course" / "Übung 1.ipynb")
+    shutil.copy(NOTEBOOKS / "occlusions.ipynb", tmp_path / "outside.ipynb")
+    with browsing.demo(cast.path, "--notebooks", tmp_path / "course") as server:
+        assert fetch(server.page("..%2Foutside.ipynb"))[0] == 404
+        with visit(browser, server.page("home.ipynb")) as page:
+            page.get_by_role("link", name="Übung 1", exact=True).click()
+            expect(drawn(page).locator(".ps-patch")).to_be_visible()
+
+
 def test_the_search_works_in_jupyterlab_and_keeps_its_keys(browser, cast, tmp_path):
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
     (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
