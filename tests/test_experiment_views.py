@@ -54,7 +54,7 @@ def test_every_section_names_its_protocol_and_has_no_gaps(protocol, voice):
         shown = list(figures(settled(view).body))
         assert shown or name == "Export"
         for figure in shown:
-            assert f"{protocol} protocol" in figure.note and "all 8 queries" in figure.note
+            assert f"{protocol} protocol" in figure.note and "custom features · all 8 queries" in figure.note
             assert figure.marks if isinstance(figure, Chart) else figure.frame.notna().all(axis=None)
     assert "1 of the 9 clips cannot be queries" in view.remarks.value
 
@@ -186,3 +186,12 @@ def test_a_perfect_collection_says_so_and_a_sweep_of_ties_chooses_its_middle():
     collection = ps.Collection.from_vectors(np.eye(4).repeat(3, axis=0), person=np.arange(4).repeat(3))
     assert "Perfect" in settled(TuningView(collection)).scores.gain_note.value
     assert evaluation.tune(collection, {"C": [0.01, 1, 100]}).best.C == 1
+
+
+def test_tuning_names_its_features_and_takes_only_a_query_as_its_example():
+    view = settled(TuningView(vectors([2, 2, 8], person=["a", "a", "b", "b", *[None] * 8]), ps.Settings(page=2)))
+    assert view.conditions.features.value == "custom" and view.conditions.features.layout.display is None
+    another = view.example.children[1].children[2]
+    for _ in range(8):
+        another.click()
+        assert settled(view).example.value < 4

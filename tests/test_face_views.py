@@ -86,10 +86,17 @@ def test_what_cannot_be_shown_says_why(small):
     vectors = ps.Collection.from_vectors(face=np.eye(8), person=list("aabbccdd"))
     for view in OcclusionView, FacePipeline, EigenfaceLab:
         assert "needs recordings of faces" in view(vectors).error
+    task, number = exercises.fool_it(FacePipeline(vectors)), exercises.half_the_variance(EigenfaceLab(vectors))
+    task.check()
+    number.entry.value = "3"
+    assert "needs recordings of faces" in task.verdict.said["text"] and "needs recordings of faces" in number.error
     for view in VerificationView(vectors), VoiceWeight(vectors), FaceExpert(Enrolment(vectors)):
         assert "made from vectors" in view.error
     assert "Nobody is labelled or saved as 'Eve'" in VerificationView(small, enrol="Eve").error
     crowded = VerificationView(small, enrol=range(10))
+    crowded.work.wait()
+    crowded.dimensions.value = 3
+    crowded.work.wait()
     assert "Too little to verify with" in crowded.error and crowded.body.layout.display == "none"
     crowded.enrolment.count.value = 2
     assert not crowded.error and crowded.body.layout.display is None
@@ -139,7 +146,7 @@ def test_a_poor_camera_spoils_only_the_faces_opinions(small):
 def test_both_dashboards_in_chromium(small):
     with browsing.demo(small.path) as server, browsing.chromium() as browser:
         with browsing.visit(browser, server.page("occlusions.ipynb")) as page:
-            verdict, patch = browsing.drawn(page).locator(".ps-verdict"), page.locator(".ps-patch")
+            verdict, patch = browsing.drawn(page).locator(".ps-finding"), page.locator(".ps-patch")
             expect(verdict).to_have_text("A face, with nothing occluded")
             eye = page.locator(".ps-patch-stage .node").first.bounding_box()
             patch.hover()

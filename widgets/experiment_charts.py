@@ -28,9 +28,8 @@ def samples(experiment: Experiment, first: int = FIRST_SAMPLE) -> Iterator[list[
 def caption(experiment: Experiment, count: int) -> str:
     """The conditions, and whether the figure rests on `count` queries or on all."""
     total = len(experiment.queries)
-    return f"{experiment.label} · " + (
-        f"all {total} queries" if count == total else f"first {count} of {total} queries"
-    )
+    queries = f"all {total} queries" if count == total else f"first {count} of {total} queries"
+    return f"{experiment.label} · {experiment.features or experiment.collection.features} features · {queries}"
 
 
 def curve(rows: pd.DataFrame, label: str, colour: Colour, measure: str = "ap", x: str = "round", **style: Any) -> Line:

@@ -13,7 +13,6 @@ from personsearch.evaluation import PROTOCOLS, Experiment, User
 from personsearch.retrieval import FUSIONS, LEARNERS, NORMALISATIONS, SVM, Settings, Space, name_of
 
 from . import controls, visit
-from .base import set_visible
 
 LEARNER_NAMES = {learner: name for name, learner in controls.LEARNERS.items()} | {"none": "No learning (QBE)"}
 PROTOCOL_NOTES = {
@@ -78,7 +77,6 @@ class Conditions:
         self.features = ipywidgets.Dropdown(
             options=collection.feature_sets, value=features or collection.features, description="Features"
         )
-        set_visible(self.features, len(collection.feature_sets) > 1)
         self.attention = _share("Clips marked", (1, 0.75, 0.5, 0.25, 0.1))
         self.mistakes = _share("Mistakes", (0, 0.02, 0.05, 0.1, 0.2))
         self.cross_session = ipywidgets.Checkbox(description="Ignore the query's own session")

@@ -35,7 +35,7 @@ class OcclusionView(Panel):
 
     def _build(self) -> None:
         self.stage, self.headline, self.reason = PatchStage(), Text(kind="stat"), Text()
-        self.headline.add_class("ps-verdict")
+        self.headline.add_class("ps-finding")
         self.size = ipywidgets.FloatSlider(1, min=0.3, max=2.5, step=0.05, description="Width (eye distances)")
         self.fill = ipywidgets.Dropdown(options=FILLS, description="Fill")
         self.candidates = ipywidgets.Checkbox(True, description="Candidates")
@@ -49,6 +49,7 @@ class OcclusionView(Panel):
             row(self.picker, *presets),
             row(self.size, self.fill, self.candidates, self.rejected),
             row(self.stage, column(card(self.headline, self.reason, self.baseline), self.table, self.steps)),
+            Text("Paper features: this is the component-based detector, whichever one built the index.", "note"),
         ]
 
     def cover(self, component: str) -> None:

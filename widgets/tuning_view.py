@@ -82,7 +82,7 @@ class TuningView(Panel):
         self.remarks, self.scores = Text(kind="warning"), Scores(self.conditions)
         self.scores.table.on_pick(self.guard(self.restore), "Restore")
         self.eigenfaces, self.maps = EigenfacePictures(self.collection), SearchMaps(self.collection)
-        self.example = ClipPicker(self.collection, int(self.conditions.experiment(self._initial).queries[0]))
+        self.example = ClipPicker(self.collection, ids=list(self.conditions.experiment(self._initial).queries))
         self.watch([self.example], self._start_work)
         self.sweeps = {
             "dimensions": DimensionSweep(self, "eigenfaces", self._start_work, self.controls.set),

@@ -20,6 +20,7 @@ from .grid import ClipGrid
 from .verification_figures import ErrorRates, Mask, OpinionScatter, Rescues, SelfEigenfaces
 
 ACCEPTED_SHOWN = 22
+FEATURES = "Paper features: face templates and MFCCs. Verification never uses the neural encoders' vectors."
 
 
 class VerificationView(Panel):
@@ -27,7 +28,8 @@ class VerificationView(Panel):
 
     def __init__(self, collection: ps.Collection, enrol: Sequence[int] | str | None = None) -> None:
         super().__init__()
-        self.collection, self.work = collection, Background(self)
+        self.everybody = Panel()  # with a banner of its own, so that its job leaves the person's error on show
+        self.collection, self.work = collection, Background(self.everybody)
         with self.reporting():
             self.enrolment = Enrolment(collection, enrol)
             self.enrolment.check()
@@ -47,10 +49,15 @@ class VerificationView(Panel):
         self.body = column(self.notes, summary, self.faces, self.scatter, self.rescues)
         self.rates, self.unmeasured = ErrorRates(), Text(kind="note")
         self.watch([self.enrolment, self.dimensions], self._show)
-        self.watch([self.dimensions], self._measure)
-        controls = card(row(self.enrolment.person, self.enrolment.count, self.dimensions), self.enrolment.banner)
-        everybody = Text("Everybody in the collection", "heading")
-        self.children = [controls, self.body, everybody, self.work, self.unmeasured, self.rates]
+        self.everybody.watch([self.dimensions], self._measure)
+        controls = card(
+            row(self.enrolment.person, self.enrolment.count, self.dimensions),
+            self.enrolment.banner,
+            Text(FEATURES, "note"),
+        )
+        heading = Text("Everybody in the collection", "heading")
+        self.everybody.children = [heading, self.work, self.unmeasured, self.rates]
+        self.children = [controls, self.body, self.everybody]
         set_visible(self.rates, False)
 
     def _show(self) -> None:
