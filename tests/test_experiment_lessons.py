@@ -8,6 +8,7 @@ from test_experiment_views import settled, vectors
 
 import personsearch as ps
 from personsearch_widgets import TuningView
+from personsearch_widgets.lessons import experiment_exercises as exercises
 from personsearch_widgets.lessons.flattery import Flattery, Uncertainty
 from personsearch_widgets.lessons.ranking import RankingLab
 from personsearch_widgets.lessons.tuning import KernelLab, WinnersCurse, best_of_many, clear_difference
@@ -17,8 +18,12 @@ def test_the_solution_of_the_ranking_task_solves_it():
     lab = RankingLab(vectors([2, 2], person=None))
     assert (lab.ap, lab.nar) == pytest.approx(((1 + 2 / 4 + 3 / 6 + 4 / 10) / 4, (21 - 10) / 48))
     hits, others = np.flatnonzero(lab.relevant).tolist(), np.flatnonzero(~lab.relevant).tolist()
+    task = exercises.split_the_measures(lab)
+    task.check()
+    assert task.right is False
     lab.tiles.order = [*hits[:3], *others, hits[3]]
-    assert lab.ap > 0.8 and lab.nar > 0.15
+    task.check()
+    assert task.right
 
 
 def test_the_parrot_gains_under_the_paper_protocol_alone():

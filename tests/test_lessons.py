@@ -13,7 +13,7 @@ import personsearch as ps
 from personsearch import voice
 from personsearch_notebooks.catalogue import NOTEBOOKS
 from personsearch_widgets import visit
-from personsearch_widgets.lessons import encoder_exercises, retrieval_exercises, voice_exercises
+from personsearch_widgets.lessons import encoder_exercises, experiment_exercises, retrieval_exercises, voice_exercises
 from personsearch_widgets.lessons.encoders import EncoderLab
 from personsearch_widgets.lessons.fusion import NormalisationLab, RuleLab
 from personsearch_widgets.lessons.learning import LearnerMaps, Replay
@@ -57,6 +57,7 @@ def passes(task):
         (retrieval_exercises.examples_needed, "41", "40"),
         (retrieval_exercises.normalise_by_hand, "0,75", "1.5"),
         (voice_exercises.numbers_per_second, "650", "325"),
+        (experiment_exercises.ap_by_hand, "0.45", "0.4"),
         (encoder_exercises.distance_from_cosine, "1", "0.5"),
     ],
 )
@@ -77,6 +78,10 @@ def test_a_number_is_checked_as_it_is_entered(make, right, wrong):
         (retrieval_exercises.hidden_face, "max"),
         (voice_exercises.turned_up, "Only coefficient 0"),
         (encoder_exercises.meaning_of_a_match, "A lead"),
+        (experiment_exercises.why_the_parrot_gains, "It is scored"),
+        (experiment_exercises.narrow_the_interval, "As many"),
+        (experiment_exercises.memorised_marks, "Nothing"),
+        (experiment_exercises.choosing_twice, "It flatters"),
     ],
 )
 def test_one_choice_is_right_and_each_is_explained(make, answer):
@@ -124,6 +129,16 @@ def test_noise_changes_the_vector_until_the_clip_loses_itself(cast):
     assert passes(task) and lab.sound.autoplay and lab.sound.value != clean and not lab.error
     with wave.open(BytesIO(lab.sound.value)) as file:
         assert file.getnframes() / file.getframerate() == pytest.approx(2.8, abs=0.1)
+
+
+def test_without_noise_no_clip_passes_the_noise_task(real):
+    """The clips of a two-shot share one turn, and so tie."""
+    collection = real("programme", "modern")
+    lab, clips = VoiceLab(collection), collection.clips.query("has_voice")
+    task = voice_exercises.drown_the_voice(lab)
+    for lab.picker.value in clips.index[clips.duplicated(["start", "end"], keep=False)][:4]:
+        assert not passes(task)
+    assert task.right is False
 
 
 def test_more_coefficients_rebuild_the_bands_better(cast):
@@ -226,6 +241,14 @@ def test_with_models_a_sample_is_encoded(shared, monkeypatch):
     assert not lab.error and lab.ap["modern"] > 0.7 and len(lab.grids["modern"].ids) == 3
 
 
+def test_the_clips_of_a_two_shot_are_not_encoded(own):
+    first, second = EncoderLab(own).ids[:2]
+    own.clips.loc[second, ["file", "start", "end"]] = own.clips.loc[first, ["file", "start", "end"]]
+    assert not {first, second} & set(EncoderLab(own).ids)
+    own.clips["person"] = None
+    assert not {first, second} & set(EncoderLab(own).ids)
+
+
 def test_the_networks_beat_the_papers_features_on_real_voices(real):
     lab = EncoderLab(real("rooms", "modern"))
     assert lab.ap["modern"] > lab.ap["paper"] + 0.3 and not lab.error
@@ -276,3 +299,8 @@ def test_a_task_whose_lab_cannot_run_says_why(make, lab):
 def test_without_labels_no_learner_is_offered_a_test():
     exercise = OwnLearner(ps.Collection.from_vectors(face=ROWS), nearest_neighbours)
     assert "labels" in exercise.error and len(exercise.children) == 1
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("[0-9]*.ipynb")), ids=lambda path: path.stem)
+def test_no_cell_gives_an_answer_away(path):
+    assert not re.search("answer=|solution=", path.read_text(encoding="utf-8"))

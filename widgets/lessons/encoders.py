@@ -47,9 +47,17 @@ class EncoderLab(Panel):
         material = self.material
         if material.features == "custom":
             raise ps.InputError("A collection made from vectors has no recordings to encode.")
-        if not material.labelled:
-            return material.queries[:: -(-len(material.queries) // (people * CLIPS))]
-        return np.sort(np.concatenate(material.by_person(material.person >= 0, people, CLIPS)))
+        usable = np.ones(len(material.collection), bool)
+        if "modern" not in material.collection.feature_sets:  # encoding would give a two-shot's main face to both clips
+            usable = ~material.collection.clips.duplicated(["file", "start", "end"], keep=False).to_numpy()
+        if material.labelled:
+            groups = material.by_person(usable, people, CLIPS)
+        else:
+            ids = material.queries[usable[material.queries]]
+            groups = [ids[:: -(-len(ids) // (people * CLIPS))]] if len(ids) else []
+        if not groups:
+            raise ps.InputError("Too few clips show one face alone. Index with --features both to compare all clips.")
+        return np.sort(np.concatenate(groups))
 
     def _stored(self, features: str) -> dict[str, Floats]:
         space = self.material.collection.space(features)

@@ -126,6 +126,8 @@ class FacePipeline(Panel):
 
     def fooled(self) -> Outcome:
         """Whether a face is still found, but is nearer to another clip than to its own."""
+        if self.error:
+            return False, self.error
         if self.rank is None:
             return False, "Now no face is found at all. Go back a little."
         if self.rank == 1:

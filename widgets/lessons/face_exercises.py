@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from personsearch.errors import InputError
 from personsearch.face import template
 from personsearch.face.eigenfaces import Vectors
 
@@ -35,9 +36,14 @@ def fool_it(pipeline: "FacePipeline") -> Task:
 
 
 def half_the_variance(lab: "EigenfaceLab") -> Number:
+    def needed() -> int:
+        if lab.error:
+            raise InputError(lab.error)
+        return int(np.searchsorted(lab.shares, 0.5)) + 1
+
     return Number(
         "How many eigenfaces does it take to hold half of this collection's variance?",
-        lambda: int(np.searchsorted(lab.shares, 0.5)) + 1,
+        needed,
         tolerance=1,
         hint="Move 'Eigenfaces kept' and read the chart.",
         solution="Raise 'Eigenfaces kept' until the chart says 50%. Then see how few of them AP needs.",

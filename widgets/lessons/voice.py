@@ -161,27 +161,35 @@ class VoiceLab(SoundLab):
         steps, speech = voice.mfcc_steps(samples), voice.speech_frames(samples)
         self.sound.load(samples)
         self._draw_sound(samples, steps, speech)
-        vectors = self.collection.paper.space().modalities["voice"].values
         numbers = np.arange(1, COEFFICIENTS)
-        clean = Bars(numbers, vectors[clip], "In the index", "muted")
+        clean = Bars(numbers, self._stored[clip], "In the index", "muted")
         if not speech.any():
             self.nearest, self.summary.value = [], "No speech is left to describe"
             self.bars.draw(clean)
             return self.grid.show([])
-        vector = self.collection.paper.example(None, steps.mfcc[speech].mean(axis=0)).voice
-        assert vector is not None
+        vector = self._vector(steps.mfcc[speech])
         self.bars.draw(clean, Bars(numbers, vector, "As heard now", "voice"))
-        distances = minkowski(vectors, vector)
-        order = np.argsort(distances)[: np.isfinite(distances).sum()]
-        self.nearest, same = order[:PAGE].tolist(), self.material.others(clip)
+        order = self._ranking(vector)
+        self.nearest, same = order[:PAGE], self.material.others(clip)
         captions = [
             "the clip itself" if other == clip else "the same person" if same[other] else f"clip {other}"
             for other in self.nearest
         ]
         self.grid.show(self.nearest, captions)
-        self.summary.value = (
-            f"Among {len(order):,} voices, its clean self comes in place {order.tolist().index(clip) + 1}"
-        )
+        self.summary.value = f"Among {len(order):,} voices, its clean self comes in place {order.index(clip) + 1}"
+
+    @property
+    def _stored(self) -> Floats:
+        return np.asarray(self.collection.paper.space().modalities["voice"].values, np.float32)
+
+    def _vector(self, mfcc: Floats) -> Floats:
+        return np.asarray(self.collection.paper.example(None, mfcc.mean(axis=0)).voice, np.float32)
+
+    def _ranking(self, vector: Floats) -> list[int]:
+        """The voices, nearest first. Clips that share a speaker turn tie, and the chosen clip wins a tie."""
+        distances = minkowski(self._stored, vector)
+        order = np.lexsort((np.arange(len(distances)) != self.picker.value, distances))
+        return [int(clip) for clip in order[: np.isfinite(distances).sum()]]
 
     def _draw_sound(self, samples: Floats, steps: voice.MfccSteps, speech: voice.speech.Mask) -> None:
         extent = (0.0, len(speech) * HOP)
@@ -208,6 +216,10 @@ class VoiceLab(SoundLab):
             return False, "That is so much noise that no speech is found. Use a little less."
         if self.nearest[0] == self.picker.value:
             return False, "The clip still finds itself first. Add more noise."
+        clean = self._read(self.picker.value)  # may be only a part of the turn that the index describes
+        speech = voice.speech_frames(clean)
+        if not speech.any() or self._ranking(self._vector(voice.mfcc(clean)[speech]))[0] != self.picker.value:
+            return False, "This clip does not find itself first even without noise. Choose another."
         return True, f"The words and the speaker are the same, and yet clip {self.nearest[0]} is nearer."
 
 
