@@ -9,8 +9,9 @@ import ipywidgets
 import traitlets
 
 from .. import visit
-from ..base import Interactive, Panel, Text, card, row, static
+from ..base import Interactive, Panel, Text, card, row, set_visible, static
 
+SHOW, HIDE = "Show the solution", "Hide the solution"
 Outcome = tuple[bool, str]
 """Whether the answer is right, and what to tell the student."""
 
@@ -35,9 +36,17 @@ class Exercise(Panel):
 
     def _lay_out(self, question: str, controls: list[ipywidgets.Widget], solution: Text) -> None:
         self.solution = solution
-        folded = [ipywidgets.Accordion([solution], titles=["Solution"])] if solution.value else []
+        # A button, since the keyboard cannot reach the header of an Accordion.
+        self._fold = self.button(SHOW, self._turn_fold).add_class("ps-fold")
+        set_visible(solution, False)
+        folded = [self._fold, solution] if solution.value else []
         box = card(Text("Exercise", "heading"), Text(question), *controls, self.verdict, *folded)
         self.children = [box.add_class("ps-exercise")]
+
+    def _turn_fold(self) -> None:
+        opening = self._fold.description == SHOW
+        self._fold.description = HIDE if opening else SHOW
+        set_visible(self.solution, opening)
 
     def _say(self, right: bool, text: str) -> None:
         self.verdict.said = {"right": bool(right), "text": text}

@@ -18,6 +18,10 @@
     applyTheme();
   });
   document.addEventListener("focusin", ({ target }) => target.id !== "content" && closeMenus(target.closest(".site-menu")));
+  // ipywidgets leaves a slider's handle without a name, so a screen reader would say only "slider".
+  document.addEventListener("focusin", ({ target }) => {
+    if (target.matches(".noUi-handle")) target.ariaLabel = target.closest(".widget-slider")?.querySelector(".widget-label")?.textContent;
+  });
   document.addEventListener("keydown", ({ key, target }) => {
     if (key !== "Escape") return;
     target.closest(".site-menu")?.querySelector("summary").focus();
