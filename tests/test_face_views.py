@@ -115,6 +115,14 @@ def test_blocks_remove_side_light_and_the_solution_fools_the_pipeline(cast):
     assert "mouth inferred" in lab.steps.pictures[0]["caption"]
 
 
+def test_an_undisturbed_frame_never_fools_the_pipeline(real):
+    """In a long recording, the next clip of the same shot can be nearer than the frame's own."""
+    collection = real("programme", "modern")
+    lab = FacePipeline(collection)
+    for lab.picker.value in collection.clips.query("has_face").index[:8]:
+        assert not lab.fooled()[0]
+
+
 def test_more_eigenfaces_rebuild_a_face_better(cast):
     lab, errors = EigenfaceLab(cast), []
     for lab.count.value in 1, 10, 100:

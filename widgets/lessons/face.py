@@ -118,7 +118,9 @@ class FacePipeline(Panel):
             Points(numbers, clear, "Undisturbed", "text", size=2.5),
             note=f"Scaled to length 1. It has moved by {np.linalg.norm(vector - clear):.2f}.",
         )
-        distances = minkowski(paper.space(settings).modalities["face"].values, vector)
+        stored = paper.space(settings).modalities["face"].values
+        distances, undisturbed = minkowski(stored, vector), minkowski(stored, clear)
+        self._lost_anyway = bool(np.any(undisturbed < undisturbed[self.picker.value]))
         order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
         self.rank = int(np.sum(distances < distances[self.picker.value])) + 1
         self.summary.value = f"The frame's own clip is number {self.rank} of {len(order)} by distance"
@@ -132,6 +134,8 @@ class FacePipeline(Panel):
             return False, "Now no face is found at all. Go back a little."
         if self.rank == 1:
             return False, "Its own clip is still the nearest. Disturb it more, or change the blocks."
+        if self._lost_anyway:
+            return False, "Even undisturbed, this frame is nearer to another clip. Choose another."
         return True, f"Its own clip has fallen to number {self.rank}, though the detector still finds the face."
 
 
