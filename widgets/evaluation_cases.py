@@ -185,7 +185,7 @@ class Export(Section):
         set_visible(self.buttons, False)
         super().__init__(
             "The rankings after the last round, and the clips that are relevant to each query, by clip id. "
-            "trec_eval qrels.txt run.txt gives the same AP under the name map.",
+            "trec_eval qrels.txt run.txt gives the same AP under the name “map”.",
             controls.box,
             self.buttons,
             self.note,

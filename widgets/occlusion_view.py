@@ -40,7 +40,7 @@ class OcclusionView(Panel):
         self.fill = ipywidgets.Dropdown(options=FILLS, description="Fill")
         self.candidates = ipywidgets.Checkbox(True, description="Candidates")
         self.rejected = ipywidgets.Checkbox(False, description="Rejected groups")
-        self.table = Table(note="Votes are the cascade windows that agree in the close look. Left is the picture's.")
+        self.table = Table(note="Votes are the cascade windows that agree in the close look. Left is as you see it.")
         self.steps, self.baseline = Pictures(height=120), Text(kind="note")
         presets = [self.button(f"Cover {name}", partial(self.cover, name)) for name in PRESETS]
         self.watch([self.picker], self._open)

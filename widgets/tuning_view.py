@@ -76,7 +76,7 @@ class TuningView(Panel):
         self.unpin_button = self.button("Clear pins", self.unpin)
         reset = self.button("Reset", lambda: self.controls.set(self._initial, "both"))
         buttons = row(self.button("Pin", self.pin, button_style="primary"), self.unpin_button, reset)
-        return card(conditions.protocol, conditions.features, *self.groups.values(), buttons).add_class("ps-sidebar")
+        return card(buttons, conditions.protocol, conditions.features, *self.groups.values()).add_class("ps-sidebar")
 
     def _results(self) -> ipywidgets.Widget:
         self.remarks, self.scores = Text(kind="warning"), Scores(self.conditions)

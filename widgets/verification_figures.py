@@ -172,8 +172,9 @@ class ErrorRates(Panel):
         )
         names = ["Balanced accuracy", "False accepts", "False rejects", "Equal error rate"]
         self.table.show(summary.set_axis(names, axis=1).rename(str.capitalize).rename_axis("Decided by"))
+        splits = trials["split"].nunique()
         self.table.note = (
-            f"{trials['genuine'].sum():,} true and {(~trials['genuine']).sum():,} false claims. Ways of dividing each "
-            f"person's sessions or clips into enrolment and test: {trials['split'].nunique()}. The post-classifier "
-            "learns from other people."
+            f"{trials['genuine'].sum():,} true and {(~trials['genuine']).sum():,} false claims, from "
+            f"{splits} way{'s' * (splits != 1)} of dividing each person's sessions or clips into enrolment and test. "
+            "The post-classifier learns from other people."
         )

@@ -60,9 +60,9 @@ def memorised_marks() -> Choice:
     return Choice(
         "With the smallest sigma, the marked clips are ranked perfectly. What does that say about the unseen ones?",
         {
-            "They are ranked well too": "Compare the figures above. Each mark sits on an island, out of all others' reach.",
+            "They are ranked well too": "Look at the maps. Each mark sits on an island, out of all others' reach.",
             answer: "A narrow kernel can memorise any marks, so only clips that it has not seen can test it.",
-            "They are ranked in reverse": "Not quite: with no mark in reach, they all get nearly the same score.",
+            "They are ranked in reverse": "With no mark in reach, they all get nearly the same score.",
         },
         answer,
     )
@@ -73,7 +73,7 @@ def choosing_twice() -> Choice:
     return Choice(
         "Your chosen setting disappoints on the other people, so you pick their best one. What is its score worth?",
         {
-            "It is fair, since they were held out": "They were, until they chose. Now they are choosers like the first.",
+            "It is fair, since they were held out": "They were, until they chose. Now they are choosers too.",
             answer: "A fair figure now needs a third group of people.",
             "It is too low": "The best of many scores errs upwards.",
         },
