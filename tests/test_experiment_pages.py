@@ -60,7 +60,7 @@ def test_evaluation_exports_and_opens_its_worst_query(open_page):
         expect(browsing.drawn(page).locator(".ps-table tbody tr")).to_have_count(9)
         press(page, "strict")
         expect(
-            page.locator(".ps-figure-note", has_text="strict protocol, 10 × 3 · paper features · all 24 queries")
+            page.locator(".ps-figure-note", has_text="strict protocol, 10 × 3 · custom features · all 24 queries")
         ).to_have_count(4)
 
         press(page, "Export")
