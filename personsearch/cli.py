@@ -104,7 +104,9 @@ def search(
 ) -> None:
     """Rank the clips by their likeness to a query."""
     collection = ps.load(index, models)
-    name = next((query for query in queries if query in collection.names and not Path(query).is_file()), None)
+    name, *others = [query for query in queries if query in collection.names and not Path(query).is_file()] or [""]
+    if others:
+        raise ps.InputError(f"A search is for one person. If {name} and {others[0]} are one, merge them first.")
     asked = [
         int(query) if query.isdecimal() and not Path(query).is_file() else query for query in queries if query != name
     ]
@@ -113,7 +115,7 @@ def search(
         modality,
         learner,
         fusion,
-        name=name,
+        name=name or None,
         start=start,
         end=end,
         face=face,
@@ -143,7 +145,7 @@ def evaluate(
     format: Formatted = Format.table,
 ) -> None:
     """Run the paper's experiments on a labelled index."""
-    chosen = ps.Settings.load(settings) if settings else ps.Settings()
+    chosen = ps.Settings.of(settings)
     chosen = chosen.replace(**{name: size for name, size in [("rounds", rounds), ("page", page)] if size is not None})
     user = evaluation.User(attention, mistakes)
     experiment = evaluation.Experiment(

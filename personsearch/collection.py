@@ -17,15 +17,14 @@ from personsearch.indexing import own_vectors, store
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.database import Database
 from personsearch.indexing.labelling import clip_labels
-from personsearch.indexing.models import Models, ModelsUnavailable, find_models, models_folder
+from personsearch.indexing.models import Models, ModelsUnavailable, models_for
 from personsearch.indexing.records import Box
 from personsearch.people import People
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import PaperFeatures, Settings, Space
 from personsearch.retrieval.clustering import gallery
-from personsearch.search import Search
+from personsearch.search import PathLike, Search
 
-PathLike = str | os.PathLike[str]
 Asked = int | np.integer[Any] | PathLike | Query
 
 
@@ -98,6 +97,8 @@ class Collection:
     @cached_property
     def turns(self) -> pd.DataFrame:
         """The stretches of speech by one speaker: file, start, end."""
+        if self.features == "custom":
+            raise InputError("A collection made from vectors has no recordings.")
         turns = self.clips[["file"]].assign(start=self.contents.turns["start"], end=self.contents.turns["end"])
         return turns.dropna().drop_duplicates().sort_values(["file", "start"], ignore_index=True)
 
@@ -144,39 +145,50 @@ class Collection:
 
         `settings` is a `Settings` or its file; `learner`, `fusion` and any other of its fields override it.
         """
-        chosen = settings if isinstance(settings, Settings) else Settings.load(settings) if settings else Settings()
+        chosen = Settings.of(settings)
         changes |= {key: value for key, value in [("learner", learner), ("fusion", fusion)] if value is not None}
-        several = isinstance(query, list | tuple | np.ndarray | pd.Index | pd.Series)
-        asked: Iterable[Any] = query if several else [] if query is None else [query]  # type: ignore[assignment]
-        queries = [self._query(one, start, end, face) for one in asked]
+        several = isinstance(query, list | tuple | range | np.ndarray | pd.Index | pd.Series)
+        asked: list[Any] = list(query) if several else [] if query is None else [query]  # type: ignore[arg-type]
+        if (start, end, face) != (None, None, 0) and not any(isinstance(one, str | os.PathLike) for one in asked):
+            raise InputError("start, end and face choose a part of a query file, but no query is a file.")
+        queries = [self._query(one, start, end, face, features) for one in asked]
         if not queries and name is None:
             raise InputError("Give a query (a clip id or a file) or the name of a saved person.")
-        return Search(self, queries, modality, self.descriptors.choose(features), chosen.replace(**changes), name)
+        return Search(self, queries, modality, features, chosen.replace(**changes), name)
 
-    def _query(self, asked: Asked, start: float | None, end: float | None, face: int) -> int | Query:
+    def _query(
+        self, asked: Asked, start: float | None, end: float | None, face: int, features: str | None
+    ) -> int | Query:
         if isinstance(asked, Query):
             return asked
         if not isinstance(asked, str | os.PathLike):
             return self.check_id(asked)
-        found = self.examples(asked, start, end)
+        found = self.examples(asked, start, end, features)
         if not 0 <= face < len(found):
             raise InputError(f"There is no face {face} in {Path(asked).name}: it has {len(found)}, counted from 0.")
         return found[face]
 
-    def examples(self, path: PathLike, start: float | None = None, end: float | None = None) -> list[Query]:
+    def examples(
+        self, path: PathLike, start: float | None = None, end: float | None = None, features: str | None = None
+    ) -> list[Query]:
         """A query for each face in a photo, sound file or video, the main face first."""
         if self.features == "custom":
             raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
         file = Path(path).expanduser()
         if not file.exists() and str(path) in self.recordings.index:
             file = Path(str(self.recordings.at[str(path), "path"]))
-        models = self._models() if "modern" in self.feature_sets else None
-        return examples_in(file, start, end, self.contents.database.meta("detector"), models)
+        detector = self.contents.database.meta("detector")
+        try:
+            models = self._models() if "modern" in self.feature_sets else None
+        except ModelsUnavailable:
+            if self.descriptors.choose(features) == "modern":
+                raise
+            models, detector = None, detector or "components"
+        return examples_in(file, start, end, detector, models)
 
     def _models(self) -> Models:
         """The very models that described the collection: where the user says, or where they were then."""
-        remembered = Path(self.contents.database.meta("models_folder") or os.devnull)
-        models = find_models(models_folder(self._models_folder) or (remembered if remembered.is_dir() else None))
+        models = models_for(self.contents.database, self._models_folder, download=not self.read_only)
         if models.hashes != self.descriptors.models:
             raise ModelsUnavailable(
                 f"those in {models.face_encoder.parent} are other models than this collection was indexed with, and "
@@ -188,6 +200,11 @@ class Collection:
         if isinstance(clip, bool) or not isinstance(clip, int | np.integer) or not 0 <= int(clip) < len(self):
             raise InputError(f"There is no clip {clip}: ids are whole numbers from 0 to {len(self) - 1}.")
         return int(clip)
+
+    def check_ids(self, clips: Iterable[int] | int | None) -> list[int]:
+        return [
+            self.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [] if clips is None else [clips])
+        ]
 
     def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
         """The clips' vectors, as retrieval sees them."""
@@ -215,7 +232,7 @@ class Collection:
         """Accept or reject each clip as the person of the `enrol` clips (Albiol et al.)."""
         from personsearch.verification import verify
 
-        return verify(self.templates(), self.mfccs(), [self.check_id(clip) for clip in enrol]).table()
+        return verify(self.templates(), self.mfccs(), self.check_ids(enrol)).table()
 
     def gallery(self, features: str | None = None) -> pd.DataFrame:
         """The collection's people, clustered without labels: the best `clip`, the `count` and all `clips` of each."""
@@ -267,7 +284,7 @@ class Collection:
         """Erase the name, with its marks and examples, from the index."""
         self.people.forget(name)
 
-    def export(self, format: str, threshold: float = 0.5, file: str | None = None) -> str:
+    def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
         """The appearances of every named person as csv, json, vtt or otio."""
         if not self.names:
             raise InputError("Nobody has been named in this collection yet. Name a search's person first.")

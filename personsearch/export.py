@@ -80,5 +80,5 @@ def _timecode_frames(timecode: str, rate: float) -> int:
     """The frame number of HH:MM:SS:FF. A semicolon means drop-frame, which skips labels in nine minutes of ten."""
     hours, minutes, seconds, frames = map(int, timecode.replace(";", ":").replace(".", ":").split(":"))
     nominal, minutes = math.ceil(rate - 0.01), 60 * hours + minutes
-    dropped = 0 if timecode[-3] == ":" else round(nominal / 15) * (minutes - minutes // 10)
+    dropped = 0 if timecode.count(":") == 3 else round(nominal / 15) * (minutes - minutes // 10)
     return (60 * minutes + seconds) * nominal + frames - dropped

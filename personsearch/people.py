@@ -32,7 +32,7 @@ class People:
     def name_of(self, person: int) -> str | None:
         return next((name for (name,) in self._database.rows("SELECT name FROM people WHERE id = ?", person)), None)
 
-    def add(self, name: str, queries: Sequence[tuple[int | None, Query]], marks: Mapping[int, bool]) -> int:
+    def add(self, name: str, queries: Sequence[tuple[int | None, Query]]) -> int:
         """Start a person, or add to the one of that name. Each query comes with its clip, if it is one."""
         with self._database.transaction() as connection:
             connection.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (_clean(name),))
@@ -45,7 +45,6 @@ class People:
                 row = (person, *place, query.models, *blobs, query.face_quality, query.voice_quality, query.poster)
                 if row not in stored:
                     connection.execute(f"INSERT INTO queries VALUES ({', '.join('?' * len(row))})", row)
-            self.mark(person, marks)
         return person
 
     def mark(self, person: int, marks: Mapping[int, bool | None]) -> dict[int, bool | None]:

@@ -1,5 +1,6 @@
 """One search: its queries, the user's marks round by round, and the ranking that follows from them."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from personsearch.errors import InputError
 from personsearch.queries import Query
 from personsearch.retrieval import Example, Ranking, Settings, Space, rank, resolve
 from personsearch.retrieval.checks import check_count
-from personsearch.retrieval.judging import Presence, judge
+from personsearch.retrieval.judging import Presence, judge, voices_over
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection
+
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,24 @@ class Search:
         collection: "Collection",
         queries: Sequence[int | Query],
         modality: str,
-        features: str,
+        features: str | None,
         settings: Settings,
         name: str | None = None,
     ) -> None:
         self.collection, self.queries = collection, list(dict.fromkeys(queries))
-        self.modality, self.features, self._chosen = modality, features, settings
+        self.modality, self.features, self._chosen = modality, collection.descriptors.choose(features), settings
         self.rounds: list[Round] = []
         self._recalled: dict[int, bool] = {}  # marks from earlier work, which undo leaves alone
         self._person: int | None = None
         if name is not None:
             self._recall(collection.people.find(name))
+            if features is None and not self.examples and not self.confirmed:
+                self.features = "paper"
+                warnings.warn(
+                    f"{name} was saved before these models were in use, so this search uses the paper's features. "
+                    "Mark a clip of them, and the next search uses the modern ones.",
+                    stacklevel=3,
+                )
         self._update()
         if not self.result.comparable:
             wanted = "face or voice" if modality == "both" else modality
@@ -127,7 +137,7 @@ class Search:
 
     def mark(self, relevant: Iterable[int] = (), irrelevant: Iterable[int] = (), unmarked: Iterable[int] = ()) -> None:
         """One round of feedback. A later mark overrides an earlier one."""
-        yes, no, cleared = (self._ids(clips) for clips in (relevant, irrelevant, unmarked))
+        yes, no, cleared = (tuple(self.collection.check_ids(clips)) for clips in (relevant, irrelevant, unmarked))
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
         if query := set(no) & set(self._query_clips):
@@ -165,16 +175,22 @@ class Search:
             else (None, query)
             for query in self.queries
         ]
-        person = collection.people.add(name, queries, self.marks)
+        with collection.contents.database.transaction():
+            person = collection.people.add(name, queries)
+            # If the search is this person's already, so are its marks, and another browser may have changed them.
+            before = collection.people.mark(person, {} if person == self._person else self.marks)
         self.queries = []
         self._recall(person)
+        self._recalled |= {clip: mark for clip, mark in before.items() if mark is not None}  # for undo to go back to
         self._update()
 
     def ranking(self) -> pd.DataFrame:
         """Every clip, the query too, best first."""
         return self._table(self.result.order)
 
-    def page(self, size: int | None = None, folder: str | None = None, file: str | None = None) -> pd.DataFrame:
+    def page(
+        self, size: int | None = None, folder: PathLike | None = None, file: PathLike | None = None
+    ) -> pd.DataFrame:
         """The clips to show next: no query and none that is marked. It changes nothing."""
         allowed = self._within(folder, file)
         allowed[[*self._query_clips, *self.marks]] = False
@@ -189,7 +205,9 @@ class Search:
             via=pd.array([via for _, via in reasons], dtype="Int64"),
         )
 
-    def appearances(self, threshold: float = 0.5, folder: str | None = None, file: str | None = None) -> pd.DataFrame:
+    def appearances(
+        self, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
+    ) -> pd.DataFrame:
         """When the person is seen or heard: file, start, end, seen, heard, score, status and a clip to play.
 
         Scores run from 0 to 1. A lower `threshold` suggests more; what the user confirmed always stays.
@@ -197,14 +215,16 @@ class Search:
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
         if self._presence is None:
-            self._presence = judge(
-                self.space, self.collection.contents.file, self.examples, *self._marked(), self.modality
-            )
+            voices = self._voices_over()
+            self._presence = judge(self.space, self.collection.contents.file, *self._evidence(voices), self.modality)
+            self._presence.heard[list(voices)] = 1
         return appearances.table(
             self.collection.clips, self._presence, self.confirmed, threshold, self._within(folder, file)
         )
 
-    def export(self, format: str, threshold: float = 0.5, folder: str | None = None, file: str | None = None) -> str:
+    def export(
+        self, format: str, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
+    ) -> str:
         """The appearances as csv, json, vtt or otio."""
         found = {self.name or "Unnamed": self.appearances(threshold, folder, file)}
         return export.write(found, self.collection.recordings, format)
@@ -226,20 +246,24 @@ class Search:
         return [clip for clip in marks if marks[clip]], [clip for clip in marks if not marks[clip]]
 
     def _update(self) -> None:
-        self.result = rank(self.space, self.examples, *self._marked(), self.modality, self._chosen)
+        # The paper's features are too weak to overrule a mark, and its learners take both modalities as they come.
+        voices = self._voices_over() if self.features == "modern" and self.settings.learner != "none" else {}
+        self.result = rank(self.space, *self._evidence(voices), self.modality, self._chosen)
         self._presence = None
 
-    def _ids(self, clips: Iterable[int] | int) -> tuple[int, ...]:
-        return tuple(self.collection.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [clips]))
+    def _voices_over(self) -> dict[int, Example]:
+        if self.modality != "both":
+            return {}
+        return voices_over(self.space, self.collection.contents.file, self.examples, *self._marked())
 
-    def _within(self, folder: str | None, file: str | None) -> NDArray[np.bool_]:
+    def _evidence(self, voices: dict[int, Example]) -> tuple[list[int | Example], list[int], list[int]]:
+        """The examples, the relevant clips and the others, with `voices` in the place of their clips."""
+        relevant, irrelevant = self._marked()
+        return [*self.examples, *voices.values()], [clip for clip in relevant if clip not in voices], irrelevant
+
+    def _within(self, folder: PathLike | None, file: PathLike | None) -> NDArray[np.bool_]:
         contents = self.collection.contents
-        names, wanted = contents.files["file"], np.ones(len(contents.files), bool)
-        if folder:
-            wanted &= names.str.startswith(folder.strip("/") + "/").to_numpy(bool)
-        if file:
-            wanted &= (names == file).to_numpy(bool)
-        return np.asarray(wanted[contents.file])
+        return np.asarray((contents.files_under(folder) & contents.files_under(file))[contents.file])
 
     def _table(self, ids: NDArray[np.intp]) -> pd.DataFrame:
         result, clips = self.result, self.collection.clips.take(ids)

@@ -87,11 +87,25 @@ def test_marks_outlive_another_way_of_splitting(archive):
     assert steps and marked_files(again.search(name="Ada")) == {"1.mp4": True, "2.mp4": False}
 
 
+def test_adding_a_folder_leaves_the_others_cut_as_they_are(archive, cast, tmp_path):
+    before = ps.load(archive[1]).contents.files["id"].tolist()
+    both, _ = index(copy_clips(cast, [9], tmp_path / "more"), archive[1], split="auto")
+    assert set(before) < set(both.contents.files["id"]) and len(both.recordings) == 5
+    search = both.search(name="Ada")
+    for folder in ("more", "more/", tmp_path / "more"):
+        assert set(search.page(folder=folder)["file"]) == {"more/9.mp4"}
+    assert search.appearances(file=both.source(search.query))["file"].tolist() == ["videos/0.mp4"]
+    with pytest.raises(ps.InputError, match="no file or folder mor"):
+        search.appearances(folder="mor")
+
+
 def test_clutter_is_passed_over_and_each_bad_file_is_named_with_its_cause(archive):
     videos, path = archive
     (videos / "._0.mp4").write_bytes(b"\0\5\x16\7 Finder's notes")
     (videos / "notes.txt").write_text("a document")
     (videos / "loop").symlink_to(videos)
+    (videos / "up").symlink_to("..")
+    (videos.parent / "private.mp4").write_text("not in the folder")
     shutil.copy(videos / "0.mp4", videos / "0 copy.mp4")
     (videos / "empty.mp4").touch()
     (videos / "text.mov").write_text("not a video")
@@ -137,11 +151,14 @@ def test_labels_change_no_ranking_and_unmatched_rows_are_reported(archive, tmp_p
     assert ps.load(path).clips.set_index("file")["person"].dropna().to_dict() == {"0.mp4": "007", "1.mp4": "007"}
 
 
-def test_an_index_without_a_place_goes_to_the_data_folder_and_says_so(archive, tmp_path, monkeypatch, capsys):
+def test_an_index_without_a_place_is_in_the_data_folder_and_follows_its_videos(archive, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path / "home"))
-    collection = ps.index(archive[0] / "0.mp4", **QUICK)
+    collection = ps.index(archive[0], **QUICK)
     assert collection.path.parent == tmp_path / "home" / "data" and str(collection.path) in capsys.readouterr().err
     assert collection.path.stat().st_mode & 0o077 == 0
+    collection.search(0).save("Ada")
+    moved, steps = index(archive[0].rename(tmp_path / "renamed"), None)
+    assert steps == 0 and moved.names == ["Ada"] and list(moved.path.parent.iterdir()) == [moved.path]
 
 
 def other_database(path):

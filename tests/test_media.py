@@ -175,6 +175,13 @@ def test_photos_of_sixteen_bits_or_with_transparency(tmp_path):
     assert (next(media.frames(tmp_path / "clear.png")).image() == 255).all()
 
 
+@pytest.mark.parametrize(("tag", "read"), [("01:02:03;04", "01:02:03;04"), ("N/A", None)])
+def test_matroskas_timecode_is_read_unless_it_is_none(tmp_path, tag, read):
+    clip = awkward.Clip([np.zeros((32, 32, 3), np.uint8)] * 3, np.zeros(4800, np.float32))
+    awkward.write(clip, tmp_path / "tagged.mkv", tags={"timecode": tag})
+    assert media.probe(tmp_path / "tagged.mkv").timecode == read
+
+
 def test_frame_rate_and_timecode(made):
     info = media.probe(made("studio.mxf"))
     assert (info.frame_rate, info.timecode) == (Fraction(25), "10:00:00:00")

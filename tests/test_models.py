@@ -69,11 +69,16 @@ def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, vi
     search = paper.search(clip_of(paper, "0.mp4"))
     search.mark(irrelevant=[clip_of(paper, "2.mp4")])
     search.save("Ada")
+    paper.search(videos / "1.mp4").save("From a file")
 
     modern, _ = index(videos, path, features="modern", models=shared / "models")
     assert modern.feature_sets == ("modern", "paper") and modern.search(0).settings.fusion == "adaptive"
     assert marked_files(modern.search(name="Ada")) == {"2.mp4": False} and paper.changed()
-    assert index(videos, path, features="modern", models=tmp_path)[0].features == "modern"  # never stripped of them
+    with pytest.warns(UserWarning, match="saved before these models"):
+        assert modern.search(name="From a file").page(1)["file"].item() == "1.mp4"
+    bare, _ = index(videos, path, features="modern", models=tmp_path, split="auto")
+    assert bare.features == "modern"  # never stripped of them
+    assert bare.search(videos / "2.mp4", features="paper").page(1)["file"].item() == "2.mp4"
 
 
 def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos, tmp_path):
@@ -88,6 +93,9 @@ def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos
     (other / "face_encoder.onnx").write_bytes(documented)
     with pytest.raises(ps.InputError, match="other models"):
         ps.load(path, models=other).search(videos / "0.mp4")
+    with pytest.raises(ZeroDivisionError):  # a change of models that is interrupted, and then taken back
+        ps.index(videos, path, split="never", models=other, progress=lambda *_: 1 / 0)
+    assert index(videos, path, features="modern", models=shared / "models")[0].features == "modern"
     example = before.examples(videos / "0.mp4")[0]
     after, steps = index(videos, path, features="modern", models=other)
     assert steps and hashlib.sha256(documented).hexdigest() in after.descriptors.models

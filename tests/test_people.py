@@ -53,7 +53,15 @@ def test_two_users_keep_each_others_marks(own):
     other.mark(irrelevant=[2])
     one.mark(relevant=[3])
     one.undo()
-    assert recalled(own, "Ada").marks == {1: True, 2: False}
+    other.mark(irrelevant=[1])
+    one.save("Ada")
+    assert recalled(own, "Ada").marks == {1: False, 2: False}
+
+
+def test_undo_after_adding_to_a_person_leaves_what_they_had(own):
+    named(own, "Ada", 0, [5], [6])
+    named(own, "Ada", 1, [5, 6, 7]).undo()
+    assert recalled(own, "Ada").marks == {5: True, 6: False}
 
 
 def test_rename_and_merge(own):

@@ -1,6 +1,7 @@
 """The public interface of a search, from a clip, from the user's own vectors and from an outside file."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -35,7 +36,7 @@ def test_a_later_mark_overrides_an_earlier_one(cast):
     changed, direct = cast.search(0), cast.search(0)
     changed.mark(relevant=[1, 2], irrelevant=[3])
     changed.mark(irrelevant=[2])
-    direct.mark(relevant=[1], irrelevant=[3, 2])
+    direct.mark(relevant=1, irrelevant=np.array([3, 2]), unmarked=None)
     assert changed.ranking().equals(direct.ranking())
 
 
@@ -51,6 +52,8 @@ def test_a_later_mark_overrides_an_earlier_one(cast):
         (lambda search: search.configure(modality="smell"), "smell"),
         (lambda search: search.page(0), "size"),
         (lambda search: search.collection.search(), "Give a query"),
+        (lambda search: search.collection.search(0, start=1), "no query is a file"),
+        (lambda search: search.collection.turns, "no recordings"),
         (lambda search: search.collection.search("photo.jpg"), "cannot analyse a file"),
     ],
 )
@@ -145,6 +148,31 @@ def test_a_range_of_a_long_recording_asks_for_whoever_is_in_it(real, shared):
     for times, cause in [({"start": 500}, "nothing starts at 500"), ({"start": 5, "end": 2}, "end after its start")]:
         with pytest.raises(ps.InputError, match=cause):
             collection.search(programme, **times)
+
+
+def test_confirming_a_voice_over_another_face_does_not_join_the_two(real, shared):
+    collection, truth = real("programme", "modern"), pd.read_csv(shared / "data" / "programme" / "truth.csv")
+    tried = 0
+    for query in range(5):
+        search = collection.search(query)
+        before, best = search.appearances(), set(search.ranking().index[:4])
+        for clip in before.query("heard and not seen")["clip"]:
+            row = collection.clips.loc[clip]
+            shot = truth[(truth["start"] < row["start"] + 0.5) & (row["start"] + 0.5 < truth["end"])]
+            if row["has_face"] and not (shot["seen"] & shot["heard"]).any():
+                tried += 1
+                search.mark([clip])
+                after = search.appearances()
+                assert (
+                    after.query("seen")[["start", "end"]].values.tolist()
+                    == before.query("seen")[["start", "end"]].values.tolist()
+                )
+                assert after.query("clip == @clip")[["seen", "heard", "status"]].values.tolist() == [
+                    [False, True, "confirmed"]
+                ]
+                assert len(best & set(search.ranking().index[:6])) >= 3
+                search.undo()
+    assert tried >= 3
 
 
 def test_an_example_with_nobody_in_it_is_refused(cast, tmp_path):

@@ -210,6 +210,27 @@ def test_a_named_persons_marks_are_saved_as_they_are_made_and_two_pages_keep_eac
     assert stored() == {3: False}
 
 
+def test_a_verdict_given_elsewhere_replaces_a_waiting_mark(own):
+    own.search(0).save("Ada")
+    view = SearchView(own.search(name="Ada"))
+    view.feedback.grid.marks = {7: False, 8: False}
+    view.search.mark([7])
+    view.show()
+    click(view, "Undo")
+    assert view.search.marks == own.search(name="Ada").marks == {7: True}
+
+
+def test_the_search_on_show_takes_in_whoever_is_merged_into_it_and_keeps_its_modality(own):
+    for clip, name in enumerate("AB"):
+        own.search(clip).save(name)
+    view = SearchView(own.search(name="A", modality="voice"))
+    view.tab.value = KEEPING
+    next(found for found in descendants(view) if getattr(found, "description", "") == "Person").value = "B"
+    click(view, "Merge…")
+    click(view, "Yes, go on")
+    assert (view.search.name, view.search.queries, view.search.modality) == ("A", [0, 1], "voice")
+
+
 def test_name_rename_merge_and_forget(own):
     own.search(5).save("Grace")
     view = SearchView(own)
@@ -302,13 +323,18 @@ def test_a_visitor_gets_no_path_field_and_changes_nothing(own, monkeypatch):
     refine(view, {1: True})
     view.tab.value = KEEPING
     assert not {"Save", "Rename", "Forget…"} & {getattr(found, "description", "") for found in descendants(view)}
+    assert [found.label for found in descendants(view) if isinstance(found, widgets.Download)] == [
+        "CSV",
+        "JSON",
+        "WebVTT",
+    ]
     assert not hasattr(FileQuery(view.collection, print), "path") and not view.collection.notes
     view.guard(lambda: open(own.path.parent / "nothing.mp4").close())()  # noqa: PTH123
     assert "nothing.mp4" in view.error and str(own.path.parent) not in view.error
     assert view.search.marks == {1: True} and own.path.read_bytes() == before
 
 
-@pytest.mark.parametrize("path", ["/home/a b/c/x.mp4", r"C:\Users\a b\x.mp4"])
+@pytest.mark.parametrize("path", ["/home/a b/c/x.mp4", r"C:\Users\a b\x.mp4", "/home/o'b/tv 12:30/x.mp4"])
 def test_folders_are_cut_from_messages(path):
     assert without_folders(f"Cannot read {path}: it is 3/4 empty") == "Cannot read x.mp4: it is 3/4 empty"
 

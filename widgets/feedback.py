@@ -48,6 +48,7 @@ class FeedbackView(Panel):
     def show(self, folder: str | None = None, file: str | None = None) -> None:
         """Draw the next page, from one folder or file if that is given."""
         search, self._filter = self.search, (folder, file)
+        self.drop_settled()
         page = search.page(min(search.settings.page, LARGEST_PAGE), folder, file)
         revealed = self._answers is not None and self.reveal.value
         self.grid.show_page(page, {clip: bool(self._answers[clip]) for clip in page.index} if revealed else None)  # type: ignore[index]
@@ -66,6 +67,12 @@ class FeedbackView(Panel):
             raise
         self.show(*self._filter)
         self._on_round()
+
+    def drop_settled(self) -> None:
+        """A verdict given elsewhere, as under Appearances, replaces the mark that was waiting for that clip."""
+        if settled := self.grid.marks.keys() & self.search.marks.keys():
+            self._stored_before = {clip: was for clip, was in self._stored_before.items() if clip not in settled}
+            self.grid.marks = {clip: mark for clip, mark in self.grid.marks.items() if clip not in settled}
 
     def save_pending(self) -> None:
         """For a named person, keep even the waiting marks in the index, so that closing the page loses nothing."""

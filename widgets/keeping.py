@@ -12,6 +12,7 @@ from personsearch.errors import InputError
 
 from .base import Panel, Text, card, row, set_visible
 from .download import Download
+from .visit import is_visitor
 
 FORMATS = {"CSV": "csv", "JSON": "json", "WebVTT": "vtt", "OpenTimelineIO": "otio"}
 
@@ -19,7 +20,8 @@ FORMATS = {"CSV": "csv", "JSON": "json", "WebVTT": "vtt", "OpenTimelineIO": "oti
 def downloads(stem: str, export: Callable[[str], str]) -> ipywidgets.HBox:
     """A button for each format of `export(format)`."""
     stem = re.sub(r"\W+", "-", stem).strip("-") or "person"
-    return row(*(Download(label, f"{stem}.{suffix}", partial(export, suffix)) for label, suffix in FORMATS.items()))
+    offered = [pair for pair in FORMATS.items() if pair[1] != "otio" or not is_visitor()]  # a cut list holds paths
+    return row(*(Download(label, f"{stem}.{suffix}", partial(export, suffix)) for label, suffix in offered))
 
 
 class NamedPeople(Panel):
@@ -136,8 +138,8 @@ class Naming(Panel):
 class KeepingView(Panel):
     """Naming, the named people and the exports of one search. A visitor, or a read-only index, gets the exports alone.
 
-    `on_change()` follows a change of names. If this very person is merged or forgotten, `on_gone` is called instead,
-    with the `name=` or the `query=` from which to search anew.
+    `on_change()` follows a change of names. If this very person is in a merge or forgotten, `on_gone` is called
+    instead, with the `name=` or the `query=` from which to search anew.
     """
 
     def __init__(
@@ -170,6 +172,7 @@ class KeepingView(Panel):
 
     def _changed(self, old: str | None = None, new: str | None = None) -> None:
         gone = old is not None and old == self._name and self.search.name is None
+        gone |= new is not None and new == self._name != old  # someone was merged into this person
         self.show()
         if gone:
             self._on_gone(**({"name": new} if new else {"query": self.search.queries}))

@@ -2,12 +2,14 @@
 
 import os
 import time
+import warnings
 from pathlib import Path
 
 import ipywidgets
 from IPython.display import display
 
 import personsearch as ps
+from personsearch.datasets.folder import default_path
 
 from . import visit
 from .base import Panel, Text, set_visible
@@ -16,6 +18,10 @@ from .base import Panel, Text, set_visible
 def open_collection(source: str | os.PathLike[str] | None = None) -> ps.Collection:
     """A folder of recordings or an index; without one, the dashboard's chosen collection, or the synthetic cast."""
     this = visit.current()
+    if this.visitor:
+        warnings.simplefilter("ignore")  # they go to the browser, and name the host's folders
+        if source is not None and Path(source).expanduser().is_dir():  # a visitor never starts any indexing
+            source = default_path([Path(source).expanduser().resolve()])
     if source is None and this.index:
         chosen = ps.load(this.index, models=this.models, read_only=this.visitor)
         chosen.notes = list(this.notes)

@@ -63,7 +63,7 @@ class SearchView(Panel):
             self._open(*restored)
         elif isinstance(source, ps.Search):
             if settings:
-                source.configure(settings=settings if isinstance(settings, ps.Settings) else ps.Settings.load(settings))
+                source.configure(settings=ps.Settings.of(settings))
             self._open(source)
         else:
             self._open(self.collection.search(_first_query(self.collection), settings=settings))
@@ -98,6 +98,7 @@ class SearchView(Panel):
         self._show_example()
 
     def _after_round(self) -> None:
+        self.feedback.drop_settled()
         self._show_example()
         self.tray.show()
         self.curves.show()
@@ -140,7 +141,11 @@ class SearchView(Panel):
     def _start(self, **asked: Any) -> None:
         """A new search, with the settings of the old one."""
         old = self.search
-        search = self.collection.search(features=old.features, settings=chosen_settings(old), **asked)
+        features = None if old.features == self.collection.features else old.features
+        search = self.collection.search(features=features, settings=chosen_settings(old), **asked)
+        search.configure(modality=old.modality)
+        if not search.result.comparable:  # as for a photo after a search by voice
+            search.configure(modality="both")
         self._replace(search, {}, keep_picker=True)
 
     def _replace(self, search: ps.Search, pending: dict[int, bool], keep_picker: bool) -> None:
@@ -185,5 +190,7 @@ def _notes(notes: list[str]) -> list[ipywidgets.Widget]:
     """What the indexing had to say: the first note in full view, and the others folded."""
     if not notes:
         return []
-    rest = ipywidgets.Accordion([Text("\n".join(notes[1:]), "note")], titles=["More notes from the indexing"])
-    return [Text(notes[0], "warning"), *[rest] * (len(notes) > 1)]
+    rest, more = Text("\n".join(notes[1:]), "note"), ipywidgets.ToggleButton(description="More notes from the indexing")
+    more.observe(lambda change: set_visible(rest, change["new"]), "value")
+    set_visible(rest, False)
+    return [Text(notes[0], "warning"), *[row(more), rest] * (len(notes) > 1)]

@@ -36,4 +36,4 @@ def is_visitor() -> bool:
 
 def without_folders(message: str) -> str:
     """`message` with the folders cut from every absolute path in it."""
-    return re.sub(r"""(?<![\w/:.])(?:[A-Za-z]:)?[/\\][^'"\n:]*[/\\]""", "", message)
+    return re.sub(r"""(?<![\w/:.])(?:[A-Za-z]:)?[/\\](?:(?!: ).)*[/\\]""", "", message)

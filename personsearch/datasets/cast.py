@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
 
 from personsearch.collection import Collection, load
 from personsearch.datasets.folder import index
-from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.progress import Progress, tell
+from personsearch.retrieval.checks import check_count
 
 EDITION = 1
 """Raise this when the same seed would give other files, so that caches are made again."""
@@ -27,8 +26,7 @@ class Programme:
 
 def synthetic(people: int = 24, clips: int = 10, seed: int = 0, progress: Progress | None = None) -> Collection:
     """A labelled collection of `clips` short videos of each of `people` synthetic people, with paper features."""
-    _check_whole_numbers(1, people=people, clips=clips)
-    _check_whole_numbers(0, seed=seed)
+    people, clips, seed = check_count("people", people), check_count("clips", clips), check_count("seed", seed, 0)
     folder = cache_folder() / f"synthetic-{EDITION}" / f"cast-{people}x{clips}-seed-{seed}"
     videos, labels, path = folder / "videos", folder / "labels.csv", folder / "synthetic-cast.psx"
 
@@ -44,7 +42,7 @@ def synthetic(people: int = 24, clips: int = 10, seed: int = 0, progress: Progre
 
 def synthetic_programme(seed: int = 0, progress: Progress | None = None) -> Programme:
     """A talk show with the first four people of the synthetic cast: solo shots, two-shots and cutaways."""
-    _check_whole_numbers(0, seed=seed)
+    seed = check_count("seed", seed, 0)
     folder = cache_folder() / f"synthetic-{EDITION}" / f"programme-seed-{seed}"
     video, truth = folder / "synthetic-programme.mp4", folder / "truth.csv"
 
@@ -79,9 +77,3 @@ def _build_once(product: Path, build: Callable[[], None], progress: Progress | N
             finished.touch()
     finally:
         lock.release()
-
-
-def _check_whole_numbers(least: int, **values: int) -> None:
-    for name, value in values.items():
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from personsearch.collection import Collection, PathLike
+from personsearch.collection import Collection
 from personsearch.datasets.labels import Labels, folder_labels, read_labels
 from personsearch.errors import InputError
 from personsearch.home import data_folder
 from personsearch.indexing import store
 from personsearch.indexing.contents import Contents, base_folder, relative_name
 from personsearch.indexing.database import Database
-from personsearch.indexing.models import Models, ModelsUnavailable, find_models, models_folder
+from personsearch.indexing.models import Models, ModelsUnavailable, models_for
 from personsearch.indexing.own_vectors import holds_vectors
 from personsearch.indexing.records import Recipe
 from personsearch.progress import Progress, tell
 from personsearch.retrieval.checks import check_choice, check_count
+from personsearch.search import PathLike
 from personsearch.tables import printable
+
+Work = dict[Path, tuple[str, Recipe]]  # the files to analyse, each with its hash and how
 
 
 def index(
@@ -41,7 +44,7 @@ def index(
     `labels` is a CSV file, or "folders" to take them from the folders' names. `prune` also drops the files of folders
     that cannot be reached, which are otherwise kept, since their drive may only be unplugged.
     """
-    from personsearch.indexing import walk
+    from personsearch.indexing import moved, walk
 
     check_choice("features", features, ("paper", "modern", "both"))
     check_choice("detector", detector, ("components", "whole"))
@@ -53,6 +56,8 @@ def index(
         Path(one).expanduser().resolve() for one in ([folders] if isinstance(folders, str | os.PathLike) else folders)
     ]
     target = Path(path).expanduser().resolve() if path else default_path(given)
+    if not path and not target.exists():
+        moved.adopt(target, walk.survey([folder for folder in given if folder.exists()]))
     roots = _roots(target, given)
     found = walk.survey([root for root in roots if root.exists()])
     if not found.stamps and not target.exists():
@@ -77,7 +82,9 @@ def index(
     if read:
         _store_labels(database, read, hashes, given)
     recipe, neural = _recipe(database, asked, features, detector, models, notes)
-    problems = found.problems | _analyse_new(database, hashes, recipe, neural, jobs, scheduler, progress)
+    problems = found.problems | _analyse(
+        database, _work(database, hashes, recipe, given), neural, jobs, scheduler, progress
+    )
     _finish(database, roots)
 
     collection = Collection(Contents.read(database), models)
@@ -118,51 +125,54 @@ def _recipe(
     """What this run can do. An index that has modern features goes on getting them, from the same place."""
     models = None
     if features != "paper" or database.meta("models"):
-        remembered = Path(database.meta("models_folder") or os.devnull)
-        source = models_folder(folder) or (remembered if remembered.is_dir() else None)
         try:
-            models = find_models(source, download=features != "paper")
+            models = models_for(database, folder, download=features != "paper")
         except ModelsUnavailable as error:
             notes.append(f"{error}\nGoing on with the paper's features. A later run adds the modern ones.")
             tell(notes[-1])
     if models is None:
         return replace(asked, detector=detector), None
+    if models.hashes != database.meta("models"):
+        from personsearch.indexing.analysis import check_models
+
+        check_models(models)
+    own_folder = models.face_encoder.name == "face_encoder.onnx"
+    database.set_meta(models=models.hashes, models_folder=str(models.face_encoder.parent) if own_folder else "")
     return replace(asked, models=models.hashes), models
 
 
-def _analyse_new(
+def _work(database: Database, hashes: dict[str, str], asked: Recipe, given: list[Path]) -> Work:
+    """The files that need analysis. The index's other folders stay cut as they are."""
+    stored, work, inside = store.recipes(database), Work(), _prefixes(given)
+    for content, file in {content: file for file, content in reversed(hashes.items())}.items():
+        had, recipe = stored.get(content), asked
+        if had and not (file + os.sep).startswith(inside):
+            recipe = replace(had, models=asked.models)
+        # Without the models, a file is never stripped of its modern features.
+        if not had or not (had.covers(recipe) or (had.models and not asked.models)):
+            work[Path(file)] = content, recipe
+    return dict(sorted(work.items()))
+
+
+def _analyse(
     database: Database,
-    hashes: dict[str, str],
-    recipe: Recipe,
+    work: Work,
     models: Models | None,
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
 ) -> dict[str, str]:
-    stored = store.recipes(database)
-
-    def done(had: Recipe | None) -> bool:  # without the models, a file is never stripped of its modern features
-        return had is not None and (
-            had.covers(recipe) or (bool(had.models) and not models and had.split == recipe.split)
-        )
-
-    first_paths = {content: file for file, content in reversed(hashes.items()) if not done(stored.get(content))}
-    if not first_paths:
+    if not work:
         return {}
-    from personsearch.indexing.analysis import check_models
     from personsearch.indexing.run import analyse_files
 
-    if models and models.hashes != database.meta("models"):
-        check_models(models)
-        database.set_meta(models=models.hashes)
-    if models:
-        database.set_meta(
-            models_folder=str(models.face_encoder.parent) if models.face_encoder.name == "face_encoder.onnx" else ""
-        )
-    if models or not database.meta("models"):
-        database.set_meta(detector=recipe.detector)
-    files = {Path(file): content for content, file in reversed(first_paths.items())}
-    return analyse_files(database, files, recipe, models, jobs, scheduler, progress)
+    if models or not database.meta("models"):  # files from outside are analysed as the latest were
+        database.set_meta(detector=[*work.values()][-1][1].detector)
+    return analyse_files(database, work, models, jobs, scheduler, progress)
+
+
+def _prefixes(folders: list[Path]) -> tuple[str, ...]:
+    return tuple(str(folder).rstrip(os.sep) + os.sep for folder in folders)
 
 
 def _store_labels(database: Database, labels: Labels, hashes: dict[str, str], folders: list[Path]) -> None:
@@ -172,7 +182,7 @@ def _store_labels(database: Database, labels: Labels, hashes: dict[str, str], fo
         for row in labels.rows
         if str(row.path) in hashes
     ]
-    prefixes = tuple(str(folder).rstrip(os.sep) + os.sep for folder in folders)
+    prefixes = _prefixes(folders)
     replaced = {content for file, content in hashes.items() if file.startswith(prefixes)} | {row[0] for row in rows}
     with database.transaction() as connection:
         connection.executemany("DELETE FROM labels WHERE hash = ?", [(content,) for content in replaced])

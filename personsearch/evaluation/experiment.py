@@ -1,5 +1,6 @@
 """Simulated searches over a labelled collection, and the table of their results."""
 
+import os
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
@@ -194,7 +195,7 @@ def evaluate(
     learner: Any = None,
     fusion: Any = None,
     features: str | None = None,
-    settings: Settings | None = None,
+    settings: Settings | str | os.PathLike[str] | None = None,
     user: User | None = None,
     cross_session: bool = False,
     queries: Queries = None,
@@ -207,7 +208,7 @@ def evaluate(
     label or no other clip of its person is no query, and is counted in `skipped`.
     """
     sizes = {name: value for name, value in {"rounds": rounds, "page": page}.items() if value is not None}
-    settings = (settings or Settings()).replace(**sizes)
+    settings = Settings.of(settings).replace(**sizes)
     experiment = Experiment(
         collection, protocol, features=features, settings=settings, user=user, cross_session=cross_session
     )

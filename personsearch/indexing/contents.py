@@ -56,6 +56,17 @@ class Contents:
         rows, number = _array(self.database, name, [self.file_id(clip)], dtype)[0], self.clips[of][clip]
         return rows[number].astype(np.float32) if 0 <= number < len(rows) else None
 
+    def files_under(self, place: str | os.PathLike[str] | None) -> NDArray[np.bool_]:
+        """Which files are this file or lie in this folder, named as in `clips` or by its path. None means all."""
+        if not place:
+            return np.ones(len(self.files), bool)
+        given = Path(place).expanduser()
+        for column, name, separator in [("file", given.as_posix(), "/"), ("path", str(given.resolve()), os.sep)]:
+            found = np.array([each == name or each.startswith(name + separator) for each in self.files[column]], bool)
+            if found.any():
+                return found
+        raise InputError(f"This collection has no file or folder {place}.")
+
     def file_id(self, clip: int) -> int:
         return int(self.files["id"].iat[self.file[clip]])
 

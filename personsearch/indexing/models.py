@@ -8,6 +8,7 @@ from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
+from personsearch.indexing.database import Database
 from personsearch.progress import tell
 
 HUB = {
@@ -56,6 +57,12 @@ def find_models(folder: str | os.PathLike[str] | None = None, download: bool = T
             raise ModelsUnavailable(f"{named} lacks {', '.join(missing)}")
         return Models(*(named / name for name in HUB))
     return Models(*(_from_hub(repository, file, download) for repository, file in HUB.values()))
+
+
+def models_for(database: Database, folder: str | os.PathLike[str] | None, download: bool) -> Models:
+    """The models where the user says, or else where this index last had them from."""
+    remembered = Path(database.meta("models_folder") or os.devnull)
+    return find_models(models_folder(folder) or (remembered if remembered.is_dir() else None), download)
 
 
 def _from_hub(repository: str, file: str, download: bool) -> Path:

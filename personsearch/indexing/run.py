@@ -19,20 +19,20 @@ from personsearch.progress import Progress, track
 
 def analyse_files(
     database: Database,
-    files: Mapping[Path, str],
-    recipe: Recipe,
+    files: Mapping[Path, tuple[str, Recipe]],
     models: Models | None,
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
 ) -> dict[str, str]:
-    """Analyse and store `files` (path to content hash). Returns the cause for each that could not be read."""
+    """Analyse and store `files`, each given with its hash and recipe. Returns why any could not be read."""
     problems: dict[str, str] = {}
-    tasks = deque(Task(path, recipe, models) for path in files)
+    hashes = {path: content for path, (content, _) in files.items()}
+    tasks = deque(Task(path, recipe, models) for path, (_, recipe) in files.items())
     with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
         # A count of a few long files would stand still for minutes.
         stage, steps = ("Analysing files", len(files)) if len(files) >= 20 else ("Analysing, in per cent", 100)
-        done = _steps(_store_all(database, files, workers, tasks, problems), steps / len(files))
+        done = _steps(_store_all(database, hashes, workers, tasks, problems), steps / len(files))
         for _ in track(done, stage, steps, progress):
             pass
     return problems

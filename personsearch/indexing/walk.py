@@ -51,7 +51,13 @@ def _walk(top: str, visited: set[tuple[int, int]], problems: dict[str, str]) -> 
                 continue
             visited.add((status.st_dev, status.st_ino))
             folders[:] = sorted(name for name in folders if not name.startswith("."))
-            tops += [str(path) for name in folders if (path := Path(parent, name)).is_symlink()]
+            links = [path for name in folders if (path := Path(parent, name)).is_symlink()]
+            # A link back to a folder above is a loop, and following it would take in all that folder's other files.
+            tops += [
+                str(link)
+                for link in links
+                if link.resolve() not in {*Path(top).parents, *link.parent.resolve().parents}
+            ]
             for name in sorted(names):
                 if not name.startswith(".") and name[name.rfind(".") :].lower() in EXTENSIONS:
                     yield os.path.join(parent, name)  # noqa: PTH118

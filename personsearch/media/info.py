@@ -1,5 +1,6 @@
 """What a file holds, found without decoding it all."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -12,6 +13,7 @@ from personsearch.media.photo import read_photo
 from personsearch.media.reader import Reader
 from personsearch.media.video import shown
 
+_TIMECODE = re.compile(r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}[:;.][0-9]{2,3}")
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}
 
 
@@ -39,7 +41,9 @@ def probe(path: str | Path) -> MediaInfo:
             raise MediaError(path, "it holds no picture or sound in a known encoding")
         frame_rate = reader.video.guessed_rate if reader.video else None
         tags = [reader.container.metadata, *(stream.metadata for stream in reader.container.streams)]
-        timecode = next((tag["timecode"] for tag in tags if "timecode" in tag), None)
+        timecode = next(
+            filter(_TIMECODE.fullmatch, (tag.get("timecode") or tag.get("TIMECODE", "") for tag in tags)), None
+        )
         size = next((picture.size for _, _, picture in shown(reader, 0.0, 1.0)), None)
         has_audio = any(_decodes(reader, index) for index in [track.index for track in reader.tracks])
         if size is None and not has_audio:

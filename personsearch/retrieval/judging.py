@@ -28,6 +28,7 @@ PASSES = 2  # of adding the clips found to the description
 MOST_IN_CAST = 500  # clips of a recording that are compared with each other
 MOST_WITNESSES = 200
 STEEPNESS = 0.75  # of the score, per margin
+ANOTHER_FACE, FAINT_VOICE = 0.25, 0.05  # scores
 Margins = dict[str, Floats]
 
 
@@ -77,13 +78,35 @@ def judge(
     return Presence(scores["face"], scores["voice"])
 
 
+def voices_over(
+    space: Space, recording: Ids, queries: Sequence[int | Example], relevant: Sequence[int], irrelevant: Sequence[int]
+) -> dict[int, Example]:
+    """The relevant clips in which the person speaks over someone else's face, each as its voice alone.
+
+    Learning from such a face would join two people.
+    """
+    if space.face is None or space.voice is None:
+        return {}
+    face, voice = space.modalities["face"], space.modalities["voice"]
+    edited = [clip for clip in relevant if space.link[clip] < 1 and face.present[clip] and voice.present[clip]]
+    if not edited:
+        return {}
+    before = judge(space, recording, queries, [clip for clip in relevant if clip not in edited], irrelevant, "both")
+    seen = np.nan_to_num(before.seen)
+    return {
+        clip: Example(voice=voice.values[clip], voice_quality=float(voice.quality[clip]))
+        for clip in edited
+        if seen[clip] < ANOTHER_FACE and before.heard[clip] > max(seen[clip], FAINT_VOICE)
+    }
+
+
 def _given(
     space: Space, measures: dict[str, Likeness], examples: list[Example], positives: list[int]
 ) -> tuple[dict[str, Description], dict[str, list[int]]]:
     """What the user has vouched for, and the clips that it comes from.
 
-    In an edited recording, a mark vouches for the face or the voice, not both: for what matches the rest, or else
-    for the face, which is what the tile shows.
+    In an edited recording, a mark vouches for the face or the voice, not both: for what matches the rest, and for the
+    face, which is what the tile shows, if nothing does or no face is known yet.
     """
     given = {name: Description.of_examples(likeness, examples) for name, likeness in measures.items()}
     confirmed: dict[str, list[int]] = {name: [] for name in measures}
@@ -91,6 +114,8 @@ def _given(
         ids = np.array([clip])
         has = [name for name, likeness in measures.items() if likeness.vectors.present[clip]]
         matching = [name for name in has if given[name].nearest(measures[name].of(ids))[0] >= measures[name].threshold]
+        if "face" in has and not len(given["face"]):
+            matching.append("face")
         for name in has if space.link[clip] == 1 else matching or has[:1]:
             given[name] = given[name].plus(ids)
             confirmed[name].append(clip)

@@ -128,14 +128,19 @@ class Settings:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         try:
-            Path(path).write_text(self.to_json(), encoding="utf-8")
+            Path(path).expanduser().write_text(self.to_json(), encoding="utf-8")
         except OSError as error:
             raise InputError(f"Cannot write the settings to {path}: {error.strerror}.") from error
 
     @classmethod
+    def of(cls, given: "Settings | str | os.PathLike[str] | None") -> "Settings":
+        """These settings, those in this file, or else the defaults."""
+        return given if isinstance(given, Settings) else cls.load(given) if given else cls()
+
+    @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Settings":
         try:
-            return cls.from_json(Path(path).read_bytes())
+            return cls.from_json(Path(path).expanduser().read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read the settings in {path}: {error.strerror}.") from error
 
