@@ -27,10 +27,15 @@ def clips_in(path):
     return len(ps.load(path)) if path.exists() else 0
 
 
+def as_in_a_terminal():
+    """A shell's background jobs ignore Ctrl-C, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_an_index_that_the_next_one_completes(undisturbed, tmp_path, stop):
     (videos, expected), path = undisturbed, tmp_path / "videos.psx"
-    process = start("index", videos, "--index", path, "--jobs", 1, *QUICK_OPTIONS)
+    process = start("index", videos, "--index", path, "--jobs", 1, *QUICK_OPTIONS, preexec_fn=as_in_a_terminal)
     eventually(lambda: clips_in(path) >= 2, 120)  # which also reads the index while it is written
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(stop)
