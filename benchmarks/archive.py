@@ -65,9 +65,10 @@ def open_large(folder, files):
             entry = store.add_entry(connection, content, Recipe(models="random"), (CLIPS, "25", None, 1, 1, None))
             store.add_arrays(connection, entry, arrays)
             connection.execute("INSERT INTO paths VALUES (?, 0, 0, ?)", (f"/videos/{number}.mp4".encode(), content))
-    seconds, peak = run("-c", FIRST_PAGE, database.path)
+    (first, peak), (again, _) = (run("-c", FIRST_PAGE, database.path) for _ in range(2))
     share = int(peak) * 1024 / (files * CLIPS * (128 + 192) * 4)
-    print(f"{files * CLIPS:,} clips: from starting Python to the first page {seconds:.1f} s (target 5)")
+    print(f"{files * CLIPS:,} clips: from starting Python to the first page {first:.1f} s (target 5)")
+    print(f"The same again at once: {again:.1f} s")
     print(f"Peak memory {int(peak) * 1024 / 1e9:.2f} GB, {share:.2f} times the vectors' size (target under 2)")
 
 

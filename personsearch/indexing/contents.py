@@ -1,7 +1,9 @@
 """An index as it stands at one moment, read into arrays with one row for each clip."""
 
+import mmap
 import os
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,8 @@ from personsearch.errors import InputError
 from personsearch.indexing.database import Database
 from personsearch.indexing.records import CLIP, TRACK, TURN, VECTORS
 from personsearch.indexing.store import CURRENT
+
+LARGE = 64 << 20  # bytes
 
 
 @dataclass
@@ -136,9 +140,18 @@ def _array(database: Database, name: str, ids: list[int], dtype: DTypeLike) -> t
         offsets, total = {}, 0
         for file in ids:
             offsets[file], total = total, total + sizes[file]
-        packed = np.empty(total, np.uint8)
+        packed = _memory(total)
         for file, data in connection.execute(f"SELECT file, data {source}", values):
             if file in place:
                 packed.data[offsets[file] : offsets[file] + len(data)] = data
                 offsets[file] += len(data)
     return packed.view(dtype).reshape(int(counts.sum()), -1 if total else 0), counts
+
+
+def _memory(size: int) -> NDArray[np.uint8]:
+    """The first write to each page can cost more than reading the index, so all cores do it for a large array."""
+    memory = np.empty(size, np.uint8)
+    if size > LARGE:
+        with ThreadPoolExecutor() as threads:
+            threads.map(lambda pages: pages.fill(0), np.array_split(memory[:: mmap.PAGESIZE], size // LARGE + 1))
+    return memory
