@@ -71,7 +71,7 @@ def trials(
     person = pd.factorize(clips["person"], sort=True)[0]
     if person.max(initial=-1) < 3:
         raise InputError("Measuring verification needs labels that give four people at least two clips each.")
-    clips["group"] = person % max(2, -(-(person.max() + 1) // GROUP))
+    clips["group"] = person % max(2, -(-(int(person.max()) + 1) // GROUP))
     templates, mfccs, count = collection.templates(), collection.mfccs(), clips["part"].max() + 1
     chosen = list(combinations(range(count), (count + 1) // 2))[:splits]
     tables = []

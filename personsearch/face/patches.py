@@ -31,7 +31,8 @@ def cover(
         else:
             blotches = cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.02, 0.08) * float(np.min(size)))
             shade = rng.uniform(0.5, 1.5) * (1 + rng.uniform(0.05, 0.2) * blotches / blotches.std())
-        covered[inside] = np.multiply.outer(shade[inside], np.percentile(image[inside], 70, axis=0)).clip(0, 255)
+        skin = np.asarray(np.percentile(image[inside], 70, axis=0))
+        covered[inside] = np.multiply.outer(np.asarray(shade)[inside], skin).clip(0, 255)
     else:
         covered[inside] = {"black": 0, "grey": 128, "white": 255}[fill]
     return covered

@@ -16,7 +16,7 @@ CONTRAST = 2.5  # a cut against the motion around it
 def change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> float:
     """The share of the picture that changed noticeably. Black bars are not picture."""
     changed = np.abs(after.astype(np.int16) - before) > NOTICEABLE
-    return float(changed.sum() / max(np.sum(np.maximum(before, after) > NOTICEABLE), changed.size / 4))
+    return float(changed.sum() / max(int(np.sum(np.maximum(before, after) > NOTICEABLE)), changed.size / 4))
 
 
 def find_cuts(times: Sequence[float], thumbnails: Sequence[NDArray[np.uint8]], end: float) -> dict[float, float]:

@@ -142,7 +142,7 @@ def _calibrate(space: Space, name: str) -> Likeness:
     if count == 1:
         return plain
     units = plain.of(ids)
-    cosines, trust = (units @ units.T)[people[:, None] < people], [count * (count - 1), USUAL_PAIRS]
+    cosines, trust = (units @ units.T)[people[:, None] < people], np.array([count * (count - 1), USUAL_PAIRS])
     low, middle, high = np.quantile(cosines, [0.16, 0.5, 0.84])  # the groups are rough, so no moments
     mean, deviation = np.average([[middle, (high - low) / 2], plain.strangers], axis=0, weights=trust)
     return replace(plain, strangers=(float(mean), float(deviation)), people=int(count))

@@ -84,7 +84,7 @@ def kinship(groups: list[Profiles], clips: int) -> Floats:
         np.fill_diagonal(matches, -np.inf)
         own, partner = np.arange(len(members)), matches.argmax(axis=1)
         best = matches[own, partner]
-        ceiling = min(ceiling, best.max())
+        ceiling = min(ceiling, float(best.max()))
         joining = np.flatnonzero((partner[partner] == own) & (own < partner) & (best > max(UNRELATED, STEP * ceiling)))
         if len(joining) == 0:
             break

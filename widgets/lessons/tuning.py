@@ -57,7 +57,7 @@ class KernelLab(Panel):
 
     def _teaches(self, query: int) -> bool:
         """Whether the first page holds some of the person's clips and leaves some to find."""
-        return 3 <= len(self._first_page(query)[0]) < self.experiment.truth.task(query).relevant.sum() - 3
+        return 3 <= len(self._first_page(query)[0]) < int(self.experiment.truth.task(query).relevant.sum()) - 3
 
     def _compute(self, _progress: Progress) -> None:
         query, settings = self.picker.value, self.controls.settings
@@ -132,7 +132,7 @@ class WinnersCurse(Panel):
         claimed, real = best_of_many(self._ap, self.choosers.value)
         tried, self.optimism = np.arange(1, len(claimed) + 1), float(claimed[-1] - real[-1])
         self.chart.draw(
-            Rule(y=self._ap.mean(), label="A setting taken blindly"),
+            Rule(y=float(self._ap.mean()), label="A setting taken blindly"),
             Line(tried, claimed, "On the people who chose it", 1),
             Line(tried, real, "On the others", "accent"),
             note=f"{modality} · {caption(experiment, len(self.queries))} · mean over random splits of the people",
