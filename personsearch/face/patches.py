@@ -29,10 +29,9 @@ def cover(
         if fill == "skin":
             shade = 1 + rng.uniform(-0.1, 0.1) * across + rng.uniform(-0.1, 0.1) * down + 0.02 * grain
         else:
-            blotches = cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.02, 0.08) * float(np.min(size)))
+            blotches = cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.02, 0.08) * float(np.asarray(size).min()))
             shade = rng.uniform(0.5, 1.5) * (1 + rng.uniform(0.05, 0.2) * blotches / blotches.std())
-        skin = np.asarray(np.percentile(image[inside], 70, axis=0))
-        covered[inside] = np.multiply.outer(np.asarray(shade)[inside], skin).clip(0, 255)
+        covered[inside] = np.multiply.outer(shade[inside], np.percentile(image[inside], 70, axis=0)).clip(0, 255)
     else:
         covered[inside] = {"black": 0, "grey": 128, "white": 255}[fill]
     return covered
