@@ -61,7 +61,9 @@ class Database:
             _check_header(path)
         with _explained(path):
             # Even a reader opens the file for writing: it may have to roll back what a killed run left half done.
-            self._connection = sqlite3.connect(path or ":memory:", 60, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
+            )
             weakref.finalize(self, self._connection.close)
             self._connection.executescript(
                 "PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"

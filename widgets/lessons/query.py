@@ -60,7 +60,7 @@ class QueryLab(Panel):
             note=f"In all {vectors.shape[1]} dimensions",
         )
         offsets = np.pad(vectors[order] - vectors[query], ((0, 0), (0, 1)))[:, :2]
-        reach = float(np.nanquantile(np.append(np.abs(offsets), 1e-6), 0.9))
+        reach = float(np.nanquantile(np.append(np.abs(offsets), np.float64(1e-6)), 0.9))
         x, y = offsets.T
         side, extent = np.linspace(-reach, reach, 81), (-reach, reach)
         field = minkowski(np.dstack(np.meshgrid(side, side)), np.zeros(2), p)
