@@ -195,6 +195,18 @@ def test_every_page_opens_from_the_home_page(browser, cast):
             page.get_by_role("link", name="Home", exact=True).click()
 
 
+def test_a_page_keeps_its_kernel_until_it_is_really_left(browser, cast):
+    with browsing.demo() as server, visit(browser, server.page("search.ipynb")) as page:
+        before = clips(results(drawn(page)))
+        page.route("**/nowhere", lambda route: route.fulfill(status=204))  # the browser sets out, and stays
+        with page.expect_response("**/nowhere"):
+            page.evaluate("location.href = '/nowhere'")
+        press(page, "Voice")
+        eventually(lambda: clips(results(page)) != before)
+        page.goto("about:blank")
+        eventually(lambda: not server.kernels(), 10)
+
+
 def test_own_notebooks_open_whatever_their_names(browser, cast, tmp_path):
     copy_notebooks(tmp_path / "course")
     shutil.copy(NOTEBOOKS / "occlusions.ipynb", tmp_path / "course" / "Übung 1.ipynb")

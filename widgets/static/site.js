@@ -27,6 +27,9 @@
     target.closest(".site-menu")?.querySelector("summary").focus();
     closeMenus();
   });
+  // Voilà stops its kernel when the browser first sets out to leave, though the page may live on. Tell it at the end.
+  addEventListener("beforeunload", (event) => event.isTrusted && event.stopImmediatePropagation());
+  addEventListener("pagehide", () => dispatchEvent(new Event("beforeunload")));
   // A page that comes back from the browser's history has lost its kernel.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
