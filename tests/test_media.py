@@ -177,15 +177,13 @@ def test_photos_of_sixteen_bits_or_with_transparency(tmp_path):
 
 @pytest.mark.parametrize(("tag", "read"), [("01:02:03;04", "01:02:03;04"), ("N/A", None)])
 def test_matroskas_timecode_is_read_unless_it_is_none(tmp_path, tag, read):
-    clip = awkward.Clip([np.zeros((32, 32, 3), np.uint8)] * 3, np.zeros(4800, np.float32))
-    awkward.write(clip, tmp_path / "tagged.mkv", tags={"timecode": tag})
+    awkward.write(CLIP, tmp_path / "tagged.mkv", tags={"timecode": tag})
     assert media.probe(tmp_path / "tagged.mkv").timecode == read
 
 
 def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
     path = tmp_path / "old.avi"
-    clip = awkward.Clip([np.zeros((32, 32, 3), np.uint8)] * 3, np.zeros(4800, np.float32))
-    awkward.write(clip, path, video="mpeg4", audio="pcm_s16le", tags={"title": "Cafe society"})
+    awkward.write(CLIP, path, video="mpeg4", audio="pcm_s16le", tags={"title": "Cafe society"})
     path.write_bytes(path.read_bytes().replace(b"Cafe society", "Café society".encode("cp1252")))
     assert b"Caf\xe9" in path.read_bytes() and media.probe(path).has_video
 

@@ -104,7 +104,8 @@ class VideoPicture(Picture):
         if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
             return super().thumbnail()
         plane, (width, height) = frame.planes[0], self.display.stored(*THUMBNAIL)
-        stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload, unused-ignore]  # on Python 3.11
+        # On Python 3.11 the stubs omit the buffer protocol.
+        stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload, unused-ignore]
         luma = stored.reshape(frame.height, plane.line_size)[:, : frame.width]
         samples = cv2.resize(luma, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)  # reads few pixels
         grey = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
