@@ -19,7 +19,7 @@ from personsearch.face.cascades import Candidate
 from personsearch.face.detection import Face, box_around
 from personsearch.face.patches import FILLS, cover
 
-occlusions = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "occlusions.py"))
+occlusions = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "occlusions.py"))
 DETECTORS = [components.detect, whole.detect]
 templates = arrays(np.uint8, template.SHAPE, elements=st.integers(0, 100))
 

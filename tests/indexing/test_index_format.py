@@ -12,7 +12,7 @@ import pytest
 import personsearch as ps
 from personsearch.indexing.database import FORMAT_VERSION
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from personsearch.retrieval.clustering import gallery
 from personsearch.retrieval.judging import judge
 from personsearch.retrieval.likeness import likenesses
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 from appearances import f1
 
 NOBODY = -1
