@@ -17,8 +17,8 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch import media
+from personsearch.identity.judging import judge
 from personsearch.retrieval import Example, Space
-from personsearch.retrieval.judging import judge
 
 SHARED = Path(os.environ.get("PERSONSEARCH_SHARED", ""))
 DROPPED = {"clip": {}, "face alone": {"voice": None}, "voice alone": {"face": None}}

@@ -16,10 +16,10 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch import media, voice
+from personsearch.evaluation.speaker_changes import count_changes, speaker_changes
 from personsearch.indexing.listening import LEAST_SPEECH
 from personsearch.voice.encoder import VoiceEncoder
 from personsearch.voice.phrases import missed_changes
-from personsearch.voice.scoring import count_changes, speaker_changes
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import sounds

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from personsearch.retrieval.judging import Presence
+from personsearch.identity.judging import Presence
 
 COLUMNS = {
     "file": str,

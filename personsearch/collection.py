@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from personsearch import export
 from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
+from personsearch.identity.clustering import gallery
 from personsearch.indexing import own_vectors, store
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.database import Database
@@ -22,7 +23,6 @@ from personsearch.indexing.records import Box
 from personsearch.people import People
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import PaperFeatures, Settings, Space
-from personsearch.retrieval.clustering import gallery
 from personsearch.search import PathLike, Search
 
 Asked = int | np.integer[Any] | PathLike | Query

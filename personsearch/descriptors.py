@@ -1,10 +1,11 @@
 """A collection's feature sets, as the spaces and examples that retrieval works on."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from personsearch.errors import InputError
+from personsearch.identity.adaptive import fusion
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.own_vectors import holds_vectors
 from personsearch.queries import Query
@@ -36,6 +37,11 @@ class Descriptors:
         raise InputError(f"This collection has no features called {features!r}. It has: {', '.join(self.sets)}.")
 
     def space(self, features: str | None, settings: Settings) -> Space:
+        space = self._space(features, settings)
+        space.adaptive = partial(fusion, space)
+        return space
+
+    def _space(self, features: str | None, settings: Settings) -> Space:
         match self.choose(features):
             case "paper":
                 return self.paper.space(settings)

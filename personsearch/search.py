@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from personsearch import appearances, export
 from personsearch.errors import InputError
+from personsearch.identity.judging import Presence, judge, voices_over
 from personsearch.queries import Query
 from personsearch.retrieval import Example, Ranking, Settings, Space, rank, resolve
 from personsearch.retrieval.checks import check_count
-from personsearch.retrieval.judging import Presence, judge, voices_over
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection

@@ -16,11 +16,13 @@ LAYERS = [  # each part may import itself and the layers above it
     ["voice", "face"],
     ["indexing"],
     ["retrieval", "verification"],
+    ["identity"],
     ["queries", "places", "appearances", "export"],
     ["descriptors", "people"],
     ["search"],
     ["collection"],
     ["evaluation", "datasets"],
+    ["figures"],
     ["__init__"],
     ["personsearch_widgets"],
     ["personsearch_notebooks"],
@@ -33,6 +35,7 @@ ONLY_IN = {
     "sqlite3": {"indexing", "people"},
     "ipywidgets": {"personsearch_widgets"},
     "anywidget": {"personsearch_widgets"},
+    "plotly": {"figures", "personsearch_widgets", "personsearch_notebooks"},
     "pickle": set(),  # an index never holds code
 }
 SOURCES = [path.relative_to(ROOT) for folder in PACKAGES for path in sorted((ROOT / folder).rglob("*.py"))]
@@ -71,5 +74,5 @@ def test_imports_flow_one_way(folder):
 def test_a_first_page_loads_no_heavy_library(cast):
     code = "import sys, personsearch as ps; ps.load(sys.argv[1]).search(0).page(45); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code, cast.path], capture_output=True, text=True, check=True)
-    heavy = {"av", "cv2", "sklearn", "scipy", "onnxruntime", "ipywidgets", "librosa"}
+    heavy = {"av", "cv2", "sklearn", "scipy", "onnxruntime", "ipywidgets", "librosa", "plotly"}
     assert "pandas" in loaded.stdout.split() and not heavy & set(loaded.stdout.split())

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personsearch import appearances, export
-from personsearch.retrieval.judging import Presence
+from personsearch.identity.judging import Presence
 
 NAME, FILE = "=cmd|<b>Ada</b> --> x", "-take: 1 & 2.mov"
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch import media, voice
+from personsearch.evaluation.speaker_changes import TOLERANCE, count_changes, speaker_changes
 from personsearch.progress import Progress, track
 from personsearch.voice import turns
 from personsearch.voice.cepstrum import BANDS, Floats, cosine_basis, mel_spectrogram
-from personsearch.voice.scoring import TOLERANCE, count_changes, speaker_changes
 from personsearch.voice.speech import Mask
 
 from .background import Background

@@ -1,12 +1,11 @@
 """One turn of the feedback loop: queries and marks in, a ranking out. Searches and experiments both run this."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from personsearch.errors import InputError
-from personsearch.retrieval.adaptive import Adaptive
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.checks import check_choice
 from personsearch.retrieval.feedback import Feedback
@@ -14,17 +13,29 @@ from personsearch.retrieval.fusion import combine, z_score
 from personsearch.retrieval.learners import QueryByExample
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
-from personsearch.retrieval.space import Example, Space, Vectors
+from personsearch.retrieval.space import AdaptiveFusion, Example, Space, Vectors
 
 NO_IDS: Ids = np.empty(0, np.intp)
 
 
 class Ranker:
-    """Ranks one space for fixed queries and settings, as the marks come in."""
+    """Ranks one space for fixed queries and settings, as the marks come in.
 
-    def __init__(self, space: Space, queries: Sequence[int | Example], modality: str, settings: Settings) -> None:
+    `unjudged` lists, by modality, the clips whose mark says nothing of it. `adaptive` stands in for the space's own.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        queries: Sequence[int | Example],
+        modality: str,
+        settings: Settings,
+        unjudged: Mapping[str, Ids] | None = None,
+        adaptive: AdaptiveFusion | None = None,
+    ) -> None:
         check_choice("modality", modality, MODALITIES)
         self.space, self.settings = space, resolve(settings, space)
+        self.unjudged, self.adaptive = unjudged or {}, adaptive or space.adaptive
         self.learner = make_learner(self.settings)
         self.by_example = QueryByExample(settings.p, settings.distance)
         self.examples = [query for query in queries if isinstance(query, Example)]
@@ -53,6 +64,8 @@ class Ranker:
             groups = [self.query_ids, relevant, irrelevant]
             if not vectors.complete:
                 groups = [ids[vectors.present[ids]] for ids in groups]
+            if name in self.unjudged:
+                groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
             feedback = Feedback(vectors, self.outside[name], *groups)
             if feedback.positive_count and len(vectors.sample):
                 learns = len(feedback.relevant_ids) or (self.learner.uses_negatives and len(feedback.irrelevant_ids))
@@ -62,9 +75,10 @@ class Ranker:
         if not raw:
             return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)
         if settings.fusion == "adaptive":
-            adaptive = Adaptive(self.space, list(self.modalities), self.examples, z, positives, irrelevant)
-            score = adaptive.score()
-            return Ranking(_unknown_last(score.copy()), raw, z, score, positives, irrelevant, adaptive.why)
+            if self.adaptive is None:
+                raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
+            score, why = self.adaptive(list(self.modalities), self.examples, z, positives, irrelevant)
+            return Ranking(_unknown_last(score.copy()), raw, z, score, positives, irrelevant, why)
         score, unclipped = combine(list(z.values()), settings.normalisation, settings.fusion or "sum")
         return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant)
 

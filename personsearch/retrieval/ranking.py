@@ -10,8 +10,7 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
 from personsearch.retrieval.checks import check_choice
 from personsearch.retrieval.fusion import to_unit_range
 from personsearch.retrieval.settings import SELECTIONS
-
-Reason = tuple[str, int | None]
+from personsearch.retrieval.space import Reason
 
 
 @dataclass(frozen=True, eq=False)

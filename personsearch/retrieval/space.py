@@ -1,6 +1,6 @@
 """The vectors that a search ranks, and the statistics that learners take from the whole collection."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,6 +15,12 @@ Derived = TypeVar("Derived")
 BLOCK = 1024  # rows at a time, so that temporaries stay in the processor's cache
 SAMPLE = 20_000  # rows that are enough for a mean and a variance
 KINDS = ("paper", "modern", "custom")
+
+Reason = tuple[str, int | None]
+AdaptiveFusion = Callable[
+    [Sequence[str], Sequence["Example"], dict[str, Floats], Ids, Ids], tuple[Floats, Callable[[int], Reason | None]]
+]
+"""From the modalities, outside examples, z-scores, positives and negatives to each clip's score and its reason."""
 
 
 class Vectors:
@@ -143,6 +149,7 @@ class Space:
             raise InputError(f"Unknown kind of features {kind!r}: choose from {', '.join(KINDS)}.")
         self.kind = kind
         self.link = _shares(link, counts.pop(), "link")
+        self.adaptive: AdaptiveFusion | None = None  # set by whoever knows more of the clips than their vectors
         self._derived: dict[str, Any] = {}
 
     def __len__(self) -> int:

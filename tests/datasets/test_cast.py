@@ -8,7 +8,7 @@ import personsearch as ps
 from personsearch import media, voice
 from personsearch.datasets.studio.production import film_cast
 from personsearch.datasets.studio.props import PROPS
-from personsearch.voice.scoring import count_changes, speaker_changes
+from personsearch.evaluation.speaker_changes import count_changes, speaker_changes
 
 
 def contents(folder):

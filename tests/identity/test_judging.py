@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import personsearch as ps
+from personsearch.identity.clustering import gallery
+from personsearch.identity.judging import judge
+from personsearch.identity.likeness import likenesses
 from personsearch.retrieval import Example, Space
 from personsearch.retrieval.arrays import unit
-from personsearch.retrieval.clustering import gallery
-from personsearch.retrieval.judging import judge
-from personsearch.retrieval.likeness import likenesses
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 from appearances import f1

@@ -9,11 +9,11 @@ from indexes import copy_clips, index
 
 import personsearch as ps
 from personsearch import media
+from personsearch.evaluation.speaker_changes import count_changes
 from personsearch.face import shots, tracks
 from personsearch.indexing import analysis, run
 from personsearch.indexing.cutting import cut
 from personsearch.indexing.records import Findings, Track, Turn
-from personsearch.voice.scoring import count_changes
 
 
 def test_the_programme_is_cut_at_its_shots_and_keeps_every_face(real, shared):

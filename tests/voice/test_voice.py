@@ -17,8 +17,8 @@ from personsearch.datasets.studio.people import person
 from personsearch.datasets.studio.rooms import ROOMS, record
 from personsearch.datasets.studio.speech import speak
 from personsearch.errors import InputError
+from personsearch.evaluation.speaker_changes import ChangeCounts, count_changes, speaker_changes
 from personsearch.voice import cepstrum, encoder, turns
-from personsearch.voice.scoring import ChangeCounts, count_changes, speaker_changes
 
 TALK = sounds.talker(4)
 

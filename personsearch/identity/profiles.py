@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from personsearch.identity.cohort import Cohort
 from personsearch.retrieval.arrays import Floats, Ids, unit
-from personsearch.retrieval.cohort import Cohort
 
 UNRELATED = 0.15  # the tree joins nothing that matches less
 STEP = 0.85  # one pass joins the pairs that match at least this share as well as the best

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from personsearch.identity.cohort import COPY
 from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
-from personsearch.retrieval.cohort import COPY
 from personsearch.retrieval.space import Example, Space, Vectors
 
 NOBODY = -1  # in place of a group's number

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from personsearch.identity.cohort import COPY
+from personsearch.identity.likeness import NOBODY, Description, Likeness, group, nearest_cosine
 from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
-from personsearch.retrieval.cohort import COPY
-from personsearch.retrieval.likeness import NOBODY, Description, Likeness, group, nearest_cosine
 
 RECURRING = 3  # clips
 MOST_COMPARED = 500

@@ -9,18 +9,17 @@ A clip's score is the mean of three opinions, each about 0 for a stranger and to
 Where the person has few kin there is little to pool, so the fixed sum joins in as a fourth opinion.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from personsearch.identity.cohort import Cohort
+from personsearch.identity.profiles import UNRELATED, Evidence, Profiles, evidence, kinship, match, pair_evidence
 from personsearch.retrieval.arrays import Floats, Ids, best_first, unit
-from personsearch.retrieval.cohort import Cohort
 from personsearch.retrieval.fusion import fuse, to_unit_range
-from personsearch.retrieval.profiles import UNRELATED, Evidence, Profiles, evidence, kinship, match, pair_evidence
-from personsearch.retrieval.ranking import Reason
-from personsearch.retrieval.space import Example, Space
+from personsearch.retrieval.space import Example, Reason, Space
 
 WHOLE = 1500  # up to this many clips one tree serves every query
 POOL = 500  # beyond, a tree is built over each search's best candidates, so that nothing grows quadratically
@@ -163,6 +162,13 @@ class Adaptive:
         profiles = {name: profiles[rows] for name, profiles in self.pool.profiles.items()}
         direct = match([pair_evidence(self._asked[name], profiles[name]) for name in profiles], len(self.space))[0]
         return np.maximum(direct, 0.01), profiles, self.pool.ids[rows]
+
+
+def fusion(
+    space: Space, modalities: Sequence[str], examples: Sequence[Example], z: dict[str, Floats], yes: Ids, no: Ids
+) -> tuple[Floats, Callable[[int], Reason | None]]:
+    adaptive = Adaptive(space, modalities, examples, z, yes, no)
+    return adaptive.score(), adaptive.why
 
 
 def _remembered_pool(space: Space, modalities: tuple[str, ...], ids: bytes, examples: tuple[Example, ...]) -> Pool:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from personsearch.identity.likeness import NOBODY, Likeness, group, likenesses, nearest_cosine
 from personsearch.retrieval.arrays import Floats, Ids, unit
-from personsearch.retrieval.likeness import NOBODY, Likeness, group, likenesses, nearest_cosine
 from personsearch.retrieval.space import BLOCK, Space
 
 AT_ONCE = 2000  # clips compared with each other; the rest are only compared with the groups' centres

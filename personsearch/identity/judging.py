@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from personsearch.retrieval import rivals
+from personsearch.identity import rivals
+from personsearch.identity.cohort import COPY
+from personsearch.identity.likeness import Description, Likeness, likenesses
 from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first, unit
-from personsearch.retrieval.cohort import COPY
-from personsearch.retrieval.likeness import Description, Likeness, likenesses
 from personsearch.retrieval.space import Example, Space
 
 OTHER = {"face": "voice", "voice": "face"}

@@ -1,0 +1,1 @@
+"""Who is seen and heard."""
