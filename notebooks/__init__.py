@@ -1,1 +1,1 @@
-"""The dashboards and lessons, the server that shows them (`serve.demo`) and their way into JupyterLab (`lab.lab`)."""
+"""The dashboards and lessons, the server that shows them (`server/`) and their way into JupyterLab (`lab.lab`)."""

@@ -49,7 +49,8 @@ def demo(
     notebooks: Annotated[Path | None, Option(help="A folder with your own versions of the notebooks.")] = None,
 ) -> None:
     """Open the dashboards."""
-    from personsearch_notebooks import catalogue, serve
+    from personsearch_notebooks import catalogue
+    from personsearch_notebooks.server import serve
 
     serve.demo(source, port, browser, share, host, settings, models, notebooks or catalogue.NOTEBOOKS)
 

@@ -8,12 +8,12 @@ from personsearch.progress import Progress, track
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval.arrays import Floats, Ids, unit
 
-from .. import visit
-from ..background import Background
-from ..base import Panel, Text, row
-from ..chart import Chart
-from ..grid import ClipGrid
-from ..picker import ClipPicker
+from ..clips.grid import ClipGrid
+from ..clips.picker import ClipPicker
+from ..common import visit
+from ..common.background import Background
+from ..common.chart import Chart
+from ..common.panel import Panel, Text, row
 from .material import Material, toggles
 from .pairs import Pairs
 

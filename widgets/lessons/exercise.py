@@ -8,8 +8,9 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from .. import visit
-from ..base import Interactive, Panel, Text, card, row, set_visible, static
+from ..common import visit
+from ..common.assets import script, style
+from ..common.panel import Interactive, Panel, Text, card, row, set_visible
 
 SHOW, HIDE = "Show the solution", "Hide the solution"
 Outcome = tuple[bool, str]
@@ -17,8 +18,7 @@ Outcome = tuple[bool, str]
 
 
 class Verdict(Interactive):
-    _esm = static("common.js", "exercise.js")
-    _css = static("colours.css", "exercise.css")
+    _esm, _css = script("lessons/exercise.js"), style("lessons/exercise.css")
     said: "traitlets.Dict[str, Any]" = traitlets.Dict({"right": None, "text": ""}).tag(sync=True)
 
 

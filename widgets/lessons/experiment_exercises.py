@@ -8,7 +8,7 @@ from .exercise import Choice, Number, Task
 from .tuning import clear_difference
 
 if TYPE_CHECKING:
-    from ..tuning_view import TuningView
+    from ..experiments.tuning_view import TuningView
     from .ranking import RankingLab
 
 

@@ -11,11 +11,11 @@ from personsearch.face.eigenfaces import Eigenfaces, Vectors
 from personsearch.face.patches import cover
 from personsearch.retrieval import Settings, minkowski, rank
 
-from ..base import Panel, Text, row, set_visible
-from ..chart import Axis, Bars, Chart, Line, Points, Rule
-from ..face_frame import Image, face_frame, face_picker, grey, verdict_at
-from ..grid import ClipGrid
-from ..pictures import Pictures
+from ..clips.grid import ClipGrid
+from ..common.chart import Axis, Bars, Chart, Line, Points, Rule
+from ..common.panel import Panel, Text, row, set_visible
+from ..common.pictures import Pictures
+from ..inspect.face_frame import Image, face_frame, face_picker, grey, verdict_at
 from .exercise import Outcome
 from .material import Material, toggles
 

@@ -9,9 +9,9 @@ from personsearch.retrieval import NORMALISATIONS, RULES, fuse, rank, three_sigm
 from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.fusion import combine, to_unit_range
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Bars, Chart, Contours, Points, histogram
-from ..grid import ClipGrid
+from ..clips.grid import ClipGrid
+from ..common.chart import Axis, Bars, Chart, Contours, Points, histogram
+from ..common.panel import Panel, Text, row
 from .exercise import Outcome
 from .material import Material, toggles
 

@@ -9,12 +9,12 @@ import personsearch as ps
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
-from ..background import Background
-from ..base import Panel, Text, row, set_visible
-from ..chart import Axis, Chart, Line, Points
-from ..clip_map import ClipMap
-from ..feedback import split
-from ..grid import ClipGrid
+from ..clips.clip_map import ClipMap
+from ..clips.grid import ClipGrid
+from ..common.background import Background
+from ..common.chart import Axis, Chart, Line, Points
+from ..common.panel import Panel, Text, row, set_visible
+from ..search.feedback import split
 from .exercise import Outcome
 from .material import Material, simulate, toggles
 

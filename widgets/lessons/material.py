@@ -13,7 +13,7 @@ from personsearch.errors import InputError
 from personsearch.retrieval import rank
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
-from ..picker import ClipPicker
+from ..clips.picker import ClipPicker
 
 SAMPLE = 48  # queries that an average in a lesson rests on, so that it follows a slider
 MIDDLING_AP = 0.45

@@ -5,7 +5,7 @@ import numpy as np
 from personsearch import evaluation
 from personsearch.retrieval.arrays import Floats, Ids
 
-from ..chart import Axis, Chart, histogram
+from ..common.chart import Axis, Chart, histogram
 
 EDGES = np.linspace(-1, 1, 41)
 

@@ -9,9 +9,9 @@ import pandas as pd
 import personsearch as ps
 from personsearch.retrieval import minkowski
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Chart, Contours, Line, Points, Rule
-from ..grid import ClipGrid
+from ..clips.grid import ClipGrid
+from ..common.chart import Axis, Chart, Contours, Line, Points, Rule
+from ..common.panel import Panel, Text, row
 from .exercise import Outcome
 from .material import Material, toggles
 

@@ -10,8 +10,9 @@ import personsearch as ps
 from personsearch import evaluation
 from personsearch.evaluation.measures import precisions
 
-from ..base import Interactive, Panel, Text, column, row, static
-from ..chart import Axis, Chart, Line, Points, Rule
+from ..common.assets import script, style
+from ..common.chart import Axis, Chart, Line, Points, Rule
+from ..common.panel import Interactive, Panel, Text, column, row
 
 START = (True, False, False, True, False, True, False, False, False, True, False, False)
 
@@ -19,8 +20,7 @@ START = (True, False, False, True, False, True, False, False, False, True, False
 class Reorder(Interactive):
     """Tiles in a row. `order` lists the positions of `items`, best first, and follows drags and arrow keys."""
 
-    _esm = static("common.js", "reorder.js")
-    _css = static("colours.css", "reorder.css")
+    _esm, _css = script("lessons/reorder.js"), style("lessons/reorder.css")
     items: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
     order: traitlets.List[int] = traitlets.List().tag(sync=True)
 

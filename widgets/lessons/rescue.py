@@ -8,12 +8,19 @@ from personsearch.evaluation import verification
 from personsearch.verification import Boundary, Experts, Person, decide, faces, voices
 from personsearch.verification.post_classifier import Scores
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Chart, Line, Mark, Points, Rule, histogram
-from ..enrolment import Enrolment
-from ..face_frame import face_picker
-from ..pictures import Pictures
-from ..verification_figures import MOST_POINTS, OpinionScatter, Rescues, SelfEigenfaces, boundary_line, opinion_axes
+from ..common.chart import Axis, Chart, Line, Mark, Points, Rule, histogram
+from ..common.panel import Panel, Text, row
+from ..common.pictures import Pictures
+from ..inspect.enrolment import Enrolment
+from ..inspect.face_frame import face_picker
+from ..inspect.verification_figures import (
+    MOST_POINTS,
+    OpinionScatter,
+    Rescues,
+    SelfEigenfaces,
+    boundary_line,
+    opinion_axes,
+)
 from .exercise import Outcome
 from .face import as_picture
 

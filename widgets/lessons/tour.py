@@ -5,11 +5,11 @@ import numpy as np
 import personsearch as ps
 from personsearch.face.template import stretch
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Bars, Chart
-from ..feedback import FeedbackView
-from ..grid import ClipGrid
-from ..pictures import Pictures
+from ..clips.grid import ClipGrid
+from ..common.chart import Axis, Bars, Chart
+from ..common.panel import Panel, Text, row
+from ..common.pictures import Pictures
+from ..search.feedback import FeedbackView
 from .exercise import Outcome
 from .material import Material
 

@@ -6,8 +6,8 @@ import numpy as np
 import personsearch as ps
 from personsearch.retrieval.arrays import Floats, Ids, unit
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Chart, Line, Points
+from ..common.chart import Axis, Chart, Line, Points
+from ..common.panel import Panel, Text, row
 from .exercise import Outcome
 from .material import Material, toggles
 from .pairs import Pairs

@@ -12,16 +12,16 @@ from personsearch.progress import Progress
 from personsearch.retrieval import Settings, rank
 from personsearch.retrieval.arrays import Floats
 
-from ..background import Background
-from ..base import Panel, Text, column, row
-from ..chart import Axis, Chart, Line, Rule
-from ..clip_map import ClipMap
-from ..experiment_charts import caption
-from ..experiment_controls import SettingsControls, sigma_steps
-from ..picker import ClipPicker
-from ..tuning_view import TuningView
-from .flattery import course_experiment, harder_modality
+from ..clips.clip_map import ClipMap
+from ..clips.picker import ClipPicker
+from ..common.background import Background
+from ..common.chart import Axis, Chart, Line, Rule
+from ..common.panel import Panel, Text, column, row
+from ..experiments.captions import caption
+from ..experiments.controls import SettingsControls, sigma_steps
+from ..experiments.tuning_view import TuningView
 from .material import SAMPLE
+from .protocols import course_experiment, harder_modality
 
 MARKED = 30
 

@@ -11,10 +11,10 @@ from personsearch.retrieval import minkowski
 from personsearch.voice import cepstrum
 from personsearch.voice.cepstrum import BANDS, COEFFICIENTS, FRAME, HOP, RATE, STEP, Floats
 
-from ..base import Panel, Text, row
-from ..chart import Axis, Bars, Chart, Heatmap, Line, Points, Span
-from ..grid import ClipGrid
-from ..picker import ClipPicker
+from ..clips.grid import ClipGrid
+from ..clips.picker import ClipPicker
+from ..common.chart import Axis, Bars, Chart, Heatmap, Line, Points, Span
+from ..common.panel import Panel, Text, row
 from .exercise import Outcome
 from .material import Material
 

@@ -1,0 +1,1 @@
+"""The web server that shows the notebooks as dashboards."""

@@ -1,0 +1,114 @@
+"""The collections that a server offers. A page names one by its key, never by its path."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from tqdm import tqdm
+
+import personsearch as ps
+from personsearch.datasets.folder import default_path
+from personsearch.errors import InputError
+from personsearch.home import data_folder
+from personsearch.progress import tell
+from personsearch.tables import printable
+
+
+@dataclass
+class Entry:
+    """A collection, and how far its preparation has come."""
+
+    key: str
+    title: str
+    folder: str | None = None  # still to be indexed
+    index: str | None = None
+    ready: bool = False
+    progress: str = "Starting"
+    share_done: float = 0.0
+    error: str = ""
+    notes: Sequence[str] = ()
+
+    @property
+    def usable(self) -> bool:
+        return self.index is not None and Path(self.index).exists()
+
+
+class Registry:
+    """The synthetic cast, the collection that the server was started on and, if `private`, the user's other indexes."""
+
+    def __init__(self, source: str | os.PathLike[str] | None, models: str | None, private: bool) -> None:
+        self.models, self._private = models, private
+        self._entries = {"cast": Entry("cast", "Synthetic cast")}
+        self._builders: dict[str, subprocess.Popen[str]] = {}
+        self.default = self._entries["cast"] if source is None else self.add(source)
+
+    def entries(self) -> dict[str, Entry]:
+        if self._private:
+            known = {entry.index for entry in self._entries.values()}
+            for path in sorted(data_folder().rglob("*.psx")):
+                if str(path) not in known:
+                    title = printable(re.sub(r"-[0-9a-f]{10}$", "", path.stem))
+                    self._entries[_key(path)] = Entry(_key(path), title, index=str(path), ready=True)
+        return self._entries
+
+    def add(self, source: str | os.PathLike[str]) -> Entry:
+        """Offer a folder or an index. A folder that is there already is looked through again."""
+        path = Path(source).expanduser().resolve()
+        if not path.exists():
+            raise InputError(f"There is no folder or index at {path}.")
+        if path.is_dir():
+            index = default_path([path])
+            entry = Entry(_key(index), printable(path.name), folder=str(path), index=str(index))
+        else:
+            title = ps.load(path, models=self.models, read_only=True).title
+            entry = Entry(_key(path), title, index=str(path), ready=True)
+        if entry.key in self._builders and self._builders[entry.key].poll() is None:
+            return self._entries[entry.key]
+        self._builders.pop(entry.key, None)
+        self._entries[entry.key] = entry
+        return entry
+
+    def prepare(self, entry: Entry) -> None:
+        """Start to build the entry's index, unless that is done or under way."""
+        if entry.ready or entry.key in self._builders:
+            return
+        command = [sys.executable, "-P", "-m", f"{__package__}.prepare", entry.folder or "", self.models or ""]
+        # A session of its own keeps Ctrl-C away from it: close() stops it, and without a traceback.
+        builder = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+        self._builders[entry.key] = builder
+        threading.Thread(target=_follow, args=(builder, entry), daemon=True).start()
+
+    def close(self) -> None:
+        """Stop all building. What was analysed is kept, and the next run carries on from there."""
+        for builder in self._builders.values():
+            if builder.poll() is None:
+                parent = psutil.Process(builder.pid)
+                for process in [parent, *parent.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+
+
+def _key(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:10]
+
+
+def _follow(builder: subprocess.Popen[str], entry: Entry) -> None:
+    assert builder.stdout is not None
+    with builder, tqdm(bar_format="{desc}", delay=2, mininterval=0.2 if sys.stderr.isatty() else 5) as terminal:
+        for line in builder.stdout:
+            vars(entry).update(json.loads(line))
+            terminal.set_description_str(entry.progress, refresh=False)
+            terminal.update()
+    if entry.error:
+        tell(entry.error)
+    elif not entry.ready:
+        entry.error = "Indexing stopped before its end. The terminal that runs the server has the details."

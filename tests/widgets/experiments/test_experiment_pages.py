@@ -1,0 +1,89 @@
+"""Evaluation, tuning and their lesson in Chromium: the parts that only a browser can show to work."""
+
+import re
+
+import browsing
+import pytest
+from playwright.sync_api import expect
+from views import vectors
+
+import personsearch as ps
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory):
+    collection = vectors([4] * 6)
+    collection.save(tmp_path_factory.mktemp("experiments") / "vectors.psx")
+    return collection
+
+
+@pytest.fixture(scope="module")
+def open_page(collection):
+    with browsing.demo(collection.path) as server, browsing.chromium() as browser:
+        yield lambda name: browsing.visit(browser, server.page(f"{name}.ipynb"))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value.path()
+
+
+def test_tuning_by_slider_and_heat_map_ends_in_a_settings_file(open_page, collection):
+    with open_page("tuning") as page:
+        browsing.drawn(page).locator(".widget-hslider", has_text="Page size").locator(".noUi-handle").press("ArrowLeft")
+        ap = ps.evaluate(collection, "strict", 3, 5, modality="both", learner="svm")["ap"].iloc[-1]
+        expect(page.locator(".ps-stat").first).to_have_text(f"AP {ap:.3f}")
+
+        press(page, "Sweep C and sigma")
+        heat_map, python = page.locator(".ps-chart", has_text="AP against C and sigma"), page.locator(".ps-python")
+        expect(heat_map.locator(".cell")).to_have_count(36)
+        heat_map.locator(".cell").nth(7).click(force=True)  # force: the chart, not the cell, takes the pointer
+        expect(python).to_contain_text("C=0.1,")
+        page.keyboard.press("ArrowRight")
+        expect(heat_map.locator(".ps-figure-readout")).to_contain_text("C: 1Sigma")
+        page.keyboard.press("Enter")
+        expect(python).to_contain_text("C=1.0,")
+
+        saved = ps.Settings.load(download(page, "Save settings"))
+        assert (saved.C, saved.page) == (1, 5)
+        expect(python).to_have_text(f"settings = {saved.as_python()}")
+        assert not browsing.errors(page)
+
+
+def test_evaluation_exports_and_opens_its_worst_query(open_page):
+    with open_page("evaluation") as page:
+        expect(browsing.drawn(page).locator(".ps-table tbody tr")).to_have_count(9)
+        press(page, "strict")
+        expect(
+            page.locator(".ps-figure-note", has_text="strict protocol, 10 × 3 · custom features · all 24 queries")
+        ).to_have_count(4)
+
+        press(page, "Export")
+        assert len(download(page, "TREC run").read_text().splitlines()) == 24 * 23
+
+        press(page, "Worst queries")
+        expect(page.locator(".ps-table", has_text="The worst queries")).to_be_visible()
+        clip, person = (page.locator(".ps-table tbody td").nth(column) for column in (0, 1))
+        expect(person).to_have_text(re.compile(r"<b>\d"))  # a name stays text
+        heading = f"Searching from clip {clip.inner_text()}"
+        press(page, "Open in search")
+        expect(page.get_by_text(heading)).to_be_visible()
+        expect(page.get_by_role("button", name="Refine")).to_be_visible()
+        assert not browsing.errors(page)
+
+
+def test_a_ranking_is_reordered_by_keyboard_and_by_drag(open_page):
+    with open_page("07-evaluation") as page:
+        tiles, ap = browsing.drawn(page).locator(".ps-reorder li"), page.locator(".ps-stat").first
+        expect(ap).to_have_text("AP 0.600")  # relevant at ranks 1, 4, 6 and 10
+        tiles.nth(3).focus()
+        page.keyboard.press("ArrowLeft")
+        page.keyboard.press("ArrowLeft")
+        expect(ap).to_have_text("AP 0.725")  # 1, 2, 6, 10
+        tiles.nth(9).drag_to(tiles.nth(2))
+        expect(ap).to_have_text("AP 0.893")  # 1, 2, 3, 7

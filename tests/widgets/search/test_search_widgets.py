@@ -1,0 +1,211 @@
+"""The search view and its parts, driven from Python as the browser would drive them."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from views import click, descendants, refine, request
+
+import personsearch as ps
+import personsearch_widgets as widgets
+from personsearch import media
+from personsearch_widgets import FileQuery, SearchView, Text
+from personsearch_widgets.common.upload import Upload
+from personsearch_widgets.common.visit import Visit
+from personsearch_widgets.search.link import Links
+from personsearch_widgets.search.search_view import APPEARANCES, CHOOSING, NAMING
+
+
+def test_a_round_changes_the_grid_the_tray_and_the_curves_and_undo_takes_it_back(cast):
+    view = SearchView(cast)
+    first, figure = view.feedback.grid.ids, view.curves.precision.figure
+    assert first == view.search.page(45).index.tolist()
+    view.feedback.simulate.click()
+    marks = view.feedback.grid.marks
+    refine(view, marks)
+    person = cast.clips["person"]
+    assert marks == {clip: person[clip] == person[view.search.query] for clip in first} == view.search.marks
+    assert not set(first) & set(view.feedback.grid.ids)
+    assert set(view.tray.grid.ids) == {clip for clip in marks if marks[clip]}
+    assert view.curves.precision.figure != figure
+    view.feedback.undo.click()
+    assert (view.feedback.grid.ids, view.tray.grid.ids, view.curves.precision.figure) == (first, [], figure)
+
+
+def test_refining_without_a_mark_says_what_to_do(cast):
+    view = SearchView(cast)
+    request(view.feedback.grid, "submit", marks={})
+    assert "Mark at least one clip" in view.feedback.grid.error and not view.search.rounds
+
+
+def test_controls_rank_again_and_keep_all_marks(cast):
+    view = SearchView(cast)
+    a, b, c = view.feedback.grid.ids[:3]
+    refine(view, {a: True, b: False})
+    view.feedback.grid.marks = {c: True}
+    view.controls.modality.value, view.controls.page.value = "voice", 10
+    expected = cast.search(view.search.query, "voice")
+    expected.mark([a], [b])
+    assert view.feedback.grid.ids == expected.page(10).index.tolist()
+    assert (view.search.marks, view.feedback.grid.marks) == ({a: True, b: False}, {c: True})
+    view.controls.learner.value = "gaussian"
+    assert view.controls.fusion.value == "product"  # the default rule follows the learner
+
+
+def test_the_plots_name_their_protocol_and_strict_has_its_control(cast):
+    curves = SearchView(cast).curves
+    assert "paper" in curves.precision.title and len(curves.precision.marks) == 3
+    curves.protocol.value = "strict"
+    assert "strict" in curves.precision.title and "strict" in curves.rank.title
+    assert [mark.dash for mark in curves.precision.marks].count("dotted") == 3
+
+
+def test_own_vectors_without_labels_and_an_own_learner(cast):
+    def nearest(vectors, positives, negatives):
+        return vectors @ positives.mean(axis=0)
+
+    collection = ps.Collection.from_vectors(face=np.random.default_rng(0).normal(size=(30, 4)))
+    view = SearchView(collection.search(0, learner=nearest))
+    refine(view, {3: True, 4: False, 5: False})
+    assert view.controls.learner.label == "nearest"
+    assert (view.curves.found.marks[0].x.tolist(), view.curves.found.marks[0].y.tolist()) == ([0, 3], [0, 1])
+    request(view.feedback.grid, "play", clip=3)
+    assert "no recordings" in view.feedback.grid.error
+    for tab in (APPEARANCES, NAMING, CHOOSING):
+        view.tab.value = tab
+        assert not any(getattr(part, "error", "") for part in descendants(view) if part is not view.feedback.grid)
+
+
+def test_filters_narrow_the_results_and_an_absent_person_is_said_to_be(cast):
+    view = SearchView(cast)
+    click(view.controls, "More…")
+    last = view.search.ranking().iloc[-1]
+    view.controls.file.value = last["file"]
+    assert view.feedback.grid.ids == [last.name]
+    view.tab.value = APPEARANCES
+    assert any("was not found in" in text.value for text in descendants(view) if isinstance(text, Text))
+
+
+def test_a_settings_file_is_loaded_and_a_bad_one_refused(cast):
+    view = SearchView(cast)
+    click(view.controls, "More…")
+    upload = next(found for found in descendants(view) if isinstance(found, Upload))
+    for content, answer in [(ps.Settings(learner="rocchio", page=12).to_json().encode(), "more"), (b"[1", "problem")]:
+        [(reply, _)] = request(upload, "piece", content, name="settings.json", offset=0, size=len(content))
+        assert answer in reply
+        assert (view.controls.learner.value, len(view.feedback.grid.ids)) == ("rocchio", 12)
+
+
+def test_a_link_restores_query_settings_rounds_and_waiting_marks(cast):
+    search = cast.search([7, 9], "voice", learner="gaussian", p=float("inf"), block=(8, 6))
+    search.mark([1, 2], [3])
+    search.mark([4], unmarked=[2])
+    restored, pending = Links(cast).read(Links(cast).write(search, {5: False}))
+    assert (restored.queries, restored.rounds, restored.settings) == (search.queries, search.rounds, search.settings)
+    assert pending == {5: False} and restored.ranking().equals(search.ranking())
+
+
+@pytest.mark.parametrize("link", ["query=zz", "query=/etc/passwd", "name=Nobody", "name=a&settings=["])
+def test_a_link_that_does_not_fit_is_said_so_above_an_ordinary_search(cast, monkeypatch, link):
+    monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", Visit().as_header(str(cast.path), []))
+    monkeypatch.setenv("QUERY_STRING", link)
+    view = SearchView(cast, linked=True)
+    assert view.error and "Error:" not in view.error and len(view.feedback.grid.ids) == 45
+
+
+def test_a_view_works_on_while_its_index_grows_and_then_takes_its_marks_along(cast, tmp_path):
+    def index(clips):
+        for clip in clips:
+            shutil.copy(cast.source(clip), tmp_path / "videos" / f"{clip}.mp4")
+        return ps.index(tmp_path / "videos", tmp_path / "growing.psx", features="paper", split="never", jobs=1)
+
+    def marked():
+        return {view.collection.clips.at[clip, "file"]: mark for clip, mark in view.search.marks.items()}
+
+    (tmp_path / "videos").mkdir()
+    view = SearchView(index([4, 5, 6]))
+    index([0, 1])  # their hashes sort first, so every id changes
+    refine(view, {1: True, 2: False})
+    before = marked()
+    click(view, "Load the new clips")
+    assert not view.error and len(view.collection) == 5
+    assert marked() == before == {"5.mp4": True, "6.mp4": False}
+
+
+def test_a_named_persons_marks_are_saved_as_they_are_made_and_two_pages_keep_each_others(own):
+    def stored():
+        return ps.load(own.path).search(name="Ada").marks
+
+    own.search(0).save("Ada")
+    one, other = (SearchView(ps.load(own.path).search(name="Ada")) for _ in range(2))
+    one.feedback.grid.marks = {1: True, 2: False}
+    other.feedback.grid.marks = {3: False}
+    assert stored() == {1: True, 2: False, 3: False}
+    refine(one, {1: True})
+    assert stored() == {1: True, 3: False}
+    one.feedback.undo.click()
+    assert stored() == {3: False}
+
+
+def test_a_verdict_given_elsewhere_replaces_a_waiting_mark(own):
+    own.search(0).save("Ada")
+    view = SearchView(own.search(name="Ada"))
+    view.feedback.grid.marks = {7: False, 8: False}
+    view.search.mark([7])
+    view.show()
+    click(view, "Undo")
+    assert view.search.marks == own.search(name="Ada").marks == {7: True}
+
+
+def test_a_suggested_appearance_can_be_confirmed_where_it_plays(cast):
+    def statuses():
+        return {hit["clip"]: hit["status"] for recording in view.timeline.recordings for hit in recording["hits"]}
+
+    view = widgets.AppearancesView(cast.search(0))
+    view.threshold.value = 0.05
+    clip = next(clip for clip, status in statuses().items() if status == "suggested")
+    request(view.timeline, "pick", clip=clip, start=0.0, end=1.0)
+    assert view.player.showing["video"][4:8] == b"ftyp"
+    click(view, "✓ It is this person")
+    assert statuses()[clip] == "confirmed" and view.search.marks == {clip: True}
+
+
+def test_one_face_of_a_photo_and_a_stretch_of_video_make_one_search(cast, tmp_path):
+    whole = cast.clips.index[cast.clips["has_face"] & cast.clips["has_voice"]]
+    left, right = (next(media.frames(cast.source(clip))).image() for clip in whole[:2])
+    Image.fromarray(np.hstack([left, right])).save(tmp_path / "two.png")
+    picked = []
+    picker = FileQuery(cast, picked.extend)
+    picker.path.value = str(tmp_path / "two.png")
+    picker.path.value = str(cast.source(whole[0]))
+    photo, video = picker.examples
+    request(photo.faces, "pick", clip=1)
+    video.start.value, video.end.value = 2, 1
+    assert "range" in video.error
+    video.start.value, video.end.value = 0.5, 2.5
+    picker.go.click()
+    assert [query.has_voice for query in picked] == [False, True]
+    assert picked[0].poster == cast.examples(tmp_path / "two.png")[1].poster
+    assert len(SearchView(cast.search(picked)).example.tiles) == 2
+    picker.path.value = str(tmp_path / "missing.jpg")
+    assert "missing.jpg" in picker.error
+
+
+def test_a_visitor_gets_no_path_field_and_changes_nothing(own, monkeypatch):
+    own.search(0).save("Ada")
+    before = own.path.read_bytes()
+    monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", Visit(visitor=True).as_header(str(own.path), ["/host/secret"]))
+    view = SearchView(widgets.open_collection().search(name="Ada"))
+    refine(view, {1: True})
+    view.tab.value = NAMING
+    assert not {"Save", "Rename", "Forget…"} & {getattr(found, "description", "") for found in descendants(view)}
+    assert [found.label for found in descendants(view) if isinstance(found, widgets.Download)] == [
+        "CSV",
+        "JSON",
+        "WebVTT",
+    ]
+    assert not hasattr(FileQuery(view.collection, print), "path") and not view.collection.notes
+    view.guard(lambda: open(own.path.parent / "nothing.mp4").close())()  # noqa: PTH123
+    assert "nothing.mp4" in view.error and str(own.path.parent) not in view.error
+    assert view.search.marks == {1: True} and own.path.read_bytes() == before

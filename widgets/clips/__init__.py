@@ -1,0 +1,1 @@
+"""Showing clips: the grid, the player, the picker and the map."""

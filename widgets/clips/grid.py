@@ -1,0 +1,139 @@
+"""The clip grid: posters that play, score bars, and relevance toggles. One widget holds all tiles, for speed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+import personsearch as ps
+from personsearch.queries import Query
+
+from ..common.assets import script, style
+from ..common.panel import Interactive
+from .player import clock, outline
+
+
+class ClipGrid(Interactive):
+    """Clips as tiles. A click or the space bar plays one; with `markable`, Y and N judge it."""
+
+    _esm, _css = script("clips/grid.js"), style("clips/grid.css")
+    tiles: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
+    marks: "traitlets.Dict[int, bool]" = traitlets.Dict().tag(  # type: ignore[assignment]
+        sync=True,
+        to_json=lambda marks, _widget: {str(clip): bool(mark) for clip, mark in marks.items()},
+        from_json=lambda marks, _widget: {int(clip): bool(mark) for clip, mark in marks.items()},
+    )
+    markable = traitlets.Bool().tag(sync=True)
+    selected = traitlets.CInt(None, allow_none=True).tag(sync=True)
+    size = traitlets.Int().tag(sync=True)  # least width of a tile, in pixels
+    label = traitlets.Unicode().tag(sync=True)  # for screen readers
+    empty = traitlets.Unicode().tag(sync=True)  # shown when there is no tile
+    pick_label = traitlets.Unicode().tag(sync=True)
+    submit_label = traitlets.Unicode().tag(sync=True)
+    wants_focus = traitlets.Bool().tag(sync=True)
+
+    def __init__(
+        self,
+        collection: ps.Collection,
+        ids: Iterable[int] = (),
+        captions: Sequence[str] | None = None,
+        markable: bool = False,
+        size: int = 116,
+        label: str = "Clips",
+        empty: str = "",
+    ) -> None:
+        super().__init__(markable=markable, size=size, label=label, empty=empty)
+        self.collection = collection
+        self._pick_handlers: list[Callable[[int], object]] = []
+        self._submit_handlers: list[Callable[[], object]] = []
+        self.show(ids, captions)
+
+    @property
+    def ids(self) -> list[int]:
+        """The clips on show, in order."""
+        return [tile["clip"] for tile in self.tiles]
+
+    def show(self, ids: Iterable[int], captions: Sequence[str] | None = None) -> None:
+        """Replace the tiles."""
+        tiles = self._tiles([int(clip) for clip in ids])
+        if captions is not None:
+            tiles = [tile | {"caption": str(caption)} for tile, caption in zip(tiles, captions, strict=True)]
+        self.tiles = tiles
+
+    def show_page(self, page: pd.DataFrame, answers: Mapping[int, bool] | None = None) -> None:
+        """Show rows of `search.page()` or `search.ranking()` with rank, bars and reason, and any true `answers`."""
+        tiles = self._tiles(page.index.tolist())
+        for position, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True), 1):
+            why = result.get("why")
+            tile["rank"] = int(result.get("rank", position))
+            tile["bars"] = {name: _bar(result[f"{name}_score"], result[f"has_{name}"]) for name in ("face", "voice")}
+            tile["caption"] = f"by {why}" if why else "weak match" if "why" in result else ""
+            if why == "via":
+                tile["via"] = self._tiles([int(result["via"])])[0]
+                tile["caption"] = f"via clip {result['via']}"
+            tile["answer"] = None if answers is None else answers.get(tile["clip"])
+        self.tiles = tiles
+
+    def show_queries(self, queries: Sequence[int | Query]) -> None:
+        """Show a search's examples. One from outside cannot be played, and is picked by its place in the list."""
+        self.tiles = [
+            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query)
+            for place, query in enumerate(queries)
+        ]
+
+    def take_focus(self) -> None:
+        """Put the keyboard on the first tile, as soon as the grid is on the page."""
+        self.wants_focus = True
+
+    def on_pick(self, handler: Callable[[int], object], label: str = "Choose") -> None:
+        """Give every tile a button, which calls `handler(clip)`."""
+        self._pick_handlers.append(handler)
+        self.pick_label = label
+
+    def on_submit(self, handler: Callable[[], object], label: str = "Refine") -> None:
+        """Give a markable grid a button, which calls `handler()` once `marks` is up to date."""
+        self._submit_handlers.append(handler)
+        self.submit_label = label
+
+    def _tiles(self, ids: list[int]) -> list[dict[str, Any]]:
+        rows = self.collection.clips.loc[ids, ["file", "start", "end"]].itertuples(index=False)
+        return [
+            {"clip": clip, "poster": self.collection.poster(clip), "place": _place(*row)}
+            for clip, row in zip(ids, rows, strict=True)
+        ]
+
+    def _on_play(self, clip: int) -> None:
+        self.send({"clip": clip, "box": outline(self.collection, clip)}, [self.collection.preview(clip)])
+
+    def _on_pick(self, clip: int) -> None:
+        for handler in self._pick_handlers:
+            handler(clip)
+
+    def _on_shown(self) -> None:
+        """While the user looks at a page to mark, load what the first click will need. It takes about a second."""
+        for module in ("personsearch.media", "sklearn.svm"):
+            import_module(module)
+
+    def _on_submit(self, marks: dict[str, bool]) -> None:
+        # The marks come along because the browser holds back changes of state while the kernel is busy.
+        self.set_state({"marks": marks})
+        for handler in self._submit_handlers:
+            handler()
+
+
+def _outside(place: int, query: Query) -> dict[str, Any]:
+    senses = [sense for sense, has in (("face", query.has_face), ("voice", query.has_voice)) if has]
+    return {"clip": place, "poster": query.poster, "outside": True, "caption": " and ".join(senses)}
+
+
+def _bar(score: float, has: bool) -> float | str:
+    """The bar's length, or why there is none."""
+    if pd.isna(score):
+        return "not used" if has else "none"
+    return round(float(score), 3)
+
+
+def _place(file: str, start: float, end: float) -> str:
+    return "" if pd.isna(file) or pd.isna(end) else f"{file} · {clock(start)}–{clock(end)}"

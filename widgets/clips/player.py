@@ -1,0 +1,50 @@
+"""One clip, or any stretch of its recording, with the face that is meant outlined."""
+
+import traitlets
+
+import personsearch as ps
+
+from ..common.assets import script, style
+from ..common.panel import Interactive
+
+
+def clock(seconds: float) -> str:
+    """1:05, or 2:01:05."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+def outline(collection: ps.Collection, clip: int) -> list[float] | None:
+    """The clip's face as fractions of the picture, in a form that can be sent to the browser."""
+    box = collection.box(clip)
+    return None if box is None else [float(side) for side in box]
+
+
+class Screen(Interactive):
+    """A video with its caption, and controls to play it."""
+
+    _esm, _css = script("clips/player.js"), style("clips/screen.css")
+    showing = traitlets.Dict().tag(sync=True)
+
+    def show(self, video: bytes, name: str, start: float, end: float, **face: object) -> None:
+        """Play `video`, which is the stretch of `name` from `start` to `end`."""
+        self.showing = {}  # so that playing the same again is a change
+        self.showing = {"video": video, "caption": f"{name} · {clock(start)}–{clock(end)}", **face}
+
+
+class Player(Screen):
+    """A video player for the clips of a collection."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.collection = collection
+
+    def play(self, clip: int, start: float | None = None, end: float | None = None) -> None:
+        """Play a clip, or the range from `start` to `end` of the file that it comes from."""
+        clip = self.collection.check_id(clip)
+        [about] = self.collection.clips.loc[[clip]].to_dict("records")
+        first, last = float(about["start"]), float(about["end"])
+        start, end = first if start is None else start, last if end is None else end
+        video, box = self.collection.preview(clip, start, end), outline(self.collection, clip)
+        boxed = [first - start, last - start]  # outside its own clip, the face is somewhere else
+        self.show(video, about["file"], start, end, box=box, boxed=boxed)

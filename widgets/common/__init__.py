@@ -1,0 +1,1 @@
+"""What every view is built from: panels, plots, tables, pictures, background work, uploads and downloads."""

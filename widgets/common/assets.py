@@ -1,0 +1,23 @@
+"""A widget's script and style, each with what it imports: a widget sends the browser one text of each."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def script(path: str | Path) -> str:
+    """The module at `path`, with each `import { a } from "./b.js"` replaced by that module in a scope of its own."""
+
+    def inline(found: re.Match[str]) -> str:
+        module = re.sub(r"^export ", "", script(file.parent / found[2]), flags=re.MULTILINE)
+        return f"const {found[1]} = (() => {{\n{module}\nreturn {found[1]};\n}})();"
+
+    file = ROOT / path
+    return re.sub(r'import ({.+}) from "(.+)";', inline, file.read_text(encoding="utf-8"))
+
+
+def style(path: str | Path) -> str:
+    """The style sheet at `path`, with each `@import` replaced by that sheet."""
+    file = ROOT / path
+    return re.sub(r'@import "(.+)";', lambda found: style(file.parent / found[1]), file.read_text(encoding="utf-8"))

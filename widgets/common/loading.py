@@ -1,0 +1,68 @@
+"""The first cell of every notebook: which collection it works on."""
+
+import os
+import time
+import warnings
+from pathlib import Path
+
+import ipywidgets
+from IPython.display import display
+
+import personsearch as ps
+from personsearch.datasets.folder import default_path
+
+from . import visit
+from .panel import Panel, Text, set_visible
+
+
+def open_collection(source: str | os.PathLike[str] | None = None) -> ps.Collection:
+    """A folder of recordings or an index; without one, the dashboard's chosen collection, or the synthetic cast."""
+    this = visit.current()
+    if this.visitor:
+        warnings.simplefilter("ignore")  # they go to the browser, and name the host's folders
+        if source is not None and Path(source).expanduser().is_dir():  # a visitor never starts any indexing
+            source = default_path([Path(source).expanduser().resolve()])
+    if source is None and this.index:
+        chosen = ps.load(this.index, models=this.models, read_only=this.visitor)
+        chosen.notes = list(this.notes)
+        return chosen
+    if source is not None and not Path(source).expanduser().is_dir():
+        return ps.load(Path(source).expanduser(), models=this.models, read_only=this.visitor)
+    bar = ProgressBar()
+    try:
+        if source is None:
+            return ps.datasets.synthetic(progress=bar.report)
+        return ps.index(Path(source).expanduser(), models=this.models, progress=bar.report)
+    finally:
+        set_visible(bar, False)
+
+
+class Stopwatch:
+    """Turns reports of progress into a sentence with the time remaining."""
+
+    def __init__(self) -> None:
+        self._stage, self._started, self._done_at_start = "", 0.0, 0
+
+    def read(self, stage: str, done: int, total: int) -> str:
+        if stage != self._stage or done < self._done_at_start:
+            self._stage, self._started, self._done_at_start = stage, time.monotonic(), done
+        sentence = f"{stage[:1].upper()}{stage[1:]}: {done:,} of {total:,}"
+        if done in (self._done_at_start, total):
+            return sentence
+        seconds = (time.monotonic() - self._started) / (done - self._done_at_start) * (total - done)
+        left = f"{max(1, seconds):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+        return f"{sentence}, about {left} left"
+
+
+class ProgressBar(Panel):
+    """A bar with the time remaining. Pass `.report` as `progress=`; the bar displays itself at the first report."""
+
+    def __init__(self) -> None:
+        self._bar, self._text, self._stopwatch = ipywidgets.FloatProgress(max=1), Text(kind="note"), Stopwatch()
+        super().__init__([self._bar, self._text])
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        if not self._text.value:
+            display(self)  # type: ignore[no-untyped-call]
+        self._text.value = self._stopwatch.read(stage, done, total)
+        self._bar.value = done / max(total, 1)

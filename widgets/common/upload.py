@@ -1,0 +1,68 @@
+"""Files from the browser. They come in pieces, because a kernel's channel drops any message over 10 MB."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path, PureWindowsPath
+
+import traitlets
+
+from personsearch.errors import InputError
+
+from . import visit
+from .assets import script, style
+from .panel import Interactive, describe
+
+UPLOAD_LIMIT = 200_000_000
+"""Bytes that one page may hold at a time."""
+
+
+class Upload(Interactive):
+    """A button, and a place to drop files. `on_file(path)` gets each; it lasts no longer than the page."""
+
+    _esm, _css = script("common/upload.js"), style("common/theme.css")
+    label = traitlets.Unicode().tag(sync=True)
+    accept = traitlets.Unicode().tag(sync=True)
+    multiple = traitlets.Bool().tag(sync=True)
+    limit = traitlets.Int().tag(sync=True)
+
+    def __init__(
+        self,
+        label: str,
+        on_file: Callable[[Path], object],
+        extensions: Iterable[str] = (),
+        multiple: bool = False,
+        limit: int = UPLOAD_LIMIT,
+    ) -> None:
+        super().__init__(label=label, accept=",".join(sorted(extensions)), multiple=multiple, limit=limit)
+        if not multiple:
+            self.add_class("ps-control")
+        self._handler = on_file
+        self._folder = tempfile.TemporaryDirectory(prefix="personsearch-upload-", dir=visit.current().scratch)
+        self._arriving: Path | None = None
+
+    def _on_piece(self, piece: memoryview, name: str, offset: int, size: int) -> None:
+        try:
+            self._receive(piece, name, offset, size)
+            self.send({"more": self._arriving is not None})
+        except Exception as error:  # the browser lists one problem for each file, and goes on with the rest
+            if self._arriving is not None:
+                self._arriving.unlink(missing_ok=True)
+            self._arriving = None
+            self.send({"problem": describe(error)})
+
+    def _receive(self, piece: memoryview, name: str, offset: int, size: int) -> None:
+        folder = Path(self._folder.name)
+        held = sum(path.stat().st_size for path in folder.glob("*/*"))
+        if held + max(size - offset, len(piece)) > self.limit:
+            raise InputError(
+                f"With {name}, this page would hold more than {self.limit / 1e6:g} MB. Remove a file first."
+            )
+        if offset == 0:  # a folder each keeps the file's own name for messages; a Windows path knows both separators
+            self._arriving = Path(tempfile.mkdtemp(dir=folder)) / (PureWindowsPath(name).name.strip(".") or "upload")
+        if self._arriving is None:
+            raise InputError(f"The upload of {name} was interrupted. Try again.")
+        with self._arriving.open("ab") as file:
+            file.write(piece)
+        if offset + len(piece) >= size:
+            self._handler(self._arriving)
+            self._arriving = None

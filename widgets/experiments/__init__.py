@@ -1,0 +1,1 @@
+"""The evaluation and tuning pages."""

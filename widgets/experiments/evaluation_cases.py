@@ -1,0 +1,211 @@
+"""The sections of the evaluation that look closely at one way of searching, or at two."""
+
+from collections.abc import Callable
+
+import ipywidgets
+import pandas as pd
+
+from personsearch import evaluation, tables
+from personsearch.errors import InputError
+from personsearch.evaluation import Experiment
+from personsearch.evaluation.reports import SECONDS_PER_CLIP
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings
+
+from ..common.chart import Axis, Bars, Chart, Line, Points, Rule
+from ..common.download import Download
+from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.table import Table
+from .captions import AP, ROUND, caption, control, curve, verdict
+from .controls import SettingsControls, learner_name, spell
+from .evaluation_paper import Section
+
+
+class CaseControls(SettingsControls):
+    """A modality, a learner and a fusion rule."""
+
+    def __init__(self, experiment: Experiment, changed: Callable[[], object]) -> None:
+        super().__init__(experiment, ["modality", "learner", "fusion"])
+        self.box = row(*self.controls.values())
+        self.on_change(changed)
+
+    def case(self, experiment: Experiment) -> tuple[str, Settings]:
+        return experiment.case(self.modality, self.apply(experiment.settings))
+
+    def name(self, experiment: Experiment) -> str:
+        modality, settings = self.case(experiment)
+        return f"{learner_name(settings.learner)}, {modality}" + f", {spell(settings.fusion)}" * (modality == "both")
+
+    def caption(self, experiment: Experiment, queries: list[int]) -> str:
+        return f"{self.name(experiment)} · {caption(experiment, len(queries))}"
+
+
+class Effort(Section):
+    def __init__(self, controls: CaseControls) -> None:
+        self.controls = controls
+        self.time = Chart("Minutes of watching", Axis("Minutes"))
+        self.recall = Chart("Recall against clips viewed", Axis("Clips viewed"), Axis("Recall", (0, 1)))
+        self.table = Table(title="Effort by round", digits=2)
+        super().__init__(
+            f"At {SECONDS_PER_CLIP} seconds to play and judge a clip, as the paper reckons: "
+            "how long does a search take, and how much of the person has it found by then?",
+            controls.box,
+            row(self.time, self.recall),
+            self.table,
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        if experiment.settings.rounds < 1:
+            raise InputError("With no round the user sees no clip, so there is no effort to count.")
+        case, note = self.controls.case(experiment), self.controls.caption(experiment, queries)
+        rows, rounds = (
+            evaluation.effort(experiment, *case, queries, progress),
+            experiment.summaries([case], queries, progress),
+        )
+        names = ["Browsing by hand", *(f"Up to round {number}" for number in rows["round"][::-1])]
+        minutes = [rows["minutes_by_hand"].iloc[0], *rows["minutes"][::-1]]
+        bars = Bars(range(len(names)), minutes, horizontal=True, written=True)
+        self.time.draw(bars, y=Axis(categories=names), note=note)
+        viewed = rounds["viewed"].max()
+        by_hand = Line(
+            [0, viewed], [0, viewed / (len(experiment.collection) - 1)], "By hand", 1, dash="dotted", markers=False
+        )
+        searching = curve(rounds, "Searching", "accent", "recall", "viewed")
+        self.recall.draw(searching, *control(rounds, "recall", "viewed"), by_hand, note=note)
+        headings = {
+            "round": "Round",
+            "viewed": "Different clips viewed",
+            "recall": "Recall",
+            "minutes": "Minutes",
+            "saving": "Times quicker than by hand",
+        }
+        self.table.note = note
+        self.table.show(rows[list(headings)].rename(columns=headings))
+
+
+class PrecisionRecall(Section):
+    def __init__(self, controls: CaseControls) -> None:
+        self.controls = controls
+        self.chart = Chart("Precision against recall", Axis("Recall", (0, 1)), Axis("Precision", (0, 1)), height=340)
+        super().__init__(
+            "Going down the ranking, recall is the share of the person's clips passed so far, and precision the share "
+            "of the passed clips that show the person. Precision is interpolated, then averaged over the queries.",
+            controls.box,
+            self.chart,
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        rows = evaluation.precision_recall(experiment, *self.controls.case(experiment), queries, progress)
+        lines = [
+            curve(own, f"Round {number}" if number else "QBE", number - 1 if number else "muted", "precision", "recall")
+            for number, (_, own) in enumerate(rows.groupby("round"))
+        ]
+        self.chart.draw(*lines, note=self.controls.caption(experiment, queries))
+
+
+class Pair(Section):
+    def __init__(self, first: CaseControls, second: CaseControls) -> None:
+        self.sides = first, second
+        self.result = Text(kind="stat")
+        self.rounds = Chart("AP by round", ROUND, AP)
+        self.people = Chart(
+            "A minus B, person by person", Axis("People, by difference", ticks=[]), Axis("Difference in AP")
+        )
+        super().__init__(
+            "Both sides get the same queries, and the interval is that of their differences. "
+            "So a small gain can be clear even where the two bands overlap.",
+            row(*(card(Text(name, "heading"), side.box) for name, side in zip("AB", self.sides, strict=True))),
+            self.result,
+            row(self.rounds, self.people),
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        runs = experiment.frames([side.case(experiment) for side in self.sides], queries, progress)
+        comparison, note = evaluation.compare(runs[0], runs[1]), caption(experiment, len(queries))
+        conclusion = f"A is {verdict(comparison)}" if comparison.clear else verdict(comparison).capitalize()
+        self.result.value = f"{conclusion}: AP {comparison}"
+        lines = [
+            curve(evaluation.summarise(own), f"{name}: {side.name(experiment)}", colour)
+            for name, side, own, colour in zip("AB", self.sides, runs, (0, 1), strict=True)
+        ]
+        self.rounds.draw(*lines, note=note)
+        first, second = (evaluation.last_round(own).groupby("person")["ap"].mean() for own in runs)
+        gains = (first - second).sort_values()
+        mean = Rule(y=comparison.difference, label="Mean over the queries", colour="accent")
+        self.people.draw(Rule(y=0, dash="solid"), mean, Points(range(len(gains)), gains, tips=gains.index), note=note)
+
+
+class Worst(Section):
+    def __init__(self, controls: CaseControls, panel: Panel) -> None:
+        self.controls = controls
+        self.table, self.opened = Table(title="The worst queries"), column()
+        self.back = panel.button("Back to the worst queries", self.close)
+        self.table.on_pick(panel.guard(self.open), "Open in search")
+        explanation = "The queries with the lowest AP at the last round. Open one to see and hear what went wrong."
+        super().__init__(explanation, controls.box, self.table, self.opened)
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        self._experiment = experiment
+        rows = evaluation.worst_queries(experiment, *self.controls.case(experiment), queries=queries, progress=progress)
+        headings = {
+            "person": "Person",
+            "file": "File",
+            "has_face": "Face",
+            "has_voice": "Voice",
+            "first_ap": "AP of QBE",
+            "ap": "AP",
+            "nar": "NAR",
+        }
+        self.table.note = self.controls.caption(experiment, queries)
+        self.table.show(rows[list(headings)].dropna(axis="columns").rename(columns=headings).rename_axis("Clip"))
+
+    def open(self, clip: int) -> None:
+        """Show the search view for this query, with the settings that were evaluated."""
+        from ..search.search_view import SearchView
+
+        experiment = self._experiment
+        settings = self.controls.apply(experiment.settings)
+        search = experiment.collection.search(
+            clip, self.controls.modality, features=experiment.features, settings=settings
+        )
+        self.opened.children = [row(self.back, Text(f"Searching from clip {clip}", "heading")), SearchView(search)]
+        set_visible(self.table, False)
+
+    def close(self) -> None:
+        self.opened.children = []
+        set_visible(self.table, True)
+
+
+class Export(Section):
+    def __init__(self, controls: CaseControls) -> None:
+        self.controls, self.note = controls, Text(kind="note")
+        self.files: dict[str, str] = {}
+        labels = {"run.txt": "TREC run", "qrels.txt": "TREC qrels", "queries.csv": "Every query and round (CSV)"}
+        self.buttons = row(*(self._button(label, name) for name, label in labels.items()))
+        set_visible(self.buttons, False)
+        super().__init__(
+            "The rankings after the last round, and the clips that are relevant to each query, by clip id. "
+            "trec_eval qrels.txt run.txt gives the same AP under the name “map”.",
+            controls.box,
+            self.buttons,
+            self.note,
+        )
+
+    def _button(self, label: str, name: str) -> ipywidgets.Widget:
+        return Download(label, name, lambda: self.files[name])
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        set_visible(self.buttons, False)
+        self.note.value = ""
+        if len(queries) < len(experiment.queries):  # a file of some queries would be taken for one of all
+            return
+        case = self.controls.case(experiment)
+        runs: pd.DataFrame = experiment.runs(*case, progress=progress)
+        self.files = {
+            "run.txt": evaluation.trec_run(experiment, *case, progress=progress),
+            "qrels.txt": evaluation.trec_qrels(experiment),
+            "queries.csv": tables.to_csv(runs.assign(protocol=experiment.protocol)),
+        }
+        ap = evaluation.last_round(runs)["ap"].mean()
+        self.note.value = f"{self.controls.caption(experiment, queries)} · AP {ap:.4f}"
+        set_visible(self.buttons, True)

@@ -1,0 +1,88 @@
+"""The paper's whole evaluation on a labelled collection, and what the paper left out."""
+
+from collections.abc import Callable
+
+import ipywidgets
+
+import personsearch as ps
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings
+
+from ..common.background import Background
+from ..common.panel import Panel, Text, card, column, row
+from .captions import remarks, samples
+from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_settings
+from .evaluation_cases import CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
+from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, TableOne
+
+
+class EvaluationView(Panel):
+    """Only the section on show is computed: from a few queries at once, then from all in the background."""
+
+    def __init__(
+        self,
+        collection: ps.Collection,
+        settings: Settings | None = None,
+        protocol: str = "paper",
+        features: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.work = Background(self)
+        with self.reporting():
+            self.conditions = Conditions(collection, protocol, features)
+            self._build(starting_settings(settings, USUAL[protocol]))
+            self.refresh()
+
+    def _build(self, settings: Settings) -> None:
+        conditions, refresh = self.conditions, self.guard(self.refresh)
+        experiment = conditions.experiment(settings)
+        self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
+        self.sizes.on_change(refresh)
+        case = CaseControls(experiment, refresh)
+        rival = conditions.experiment(settings.replace(learner="gaussian"))
+        # Built when first shown, since every figure adds to the time that the page takes to load.
+        self._makers: dict[str, Callable[[], Section]] = {
+            "Table I": lambda: TableOne(experiment),
+            "Learners": Learners,
+            "Result set size": lambda: PageSize(experiment),
+            "Fusion rules": Fusion,
+            "Effort": lambda: Effort(case),
+            "Precision–recall": lambda: PrecisionRecall(case),
+            "Findings": Findings,
+            "Compare two": lambda: Pair(case, CaseControls(rival, refresh)),
+            "Worst queries": lambda: Worst(case, self),
+            "Export": lambda: Export(case),
+        }
+        self.sections: dict[str, Section] = {}
+        self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
+        self.watch([conditions.protocol], self._change_protocol)
+        self.watch([*conditions.controls[1:], self.tabs], self.refresh)
+        self.explanation, self.remarks, self.body = Text(kind="note"), Text(kind="warning"), column()
+        controls = row(conditions.protocol, *self.sizes.controls.values(), *conditions.controls[1:])
+        self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
+
+    def _change_protocol(self) -> None:
+        """Each protocol has its usual page size and rounds, unless the user has chosen others."""
+        settings, usual = self.sizes.settings, USUAL[self.conditions.protocol.value]
+        if any((settings.page, settings.rounds) == (one.page, one.rounds) for one in USUAL.values()):
+            settings = settings.replace(page=usual.page, rounds=usual.rounds)
+        self.sizes.set(settings)
+
+    def refresh(self) -> None:
+        """Draw the chosen section anew, under the chosen conditions."""
+        name = self.tabs.value
+        if name not in self.sections:
+            self.sections[name] = self._makers[name]()
+        section, settings = self.sections[name], self.sizes.settings
+        self.body.children = [section.box]
+        self.explanation.value = PROTOCOL_NOTES[self.conditions.protocol.value]
+        self.body.add_class("ps-stale")
+
+        def job(progress: Progress) -> None:
+            experiment = self.conditions.experiment(settings)
+            self.remarks.value = remarks(experiment)
+            for queries in samples(experiment):
+                section.draw(experiment, queries, progress)
+                self.body.remove_class("ps-stale")
+
+        self.work.run(job)

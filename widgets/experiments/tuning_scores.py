@@ -1,0 +1,104 @@
+"""The scores of the present settings, beside those of the pinned ones."""
+
+from dataclasses import dataclass, fields
+
+import pandas as pd
+
+from personsearch import evaluation
+from personsearch.evaluation import Comparison
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings
+
+from ..common.chart import Axis, Chart
+from ..common.panel import Text, column, row, set_visible
+from ..common.table import Table
+from .captions import ROUND, caption, control, curve, span, verdict
+from .controls import Conditions, learner_name, spell
+
+PERFECT = 0.9995  # an AP that prints as 1.000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything that the tuning controls choose."""
+
+    features: str
+    modality: str
+    settings: Settings
+
+    def values(self) -> dict[str, str]:
+        settings = {field.name: spell(getattr(self.settings, field.name)) for field in fields(self.settings)}
+        return {"features": self.features, "modality": self.modality} | settings
+
+    def apart_from(self, other: "Trial") -> str:
+        """The choices in which this differs from `other`."""
+        theirs = other.values()
+        return ", ".join(f"{name} {value}" for name, value in self.values().items() if value != theirs[name])
+
+
+class Scores:
+    """AP and NAR as figures and by round. Pins are scored under the present protocol, on the same queries."""
+
+    def __init__(self, conditions: Conditions) -> None:
+        self.conditions = conditions
+        self.pins: list[Trial] = []
+        self.comparisons: dict[Trial, Comparison] = {}  # each pin's AP minus that of the present settings
+        self.ap, self.nar, self.gain = (Text("–", "stat") for _ in range(3))
+        self.ap_note, self.nar_note, self.gain_note = (Text(" ", "note") for _ in range(3))
+        self.charts = {
+            "ap": Chart("AP by round (higher is better)", ROUND, Axis("AP"), height=200),
+            "nar": Chart("NAR by round (lower is better)", ROUND, Axis("NAR"), height=200),
+        }
+        self.table = Table(title="Pinned settings")
+        set_visible(self.table, False)
+        figures = (self.ap, self.ap_note), (self.nar, self.nar_note), (self.gain, self.gain_note)
+        stats = row(*(column(*figure) for figure in figures)).add_class("ps-stats")
+        self.box = column(stats, row(*self.charts.values()), self.table)
+
+    def draw(self, trial: Trial, rows: pd.DataFrame, progress: Progress) -> None:
+        """`rows` is one of the estimates that `evaluation.refine` yields for `trial`."""
+        experiment, last = self.conditions.experiment(trial.settings, trial.features), rows.iloc[-1]
+        note = caption(experiment, last["queries"])
+        self.ap.value, self.nar.value = f"AP {last['ap']:.3f}", f"NAR {last['nar']:.3f}"
+        self.ap_note.value = f"95% interval {span(last['ap_low'], last['ap_high'])}"
+        self.nar_note.value = f"95% interval {span(last['nar_low'], last['nar_high'])}"
+        self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+z.3f}"
+        self.gain_note.value = "AP over no learning" if "control_ap" in rows else "AP over query by example"
+        if rows["ap"].min() > PERFECT:
+            self.gain_note.value = "Perfect from the start: nothing to gain"
+        pinned = self._score_pins(trial, experiment.chosen(None)[: last["queries"]], note, progress)
+        now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
+        for measure, chart in self.charts.items():
+            pins = [
+                curve(own[["round", measure]], f"Pin {number}", number, measure, width=1.5)
+                for number, own in enumerate(pinned, 1)
+            ]
+            flat = all(own["ap"].min() > PERFECT for own in (rows, *pinned))  # an axis would close in on nothing
+            y = Axis(measure.upper(), (0, 1) if flat else None)
+            chart.draw(curve(rows, now, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
+
+    def _score_pins(self, trial: Trial, queries: list[int], note: str, progress: Progress) -> list[pd.DataFrame]:
+        pins, self.comparisons = list(self.pins), {}
+        set_visible(self.table, bool(pins))
+        if not pins:
+            return []
+        now, *runs = (
+            self.conditions.experiment(one.settings, one.features).runs(
+                one.modality, queries=queries, progress=progress
+            )
+            for one in (trial, *pins)
+        )
+        summaries, lines = [evaluation.summarise(own) for own in runs], []
+        for pin, own, summary in zip(pins, runs, summaries, strict=True):
+            self.comparisons[pin] = comparison = evaluation.compare(own, now)
+            lines.append(
+                {
+                    "Differs from now in": pin.apart_from(trial) or "nothing",
+                    "AP": summary["ap"].iloc[-1],
+                    "NAR": summary["nar"].iloc[-1],
+                    "AP against now, paired": f"{comparison}: {verdict(comparison)}",
+                }
+            )
+        self.table.note = note
+        self.table.show(pd.DataFrame(lines, index=pd.RangeIndex(1, len(pins) + 1, name="Pin")))
+        return summaries

@@ -1,0 +1,1 @@
+"""Pages that take one method apart: face detection, speaker turns and verification."""

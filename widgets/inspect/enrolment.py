@@ -1,0 +1,82 @@
+"""Who is to be verified, and from which clips."""
+
+from collections.abc import Sequence
+
+import ipywidgets
+import numpy as np
+import traitlets
+from numpy.typing import NDArray
+
+import personsearch as ps
+from personsearch.verification import Experts
+
+from ..common.panel import Panel, row
+
+MOST_GROUPS = 50
+Source = tuple[str, str | tuple[int, ...]]
+"""Where a person's clips come from, and their name there or the clips themselves."""
+
+
+class Enrolment(Panel):
+    """A choice among the clips `given`, the saved people and the labelled people; failing those, among clusters."""
+
+    value: "traitlets.List[int]" = traitlets.List()
+    """The clips to enrol from."""
+
+    def __init__(self, collection: ps.Collection, given: Sequence[int] | str | None = None) -> None:
+        super().__init__()
+        self.collection = collection
+        with self.reporting():
+            self.experts = Experts(collection.templates(), collection.mfccs())
+            self._build(given)
+
+    def check(self) -> None:
+        """Raise what the banner shows, for the views that depend on this choice."""
+        if self.error:
+            raise ps.InputError(self.error)
+
+    def _build(self, given: Sequence[int] | str | None) -> None:
+        collection = self.collection
+        people: list[tuple[str, Source]] = [(f"{name} (saved)", ("saved", name)) for name in collection.names]
+        people += [(str(name), ("label", name)) for name in sorted(collection.clips["person"].dropna().unique())]
+        if isinstance(given, str):
+            people.sort(key=lambda person: person[1][1] != given)
+            if not people or people[0][1][1] != given:
+                raise ps.InputError(f"Nobody is labelled or saved as {given!r}.")
+        elif given is not None:
+            people.insert(0, ("The clips given", ("given", tuple(map(collection.check_id, given)))))
+        if not people:
+            groups = enumerate(collection.gallery()["clips"][:MOST_GROUPS], 1)
+            people = [(f"Cluster {number}", ("cluster", tuple(map(int, clips)))) for number, clips in groups]
+        if not people:
+            raise ps.InputError("No clip of this collection has a face or a voice.")
+        self.person = ipywidgets.Dropdown(options=people, description="Person")
+        self.count = ipywidgets.IntSlider(min=1, description="Enrolment clips", continuous_update=False)
+        self.watch([self.person], self._choose_person)
+        self.watch([self.count], self._choose_clips)
+        self.children = [row(self.person, self.count)]
+        self._choose_person()
+
+    @property
+    def truth(self) -> NDArray[np.bool_] | None:
+        """Which clips show the person, if the labels name one person in the enrolment clips."""
+        labels = self.collection.clips["person"]
+        named = labels[self.value].dropna().unique()
+        return labels.eq(named[0]).fillna(False).to_numpy(bool) if len(named) == 1 else None
+
+    def _choose_person(self) -> None:
+        """Labels and clusters enrol from half of the clips, so that some are left to be found."""
+        (source, key), clips = self.person.value, self.collection.clips
+        if source == "saved":
+            self._known = self.collection.search(name=key).confirmed
+        elif source == "label":  # session by session, so that the rest are from others
+            self._known = clips[clips["person"] == key].sort_values("session", kind="stable").index.tolist()
+        else:
+            self._known = list(key)
+        count = len(self._known) if source in ("saved", "given") else (len(self._known) + 1) // 2
+        with self.count.hold_trait_notifications():
+            self.count.max, self.count.value = max(len(self._known), 1), max(count, 1)
+        self._choose_clips()
+
+    def _choose_clips(self) -> None:
+        self.value = self._known[: self.count.value]

@@ -1,0 +1,184 @@
+"""Speaker turns at work: the BIC curve over the spectrogram of one recording, and each turn to play."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+import personsearch as ps
+from personsearch import media, voice
+from personsearch.evaluation.speaker_changes import TOLERANCE, count_changes, speaker_changes
+from personsearch.progress import Progress, track
+from personsearch.voice import turns
+from personsearch.voice.cepstrum import BANDS, Floats, cosine_basis, mel_spectrogram
+from personsearch.voice.speech import Mask
+
+from ..clips.player import Screen, clock
+from ..common.background import Background
+from ..common.chart import Axis, Chart, Heatmap, Line, Mark, Points, Rule, Span
+from ..common.download import Download
+from ..common.panel import Panel, Text, row, set_visible
+from ..common.table import Table
+
+PROGRAMME = "Synthetic programme"
+MOST_RECORDINGS = 500  # in the menu, longest first
+WORTH_OPENING = 15.0  # seconds: a collection with nothing longer opens on the synthetic programme
+SHOWN = 60  # seconds on the chart
+PIECE = 120  # seconds decoded at once
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A row for each frame of a file's sound. `truth` has the times at which the speaker changes, if they are known."""
+
+    path: Path
+    mel: Floats
+    mfcc: Floats
+    speech: Mask
+    truth: turns.Values | None
+
+    @classmethod
+    def read(cls, path: Path, progress: Progress, truth: turns.Values | None = None) -> "Recording":
+        info = media.probe(path)
+        if not info.has_audio:
+            raise ps.InputError(f"{path.name} has no sound.")
+        count, per_piece = int(info.duration / voice.HOP) + 1, round(PIECE / voice.HOP)
+        mel, speech = np.full((count, BANDS), np.nan, np.float32), np.zeros(count, bool)
+        firsts = range(0, count, per_piece)
+        for first in track(firsts, "Listening", len(firsts), progress):
+            samples = media.sound(path, first * voice.HOP, first * voice.HOP + PIECE)
+            piece = mel_spectrogram(samples)[: min(per_piece, count - first)]
+            mel[first : first + len(piece)] = piece
+            speech[first : first + len(piece)] = voice.speech_frames(samples)[: len(piece)]
+        return cls(path, mel, mel @ cosine_basis().T, speech, truth)
+
+
+class TurnsView(Panel):
+    """The turns of a file, of any recording of a collection, or of the synthetic programme. `turns` is the result."""
+
+    def __init__(self, source: ps.Collection | str | os.PathLike[str] | None = None) -> None:
+        super().__init__()
+        self.work, self.summary, self.score = Background(self), Text(kind="stat"), Text()
+        self.choice = ipywidgets.Dropdown(options=_recordings(source), description="Recording")
+        self.window = _slider("Window (s)", turns.WINDOW, 1, 8, 0.5)
+        self.penalty = _slider("Penalty λ", turns.PENALTY, 0.2, 2, 0.05)
+        self.start = ipywidgets.SelectionSlider(options=[0], description="Show from")
+        self.chart = Chart("One Gaussian against two", Axis("Seconds"), Axis("ΔBIC"), height=340)
+        self.chart.note = (
+            "Paper features: MFCCs alone. The spectrogram runs from 0 Hz up to 8 kHz. Click a turn to play it."
+        )
+        self.table, self.player = Table(title="Turns on the chart", digits=1), Screen()
+        self.chart.on_pick(self.guard(self.play))
+        self.table.on_pick(self.guard(self.play), "Play")
+        self.download = Download("Download RTTM", "turns.rttm", self.rttm)
+        self._results = Panel([self.summary, self.score, self.chart, row(self.table, self.player)])
+        self.children = [row(self.choice, self.download), row(self.window, self.penalty, self.start)]
+        self.children += (self.work, self._results)
+        self.watch([self.choice], self._open)
+        self.watch([self.window, self.penalty], lambda: self.work.run(self._find))
+        self.watch([self.start], self._draw)
+        self._open()
+
+    def rttm(self) -> str:
+        if self.recording is None:
+            raise ps.InputError("There are no turns yet.")
+        return voice.rttm(self.recording.path.stem, self.turns.spans)
+
+    def play(self, number: int) -> None:
+        """Play a turn, counted from 1."""
+        assert self.recording is not None
+        start, end = self.turns.spans[number - 1]
+        self.player.show(media.preview(self.recording.path, start, end), f"Turn {number}", start, end)
+        self._draw(number)
+
+    def _open(self) -> None:
+        self.recording: Recording | None = None
+        set_visible(self._results, False)
+        set_visible(self.start, False)
+        self.work.run(self._find)
+
+    def _read(self, progress: Progress) -> Recording:
+        if self.choice.value != PROGRAMME:
+            return Recording.read(self.choice.value, progress)
+        programme = ps.datasets.synthetic_programme(progress=progress)
+        return Recording.read(programme.path, progress, speaker_changes(programme.truth.query("heard")))
+
+    def _find(self, progress: Progress) -> None:
+        recording = self.recording or self._read(progress)
+        found = voice.find_turns(recording.mfcc, recording.speech, self.window.value, self.penalty.value)
+        progress("Finding turns", 1, 1)  # gives way here if the user has moved on
+        if self.recording is None:
+            starts = range(0, max(1, int(len(recording.mel) * voice.HOP) - SHOWN // 2), SHOWN // 2)
+            self.start.options = [(clock(start), start) for start in starts]
+            set_visible(self.start, len(starts) > 1)
+            self.download.filename, self.player.showing = f"{recording.path.stem}.rttm", {}
+        self.turns, self.recording = found, recording
+        self._summarise(recording)
+        self._draw()
+        set_visible(self._results, True)
+
+    def _summarise(self, recording: Recording) -> None:
+        count, seconds = len(self.turns.spans), recording.speech.sum() * voice.HOP
+        self.summary.value = f"{count} turn{'s' * (count != 1)} in {seconds:.0f} s of speech" if count else "No speech"
+        self.score.value = ""
+        if recording.truth is not None:
+            counts = count_changes(self.turns.changes, recording.truth)
+            self.score.value = (
+                f"{counts.right} of the {counts.true} true changes are found within {TOLERANCE} s, "
+                f"and {counts.found - counts.right} false: F is {counts.f:.2f}."
+            )
+
+    def _draw(self, playing: int | None = None) -> None:
+        if (recording := self.recording) is None:
+            return
+        first, found = round(self.start.value / voice.HOP), self.turns
+        mel = recording.mel[first : first + round(SHOWN / voice.HOP)]
+        start, end = first * voice.HOP, (first + len(mel)) * voice.HOP
+        inside = (start <= found.times) & (found.times <= end)
+        times, bic = found.times[inside], found.bic[inside]
+        low, high = 1.1 * bic.min(initial=-10), 1.25 * bic.max(initial=10)
+        lane, loudest = (low - 0.13 * (high - low), low), float(np.nan_to_num(mel, nan=-200).max())
+        kept = np.isin(times, found.changes)
+        dropped = np.isin(times, found.candidates) & ~kept
+        spans = {number: span for number, span in enumerate(found.spans, 1) if span[0] < end and span[1] > start}
+        marks: list[Mark] = [
+            Heatmap(mel.T, (start, end), (low, high), colour="voice", range=(loudest - 60, loudest), opacity=0.75),
+            Rule(y=0),
+            Line(times, bic, "ΔBIC", "text", markers=False, width=1.6),
+            Points(times[kept], bic[kept], "Change of speaker", "accent", shape="circle", size=5.5),
+            Points(times[dropped], bic[dropped], "Dropped on a second look", "text", shape="circle", hollow=True),
+        ]
+        if recording.truth is not None:
+            top = np.full(len(recording.truth), 0.95 * high)
+            marks.append(Points(recording.truth, top, "True change", "yes", shape="diamond", size=5))
+        for number, (since, until) in spans.items():
+            shade = 0.6 if number == playing else 0.18 + 0.14 * (number % 2)
+            edges = max(since, start), min(until, end)
+            marks.append(Span(*edges, "Turn", "accent", y=lane, text=str(number), id=number, opacity=shade))
+        self.chart.draw(*marks, x=Axis("Seconds", (start, end)), y=Axis("ΔBIC", (lane[0], high)))
+        rows = pd.DataFrame(spans.values(), pd.Index(spans, name="Turn"), ["From (s)", "To (s)"])
+        self.table.show(rows, strong=[playing])
+
+
+def _recordings(source: ps.Collection | str | os.PathLike[str] | None) -> list[tuple[str, Path | str]]:
+    """The menu's entries. The first is the one that opens."""
+    programme: list[tuple[str, Path | str]] = [(PROGRAMME, PROGRAMME)]
+    if isinstance(source, str | os.PathLike):
+        return [(Path(source).name, Path(source).expanduser()), *programme]
+    if source is None or source.features == "custom":
+        return programme
+    longest = source.recordings.query("has_audio").nlargest(MOST_RECORDINGS, "duration")
+    own: list[tuple[str, Path | str]] = [
+        (f"{file} ({clock(seconds)})", Path(path))
+        for file, seconds, path in zip(longest.index, longest["duration"], longest["path"], strict=True)
+    ]
+    if longest["duration"].max() >= WORTH_OPENING:
+        return own + programme
+    return programme + own
+
+
+def _slider(description: str, value: float, least: float, most: float, step: float) -> ipywidgets.FloatSlider:
+    return ipywidgets.FloatSlider(value, min=least, max=most, step=step, description=description)

@@ -1,0 +1,132 @@
+"""Two ways in which an evaluation misleads: by scoring the training data, and by trusting too few people."""
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+import personsearch as ps
+from personsearch import evaluation
+from personsearch.evaluation import PROTOCOLS, Experiment
+from personsearch.evaluation.intervals import interval
+from personsearch.progress import Progress
+from personsearch.retrieval import Settings, minkowski
+from personsearch.retrieval.arrays import Floats
+
+from ..common.background import Background
+from ..common.chart import Axis, Chart, Points, Rule, Span
+from ..common.chart_marks import Colour
+from ..common.panel import Panel, Text, row
+from ..experiments.captions import AP, ROUND, caption, curve
+from ..experiments.controls import SettingsControls
+from .material import SAMPLE, Material
+
+MOST_PEOPLE = 40
+
+
+def parrot(vectors: Floats, positives: Floats, negatives: Floats) -> Floats:
+    """A learner that learns nothing: query by example, with the marked clips moved to the two ends."""
+    distances = minkowski(vectors, positives[0])
+    marks = {row.tobytes(): sign for rows, sign in ((negatives, -1), (positives, 1)) for row in rows}
+    signs = np.array([marks.get(row.tobytes(), 0) for row in vectors])
+    return np.asarray(signs * (distances.max() + 1) - distances)
+
+
+def course_experiment(collection: ps.Collection, protocol: str, settings: Settings) -> Experiment:
+    """An experiment on the features that the other lessons use."""
+    return Experiment(collection, protocol, features=Material(collection).features, settings=settings)
+
+
+def harder_modality(experiment: Experiment) -> str:
+    """The voice if there is one: faces are often found at once, which leaves nothing to compare."""
+    return experiment.modalities()[-2]
+
+
+class ProtocolLab(Panel):
+    """The parrot, the SVM and no learning, under both protocols. `ap[protocol, name]` is the last round's."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.work, self.ap = Background(self), dict[tuple[str, str], float]()
+        with self.reporting():
+            start = Settings(page=25, rounds=3)
+            self.experiments = {protocol: course_experiment(collection, protocol, start) for protocol in PROTOCOLS}
+            self.controls = SettingsControls(self.experiments["paper"], ["page", "rounds"])
+            self.controls.on_change(lambda: self.work.run(self._compute))
+            self.charts = {protocol: Chart(f"Scored by the {protocol} protocol", ROUND, AP) for protocol in PROTOCOLS}
+            self.summary = Text()
+            self.children = [row(*self.controls.controls.values()), row(*self.charts.values()), self.summary, self.work]
+            self.work.run(self._compute)
+
+    def _compute(self, progress: Progress) -> None:
+        learners: dict[str, tuple[object, Colour]] = {
+            "SVM": ("svm", "accent"),
+            "Parrot": (parrot, 1),
+            "No learning": ("none", "muted"),
+        }
+        for protocol, experiment in self.experiments.items():
+            experiment.settings = self.controls.settings
+            modality, queries, lines = harder_modality(experiment), experiment.queries[:SAMPLE], []
+            for name, (learner, colour) in learners.items():
+                rows = evaluation.summarise(experiment.runs(modality, None, queries, progress, learner=learner))
+                dash = "dashed" if learner == "none" else "solid"
+                lines.append(curve(rows[["round", "ap"]], name, colour, dash=dash))
+                self.ap[protocol, name] = rows["ap"].iloc[-1]
+            self.charts[protocol].draw(*lines, note=f"{modality} · {caption(experiment, len(queries))}")
+        gain = {key: ap - self.ap[key[0], "No learning"] for key, ap in self.ap.items()}
+        self.summary.value = "\n".join(
+            f"Over no learning, the {name} gains {gain['paper', key]:+z.3f} under paper "
+            f"and {gain['strict', key]:+z.3f} under strict."
+            for key, name in (("Parrot", "parrot"), ("SVM", "SVM"))
+        )
+
+
+class Uncertainty(Panel):
+    """The AP of query by example on some of the people, with an interval over queries and one over people."""
+
+    def __init__(self, collection: ps.Collection) -> None:
+        super().__init__()
+        self.work, self._seed = Background(self), 0
+        with self.reporting():
+            self.experiment = course_experiment(collection, "strict", Settings(learner="none", rounds=0))
+            self._names = self.experiment.collection.clips["person"].iloc[self.experiment.queries].unique()
+            most = min(len(self._names), MOST_PEOPLE)
+            self.people = ipywidgets.IntSlider(min(8, most), min=1, max=most, description="People tested")
+            self.watch([self.people], lambda: self.work.run(self._compute))
+            self.chart, self.summary = Chart("Each dot is a query", y=AP, height=260), Text()
+            self.children = [
+                row(self.people, self.button("Other people", self._redraw)),
+                self.chart,
+                self.summary,
+                self.work,
+            ]
+            self.work.run(self._compute)
+
+    def _redraw(self) -> None:
+        self._seed += 1
+        self.work.run(self._compute)
+
+    def _compute(self, progress: Progress) -> None:
+        experiment, count = self.experiment, self.people.value
+        names = np.random.default_rng(self._seed).permutation(np.asarray(self._names))[:count]
+        person = experiment.collection.clips["person"].iloc[experiment.queries]
+        modality = harder_modality(experiment)
+        runs = experiment.runs(modality, None, person.index[person.isin(names)], progress)
+        over_people, over_queries = (interval(runs["ap"], runs[unit]) for unit in ("person", "query"))
+        column = pd.Index(names).get_indexer(pd.Index(runs["person"]))
+        jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(runs))
+        self.chart.draw(
+            Span(-0.5, count - 0.5, "95% interval over people", "accent", y=tuple(over_people), opacity=0.15),
+            Span(-0.5, count - 0.5, "over queries", 1, y=tuple(over_queries), opacity=0.35),
+            Rule(y=runs["ap"].mean(), label="Mean", colour="text"),
+            Points(column + jitter, runs["ap"], size=3, tips=[f"Clip {query}" for query in runs["query"]]),
+            x=Axis("Person", categories=list(names)),
+            note=f"query by example, {modality} · {experiment.protocol} protocol · {len(runs)} queries",
+        )
+        self.summary.value = (
+            f"Mean AP {runs['ap'].mean():.3f}. Resampling queries gives an interval {np.ptp(over_queries):.3f} wide; "
+            + (
+                f"resampling people gives {np.ptp(over_people):.3f}."
+                if count > 1
+                else "one person cannot be resampled."
+            )
+        )

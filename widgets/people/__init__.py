@@ -1,0 +1,1 @@
+"""The named people of a collection."""

@@ -1,0 +1,77 @@
+"""The answer to "where is this person?": merged time ranges, on timelines that play."""
+
+from collections.abc import Callable
+
+import ipywidgets
+import pandas as pd
+
+import personsearch as ps
+
+from ..clips.player import Player, clock
+from ..common.panel import Panel, Text, column, row, set_visible
+from .feedback import split
+from .timeline import MOST_RECORDINGS, Timeline
+
+
+class AppearancesView(Panel):
+    """A search's appearances, with a threshold to move. Judging one is a round, and calls `on_round()`."""
+
+    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None) -> None:
+        super().__init__()
+        self.search, self._on_round = search, on_round
+        self.threshold = ipywidgets.FloatSlider(0.5, min=0.05, max=0.95, step=0.05, description="Least score")
+        self.threshold.continuous_update = False
+        self.summary, self._advice = Text(kind="heading"), Text(kind="note")
+        self.player = Player(search.collection)
+        self.timeline = Timeline(search.collection, self._play)
+        self._judging = row(
+            self.button("✓ It is this person", lambda: self._judge(True)),
+            self.button("✕ It is someone else", lambda: self._judge(False)),
+        )
+        self._stage = column(self.player, self._judging)
+        self._stage.add_class("ps-sticky")
+        set_visible(self._stage, False)
+        self._found = row(self.timeline, self._stage)
+        self.children = [row(self.summary, self.threshold), self._advice, self._found]
+        self.watch([self.threshold], lambda: self.show(self._folder, self._file))
+        self.show()
+
+    def show(self, folder: str | None = None, file: str | None = None) -> None:
+        """Draw the appearances, in one folder or file if that is given."""
+        self._folder, self._file = folder, file
+        found = self.search.appearances(self.threshold.value, folder=folder, file=file)
+        self.timeline.show(found)
+        set_visible(self._found, not found.empty)
+        if found.empty:
+            self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
+            self._advice.value = (
+                "No clip is close enough. Lower the least score to see doubtful ones, or add an example."
+            )
+            return
+        self.summary.value = _summary(found)
+        cut = (
+            f" Only the best {MOST_RECORDINGS} recordings are drawn."
+            if found["file"].nunique() > MOST_RECORDINGS
+            else ""
+        )
+        self._advice.value = (
+            f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut}"
+        )
+
+    def _play(self, clip: int, start: float, end: float) -> None:
+        self.player.play(clip, start, end)
+        self._playing = clip
+        set_visible(self._stage, True)
+        set_visible(self._judging, clip not in self.search.queries)
+
+    def _judge(self, relevant: bool) -> None:
+        self.search.mark(*split({self._playing: relevant}))
+        self.show(self._folder, self._file)
+        self._on_round()
+
+
+def _summary(found: pd.DataFrame) -> str:
+    seconds = found["end"] - found["start"]
+    files = found["file"].nunique()
+    seen, heard = (clock(seconds[found[sense]].sum()) for sense in ("seen", "heard"))
+    return f"Seen for {seen} and heard for {heard}, in {files:,} recording{'s' * (files > 1)}"

@@ -1,0 +1,105 @@
+"""Asking with what you have: photos, sound files and stretches of video from outside the collection."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import ipywidgets
+
+import personsearch as ps
+from personsearch import media
+from personsearch.errors import InputError
+from personsearch.queries import Query
+
+from ..clips.grid import ClipGrid
+from ..common.panel import Panel, Text, row
+from ..common.upload import Upload
+from ..common.visit import is_visitor
+
+FIRST_SECONDS = 30.0
+"""How much of a long recording is looked at until the user sets a range."""
+
+
+class FileExample(Panel):
+    """One file: the range to use, and which of its faces."""
+
+    def __init__(self, collection: ps.Collection, path: Path, on_remove: Callable[["FileExample"], object]) -> None:
+        super().__init__(_dom_classes=["ps-card"])
+        self.collection, self.path, info = collection, path, media.probe(path)
+        seconds = {"min": 0, "max": round(info.duration + 0.05, 1), "step": 0.1, "layout": {"width": "150px"}}
+        self.start = ipywidgets.BoundedFloatText(0, description="From (s)", **seconds)
+        self.end = ipywidgets.BoundedFloatText(FIRST_SECONDS, description="To (s)", **seconds)
+        self._range = [] if info.is_still else [self.start, self.end]
+        self.faces, self._found = ClipGrid(collection, size=104, label=f"Faces in {path.name}"), Text(kind="note")
+        self.faces.on_pick(self._choose)
+        self._candidates: list[Query] = []
+        remove = self.button("Remove", lambda: on_remove(self))
+        self.children = [row(Text(path.name, "heading"), *self._range, remove), self._found, self.faces]
+        self.watch(self._range, self._analyse)
+        with self.reporting():  # a range with nobody in it can still be changed
+            self._analyse()
+
+    @property
+    def query(self) -> Query:
+        if not self._candidates:
+            raise InputError(
+                f"{self.path.name} gives no face and no voice to search with. Change its range, or remove it."
+            )
+        return self._candidates[self.faces.selected or 0]
+
+    def _analyse(self) -> None:
+        self._candidates, self._found.value = [], ""
+        self.faces.show([])
+        self._candidates = self.collection.examples(self.path, *(edge.value for edge in self._range))
+        self.faces.show_queries(self._candidates)
+        self.faces.pick_label = "This one" if len(self._candidates) > 1 else ""
+        self._choose(0)
+
+    def _choose(self, place: int) -> None:
+        self.faces.selected, count = place, len(self._candidates)
+        self._found.value = (
+            f"There are {count} faces. Which is the person? Face {place + 1} is chosen." if count > 1 else ""
+        )
+
+
+class FileQuery(Panel):
+    """Takes files by upload or, except from a visitor, by path. `on_pick(queries)` gets one example for each."""
+
+    def __init__(self, collection: ps.Collection, on_pick: Callable[[list[Query]], object]) -> None:
+        super().__init__()
+        self.collection, self.examples = collection, list[FileExample]()
+        self._uploaded: set[Path] = set()
+        advice = Text("Give a photo, a sound file or a video of the person. Several files can be used at once.", "note")
+        self.upload = Upload("Choose files…", self._add_upload, media.EXTENSIONS, multiple=True)
+        self._top = [advice, self.upload]
+        if not is_visitor():
+            self.path = ipywidgets.Text(
+                description="Or a path", placeholder="~/Pictures/portrait.jpg", continuous_update=False
+            )
+            self.path.layout.width = "480px"
+            self.watch([self.path], self._add_path)
+            self._top.append(row(self.path, self.button("Add", self._add_path)))
+        self.go = self.button("Search with these", lambda: on_pick([example.query for example in self.examples]))
+        self.go.button_style = "primary"
+        self._show()
+
+    def _add_upload(self, path: Path) -> None:
+        self._add(path)
+        self._uploaded.add(path)
+
+    def _add_path(self) -> None:
+        if self.path.value.strip():
+            self._add(Path(self.path.value.strip()).expanduser())
+            self.path.value = ""
+
+    def _add(self, path: Path) -> None:
+        self.examples.append(FileExample(self.collection, path, self._remove))
+        self._show()
+
+    def _remove(self, example: FileExample) -> None:
+        self.examples.remove(example)
+        if example.path in self._uploaded:
+            example.path.unlink()
+        self._show()
+
+    def _show(self) -> None:
+        self.children = [*self._top, *self.examples, *[self.go] * bool(self.examples)]

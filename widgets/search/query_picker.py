@@ -1,0 +1,61 @@
+"""The ways into a search: a person of the collection, any clip, a file from outside, or a saved name."""
+
+from collections.abc import Callable
+
+import ipywidgets
+
+import personsearch as ps
+
+from ..clips.picker import ClipBrowser
+from ..common.panel import Panel, Text, column, row
+
+
+class QueryPicker(Panel):
+    """Calls `on_pick(query=...)` or `on_pick(name=...)`, so `collection.search` itself would do."""
+
+    def __init__(self, collection: ps.Collection, on_pick: Callable[..., object]) -> None:
+        super().__init__()
+        self.collection, self._on_pick = collection, on_pick
+        self._ways = {
+            "People": self._people,
+            "All clips": self._clips,
+            "Your own file": self._file,
+            "Saved names": self._names,
+        }
+        self._built: dict[str, ipywidgets.Widget] = {}
+        self.way = ipywidgets.ToggleButtons(options=list(self._ways))
+        self.watch([self.way], self.show)
+        with self.reporting():
+            self.show()
+
+    def show(self) -> None:
+        self.children = [self.way]
+        self._built.pop("Saved names", None)  # another browser may have changed them
+        if self.way.value not in self._built:
+            self._built[self.way.value] = self._ways[self.way.value]()
+        self.children = [self.way, self._built[self.way.value]]
+
+    def _people(self) -> ipywidgets.Widget:
+        gallery = self.collection.gallery()
+        captions = [f"{count:,} clip{'s' * (count > 1)}" for count in gallery["count"]]
+        note = Text(
+            "The collection's people, grouped automatically. One person may appear in more than one group.", "note"
+        )
+        return column(note, ClipBrowser(self.collection, self._pick, gallery["clip"].tolist(), captions))
+
+    def _clips(self) -> ipywidgets.Widget:
+        return ClipBrowser(self.collection, self._pick)
+
+    def _file(self) -> ipywidgets.Widget:
+        from .file_query import FileQuery  # it loads the decoders
+
+        return FileQuery(self.collection, self._pick)
+
+    def _names(self) -> ipywidgets.Widget:
+        if not self.collection.names:
+            return Text("Nobody in this collection has been given a name yet.", "note")
+        names = ipywidgets.Dropdown(options=self.collection.names, description="Name")
+        return row(names, self.button("Open", lambda: self._on_pick(name=names.value), button_style="primary"))
+
+    def _pick(self, query: object) -> None:
+        self._on_pick(query=query)

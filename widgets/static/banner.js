@@ -1,5 +1,0 @@
-export default {
-  render({ model, el }) {
-    el.append(errorBox(model));
-  },
-};
