@@ -1,17 +1,29 @@
-"""Mel frequency cepstral coefficients, one step to a function (Goldmann et al., speaker description)."""
+"""MFCCs and the spectrograms behind them, by librosa (Goldmann et al., speaker description).
 
+Sound is mono at `RATE`. Every result has a row for each frame, and row i is centred on time i * hop.
+"""
+
+import hashlib
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from personsearch.errors import InputError
+from personsearch.home import cache_folder
+
 Floats = NDArray[np.float32]
 
 RATE = 16_000
+WINDOW = 0.04  # seconds, as in the paper
 HOP = 0.02
-FRAME = 640  # samples: the paper's 40 ms
+FRAME = round(WINDOW * RATE)
 STEP = round(HOP * RATE)
 BANDS = 40
 COEFFICIENTS = 13
@@ -21,12 +33,62 @@ _RANGE = 80.0  # dB kept below the loudest band
 
 @dataclass(frozen=True)
 class MfccSteps:
-    """Every stage on the way to the MFCCs, one row to a frame."""
+    """Every stage on the way to the MFCCs, one row to a frame: `windowed` samples, `power`, `mel` in dB and `mfcc`."""
 
     windowed: Floats
     power: Floats
-    mel: Floats  # in dB
+    mel: Floats
     mfcc: Floats
+
+
+def mfcc(
+    samples: Floats, coefficients: int = COEFFICIENTS, window: float = WINDOW, hop: float = HOP, bands: int = BANDS
+) -> Floats:
+    """The MFCCs of `samples`, as (frames, coefficients). Coefficient 0 is the loudness; the rest do not depend on it.
+
+    `window` is the length of a Hamming frame and `hop` the step between frames, both in seconds. `bands` is the
+    number of mel filters. The defaults are those of every index.
+
+    >>> from personsearch import voice
+    >>> second = np.random.default_rng(0).normal(size=voice.RATE).astype(np.float32)
+    >>> voice.mfcc(second).shape, voice.mfcc(second, coefficients=20, window=0.025, hop=0.01).shape
+    ((51, 13), (101, 20))
+    """
+    if not 1 <= coefficients <= bands:
+        raise InputError(f"coefficients must be from 1 to the number of bands, {bands}, not {coefficients}.")
+    return _cepstrum(mel_spectrogram(samples, window, hop, bands), coefficients)
+
+
+def mel_spectrogram(samples: Floats, window: float = WINDOW, hop: float = HOP, bands: int = BANDS) -> Floats:
+    """The level of each mel band in dB, as (frames, bands). The arguments are those of `mfcc`.
+
+    >>> from personsearch.voice.cepstrum import mel_spectrogram
+    >>> mel_spectrogram(np.ones(1600, np.float32), bands=24).shape
+    (6, 24)
+    """
+    if not (1 <= window * RATE < np.inf and 1 <= hop * RATE < np.inf and bands >= 1):
+        raise InputError(f"window and hop must be seconds above 0, and bands a count, not {window}, {hop} and {bands}.")
+    if not len(samples):
+        return np.zeros((0, bands), np.float32)
+    frame, step = round(window * RATE), round(hop * RATE)
+    padded = np.pad(_sound(samples), (frame // 2, frame - frame // 2))
+    starts = range(0, len(padded) - frame + 1, BLOCK * step)
+    blocks = (_power(padded[start : start + (BLOCK - 1) * step + frame], frame, step) for start in starts)
+    return decibels(np.concatenate([power @ _mel_filters(frame, bands).T for power in blocks]))
+
+
+def mfcc_steps(samples: Floats) -> MfccSteps:
+    """The default MFCCs of `samples` with all that leads to them, for plotting. `power` is in steps of 25 Hz.
+
+    >>> from personsearch import voice
+    >>> steps = voice.mfcc_steps(np.ones(1600, np.float32))
+    >>> steps.windowed.shape, steps.power.shape, steps.mel.shape, steps.mfcc.shape
+    ((6, 640), (6, 321), (6, 40), (6, 13))
+    """
+    windowed = split_frames(samples) * _librosa().filters.get_window("hamming", FRAME).astype(np.float32)
+    power = _power(np.pad(_sound(samples), FRAME // 2), FRAME, STEP)[: len(windowed)]
+    mel = mel_spectrogram(samples)
+    return MfccSteps(windowed, power, mel, _cepstrum(mel, COEFFICIENTS))
 
 
 def split_frames(samples: Floats) -> Floats:
@@ -36,62 +98,57 @@ def split_frames(samples: Floats) -> Floats:
     return sliding_window_view(np.pad(np.asarray(samples, np.float32), FRAME // 2), FRAME)[::STEP]
 
 
-def apply_window(frames: Floats) -> Floats:
-    """Fade each frame's edges with a Hamming window, or their jumps would smear the spectrum."""
-    return frames * np.hamming(FRAME + 1)[:-1].astype(np.float32)
+def decibels(power: Floats) -> Floats:
+    """Power in dB, with a floor that follows the recording's level."""
+    return np.asarray(_librosa().power_to_db(power, amin=1e-20, top_db=_RANGE), np.float32)
 
 
-def power_spectrum(windowed: Floats) -> Floats:
-    """The power in each 25 Hz step from 0 to 8 kHz."""
-    spectrum = np.fft.rfft(windowed)
-    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
+def mel_edges(bands: int = BANDS) -> NDArray[np.float64]:
+    """The corners of `bands` triangular mel filters, in Hz."""
+    return np.asarray(_librosa().mel_frequencies(bands + 2, fmax=RATE / 2))
 
 
-def mel_edges() -> NDArray[np.float64]:
-    """The filters' corners in Hz, on Slaney's mel scale: evenly spaced up to 1 kHz (15 mel), then by equal ratios."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
-    return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))))
+def cosine_basis(coefficients: int = COEFFICIENTS, bands: int = BANDS) -> Floats:
+    """The (coefficients, bands) matrix that takes mel levels to MFCCs. Its transpose gives the spectrum's outline."""
+    return _cepstrum(np.eye(bands, dtype=np.float32), coefficients).T
+
+
+def _sound(samples: Floats) -> Floats:
+    sound = np.asarray(samples, np.float32)
+    if sound.ndim != 1:
+        raise InputError(f"Sound must be one channel of samples, not an array of shape {sound.shape}.")
+    return sound if np.isfinite(sound).all() else np.nan_to_num(sound, posinf=0, neginf=0)
+
+
+def _power(padded: Floats, frame: int, step: int) -> Floats:
+    spectra = _librosa().stft(padded, n_fft=frame, hop_length=step, window="hamming", center=False).T
+    return np.asarray(spectra.real**2 + spectra.imag**2, np.float32)
+
+
+def _cepstrum(mel: Floats, coefficients: int) -> Floats:
+    return np.ascontiguousarray(_librosa().feature.mfcc(S=mel.T, n_mfcc=coefficients).T, np.float32)
 
 
 @cache
-def mel_filters() -> Floats:
-    """Triangular filters of equal area, (bands, frequencies)."""
-    edges, frequencies = mel_edges(), np.fft.rfftfreq(FRAME, 1 / RATE)
-    triangles = [np.interp(frequencies, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    return np.asarray(np.array(triangles) * (2 / (edges[2:] - edges[:-2]))[:, None], np.float32)
+def _mel_filters(frame: int, bands: int) -> Floats:
+    return np.asarray(_librosa().filters.mel(sr=RATE, n_fft=frame, n_mels=bands))
 
 
-def decibels(power: Floats) -> Floats:
-    """Power on the ear's logarithmic scale, with a floor that follows the recording's level."""
-    level = 10 * np.log10(np.maximum(power, 1e-20))
-    return np.asarray(np.maximum(level, level.max(initial=-np.inf) - _RANGE), np.float32)
+@cache
+def _librosa() -> Any:
+    """Loaded on first use, which takes a second or two.
 
+    The first time after an installation, Numba also compiles parts of it and keeps them on disk. One process does
+    that while the others wait, or every indexing worker would compile the same code and write the same files.
+    """
+    import librosa
+    from filelock import FileLock
 
-def cosine_basis() -> Floats:
-    """The slowest 13 waves of the orthonormal DCT-II, (coefficients, bands): a spectrum's outline without its pitch."""
-    basis = np.sqrt(2 / BANDS) * np.cos(np.pi / BANDS * np.outer(np.arange(COEFFICIENTS), np.arange(BANDS) + 0.5))
-    basis[0] /= np.sqrt(2)
-    return np.asarray(basis, np.float32)
-
-
-def mfcc_steps(samples: Floats) -> MfccSteps:
-    """The MFCCs with all that leads to them, for plotting."""
-    windowed = apply_window(split_frames(samples))
-    power = power_spectrum(windowed)
-    mel = decibels(power @ mel_filters().T)
-    return MfccSteps(windowed, power, mel, mel @ cosine_basis().T)
-
-
-def mel_spectrogram(samples: Floats) -> Floats:
-    """The level of each mel band in each frame, in dB."""
-    frames = split_frames(samples)
-    power = np.empty((len(frames), BANDS), np.float32)
-    for first in range(0, len(frames), BLOCK):
-        power[first : first + BLOCK] = power_spectrum(apply_window(frames[first : first + BLOCK])) @ mel_filters().T
-    return decibels(power)
-
-
-def mfcc(samples: Floats) -> Floats:
-    """13 coefficients for each frame. Coefficient 0 is the loudness; the others do not depend on it."""
-    return mel_spectrogram(samples) @ cosine_basis().T
+    build = f"{sys.version} {librosa.__file__} {version('librosa')} {version('numba')}"
+    with suppress(OSError):  # with a home that cannot be written to, each process sees to itself
+        compiled = cache_folder() / f"librosa-{hashlib.sha256(build.encode()).hexdigest()[:12]}"
+        if not compiled.exists():
+            with FileLock(f"{compiled}.lock"):
+                _ = librosa.feature.mfcc
+                compiled.touch()
+    return librosa

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from personsearch.voice.cepstrum import FRAME, RATE, Floats, split_frames
 
@@ -28,19 +28,11 @@ class Cues:
 
 
 def cues(samples: Floats) -> Cues:
-    """Measure every frame. The result does not depend on the gain."""
+    """Measure every frame of `samples`, mono at `RATE`. The result does not depend on the gain."""
     peak = float(np.abs(samples).max(initial=0))
     frames = split_frames(samples / np.float32(peak) if peak else samples)
     blocks = [_measure(block) for block in np.array_split(frames, -(-len(frames) // _BLOCK) or 1) if len(block)]
     return Cues(*np.concatenate([np.zeros((5, 0), np.float32), *blocks], axis=1))
-
-
-def moving_mean(values: NDArray[np.generic], size: int, axis: int = 0) -> Floats:
-    """The mean of the `size` values around each (an odd number), mirrored at the ends."""
-    values = np.moveaxis(values, axis, -1)
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(size // 2 + 1, size // 2)], "symmetric")
-    sums = np.cumsum(padded, axis=-1, dtype=np.float64)
-    return np.moveaxis(((sums[..., size:] - sums[..., :-size]) / size).astype(np.float32), -1, axis)
 
 
 def background(power: Floats) -> Floats:
@@ -48,7 +40,7 @@ def background(power: Floats) -> Floats:
     total = power.sum(axis=1)
     sounding = power[total >= 1e-9 * total.max()]  # digital silence says nothing about the room
     rank = len(sounding) // 5
-    return np.asarray(1.8 * np.partition(moving_mean(sounding, 5), rank, axis=0)[rank])
+    return np.asarray(1.8 * np.partition(uniform_filter1d(sounding, 5, axis=0), rank, axis=0)[rank].clip(min=0))
 
 
 def _measure(frames: Floats) -> Floats:
@@ -56,16 +48,16 @@ def _measure(frames: Floats) -> Floats:
     power = np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
     noise = background(power) + 1e-8 * power.max() + 1e-12
     level = 10 * np.log10(np.maximum(power - 2 * noise, 0)[:, _LOWEST:].sum(axis=1) + 1e-12)
-    contrast = moving_mean(np.log1p(power / noise)[:, _LOWEST:].mean(axis=1), 3)
+    contrast = uniform_filter1d(np.log1p(power / noise)[:, _LOWEST:].mean(axis=1), 3)
     peaks = _peaks(power, noise)
     return np.array([level, contrast, _comb(peaks), *_follow(peaks)], np.float32)
 
 
 def _peaks(power: Floats, noise: Floats) -> Floats:
     """The spectrum's fine ripple, without the background or the outline that the vowel gives it."""
-    floor = 2 * np.maximum(noise, moving_mean(noise, 21)) + 1e-3 * power[:, _LOWEST:].max(axis=1, keepdims=True)
+    floor = 2 * np.maximum(noise, uniform_filter1d(noise, 21)) + 1e-3 * power[:, _LOWEST:].max(axis=1, keepdims=True)
     heights = np.log1p(np.maximum(power - noise, 0) / floor)
-    peaks = heights - moving_mean(heights, 25, axis=1)
+    peaks = heights - uniform_filter1d(heights, 25, axis=1)
     peaks[:, : _LOWEST - 2] = 0
     return np.asarray(peaks, np.float32)
 
@@ -77,8 +69,7 @@ def _comb(peaks: Floats) -> Floats:
     weighted = peaks * weights
     weighted /= np.sqrt((weighted**2).sum(axis=1, keepdims=True) + 0.03 * weights @ weights)
     cepstrum = np.fft.irfft(weighted, 1024)[:, _PERIODS] * np.float32(512 / np.sqrt(128))
-    padded = np.pad(cepstrum, ((1, 1), (3, 3)))
-    nearly = np.maximum.reduce([padded[:, shift : shift + cepstrum.shape[1]] for shift in range(7)])
+    nearly = np.pad(maximum_filter1d(cepstrum, 7, mode="constant"), ((1, 1), (0, 0)))
     return np.asarray((nearly[:-2] + cepstrum + nearly[2:]).max(axis=1) / 3)
 
 

@@ -30,7 +30,13 @@ _BUSY = 0.5  # the share of sounding frames under which less is asked, since spe
 
 
 def speech_frames(samples: Floats) -> Mask:
-    """For each frame, whether someone speaks in it. False for silence, noise, tones and music, at any gain."""
+    """For each 20 ms frame of `samples`, whether someone speaks in it. Silence, noise and music are not speech.
+
+    >>> from personsearch import voice
+    >>> hum = np.sin(2 * np.pi * 220 * np.arange(voice.RATE) / voice.RATE).astype(np.float32)
+    >>> int(voice.speech_frames(hum).sum())
+    0
+    """
     cue = cues(samples)
     if not len(cue.level):
         return np.zeros(0, bool)
@@ -47,7 +53,13 @@ def speech_frames(samples: Floats) -> Mask:
 
 
 def speech_quality(samples: Floats, speech: Mask) -> float:
-    """From 0 to 1: the share of the spectrum in which the speech stands clear of the background."""
+    """From 0 to 1: the share of the spectrum in which the `speech` frames of `samples` stand clear of the background.
+
+    >>> from personsearch import voice
+    >>> hiss = np.random.default_rng(0).normal(size=voice.RATE).astype(np.float32)
+    >>> voice.speech_quality(hiss, np.ones(51, bool)) < 0.1
+    True
+    """
     if not speech.any():
         return 0.0
     power = np.asarray(10 ** (mel_spectrogram(samples) / 10), np.float32)

@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import librosa
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,13 +44,19 @@ def gaussian_speakers(count, frames=200):
 
 
 @pytest.mark.parametrize("samples", [TALK, sounds.noise(21, 1), TALK[:701]], ids=["talk", "several blocks", "short"])
-def test_mfccs_are_librosas(samples):
-    librosa = pytest.importorskip("librosa")
-    expected = librosa.feature.mfcc(
-        y=samples, sr=16_000, n_mfcc=13, n_fft=640, hop_length=320, window="hamming", n_mels=40
-    )
-    assert voice.mfcc(samples) == pytest.approx(expected.T, abs=2e-3)
-    assert voice.mfcc_steps(samples).mfcc == pytest.approx(expected.T, abs=2e-3)
+def test_mfccs_in_blocks_are_librosas_in_one_piece(samples):
+    def whole(**options):
+        return pytest.approx(librosa.feature.mfcc(y=samples, sr=16_000, window="hamming", **options).T, abs=2e-3)
+
+    usual = whole(n_mfcc=13, n_fft=640, hop_length=320, n_mels=40)
+    assert voice.mfcc(samples) == usual and voice.mfcc_steps(samples).mfcc == usual
+    assert voice.mfcc(samples, 20, 0.025, 0.01, 26) == whole(n_mfcc=20, n_fft=400, hop_length=160, n_mels=26)
+
+
+@pytest.mark.parametrize("wrong", [{"coefficients": 41}, {"window": 0}, {"hop": np.nan}, {"bands": 0}])
+def test_a_wrong_mfcc_argument_is_named(wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        voice.mfcc(TALK, **wrong)
 
 
 @given(st.floats(-4, 0.5))
