@@ -2,7 +2,7 @@ name: personsearch
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.11,<3.15
   - pip
   - pip:
       - -e .

@@ -1,6 +1,7 @@
 """Appearances for other programs: spreadsheets, players and video editors."""
 
 import html
+import json
 import math
 from collections.abc import Mapping
 from fractions import Fraction
@@ -15,10 +16,16 @@ from personsearch.errors import InputError
 FORMATS = ("csv", "json", "vtt", "otio")
 NO_PICTURE_RATE = 25.0  # an edit list counts in frames, even of a sound file
 PHOTO_SECONDS = 3.0
+Item = dict[str, object]
 
 
 def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: str) -> str:
-    """The appearances of each named person, in one of FORMATS."""
+    """The text of a file in one of FORMATS. `found` holds each name's appearances, with times in seconds.
+
+    >>> from personsearch import export
+    >>> export.write({"Ada": collection.search(0).appearances()}, collection.recordings, "vtt")[:6]
+    'WEBVTT'
+    """
     rows = pd.concat([table.drop(columns="clip").assign(name=name) for name, table in found.items()], ignore_index=True)
     rows = rows[["name", *rows.columns[:-1]]].round({"start": 3, "end": 3, "score": 3})
     if format == "vtt":
@@ -56,24 +63,40 @@ def _end(row: Mapping[Any, Any]) -> float:
 
 def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame) -> str:
     """An OpenTimelineIO cut list: the appearances end to end, in whole frames from each source's own timecode."""
-    import opentimelineio as otio
-    from opentimelineio.opentime import RationalTime, TimeRange
-
-    picture, sound = otio.schema.Track("Picture", kind="Video"), otio.schema.Track("Sound", kind="Audio")
+    tracks: dict[str, list[Item]] = {"Picture": [], "Sound": []}
     for row in rows.to_dict("records"):
         source = recordings.loc[row["file"]]
         rate = float(Fraction(source["frame_rate"])) if source["frame_rate"] else NO_PICTURE_RATE
         origin = _timecode_frames(source["timecode"], rate) if source["timecode"] else 0
         first = round(row["start"] * rate)
         frames = max(1, round(_end(row) * rate) - first)
-        used = TimeRange(RationalTime(origin + first, rate), RationalTime(frames, rate))
-        length = max(first + frames, round(source["duration"] * rate))
-        whole = TimeRange(RationalTime(origin, rate), RationalTime(length, rate))
-        for track, present in [(picture, source["has_video"]), (sound, source["has_audio"])]:
-            media = otio.schema.ExternalReference(Path(source["path"]).absolute().as_uri(), whole)
-            clip = otio.schema.Clip(_caption(row), media, used)
-            track.append(clip if present else otio.schema.Gap(duration=used.duration))
-    return str(otio.schema.Timeline("Appearances", [picture, sound]).to_json_string())
+        used = _range(origin + first, frames, rate)
+        whole = _range(origin, max(first + frames, round(source["duration"] * rate)), rate)
+        address = Path(source["path"]).absolute().as_uri()
+        media = _object("ExternalReference.1", "", target_url=address, available_range=whole)
+        clip = _item("Clip.1", _caption(row), used, media_reference=media)
+        for track, present in zip(tracks.values(), source[["has_video", "has_audio"]], strict=True):
+            track.append(clip if present else _item("Gap.1", "", _range(0, frames, rate)))
+    children = [
+        _item("Track.1", name, children=items, kind=kind)
+        for (name, items), kind in zip(tracks.items(), ("Video", "Audio"), strict=True)
+    ]
+    stack = _item("Stack.1", "tracks", children=children)
+    return json.dumps(_object("Timeline.1", "Appearances", global_start_time=None, tracks=stack), indent=4)
+
+
+def _object(schema: str, name: str, **fields: object) -> Item:
+    """The format is plain JSON, so writing it needs no library, and OpenTimelineIO has wheels for too few platforms."""
+    return {"OTIO_SCHEMA": schema, "metadata": {}, "name": name, **fields}
+
+
+def _item(schema: str, name: str, source_range: Item | None = None, **fields: object) -> Item:
+    return _object(schema, name, source_range=source_range, effects=[], markers=[], enabled=True, **fields)
+
+
+def _range(first: int, frames: int, rate: float) -> Item:
+    start, duration = ({"OTIO_SCHEMA": "RationalTime.1", "rate": rate, "value": float(n)} for n in (first, frames))
+    return {"OTIO_SCHEMA": "TimeRange.1", "start_time": start, "duration": duration}
 
 
 def _timecode_frames(timecode: str, rate: float) -> int:
