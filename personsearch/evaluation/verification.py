@@ -26,25 +26,44 @@ GROUP = 20
 
 
 def det_curve(scores: ArrayLike, genuine: ArrayLike) -> tuple[Rates, Rates]:
-    """The shares of false accepts and false rejects, as the threshold falls. A score of NaN is accepted last."""
-    values, true = _checked(np.nan_to_num(np.asarray(scores, float), nan=-np.inf), genuine)
-    order = np.argsort(-values, kind="stable")
-    values, true = values[order], true[order]
-    ends = np.append(values[1:] != values[:-1], True)  # no threshold separates equal scores
-    false_accepts, true_accepts = (np.append(0, np.cumsum(kind)[ends]) / kind.sum() for kind in (~true, true))
+    """The shares of false accepts and of false rejects, as the threshold falls from accepting nothing to everything.
+
+    `scores` has one for each claim, and NaN is accepted last. `genuine` says which claims are true.
+
+    >>> from personsearch.evaluation import verification
+    >>> verification.det_curve([3, 2, 1], [True, False, True])
+    (array([0., 0., 1., 1.]), array([1. , 0.5, 0.5, 0. ]))
+    """
+    from sklearn.metrics import roc_curve  # its det_curve leaves out the ends, which the equal error rate can lie on
+
+    values, true = _checked(scores, genuine)
+    levels = np.unique(np.where(np.isnan(values), -np.inf, values), return_inverse=True)[1]
+    false_accepts, true_accepts, _ = roc_curve(true, levels, drop_intermediate=False)
     return false_accepts, 1 - true_accepts
 
 
 def equal_error_rate(scores: ArrayLike, genuine: ArrayLike) -> float:
-    """Where the DET curve has as many false accepts as false rejects: 0 is perfect and 0.5 is chance."""
+    """The error rate at which `det_curve` has as many false accepts as false rejects: 0 is perfect, 0.5 is chance.
+
+    >>> from personsearch.evaluation import verification
+    >>> verification.equal_error_rate([4, 3, 2, 1], [True, False, True, False])
+    0.5
+    """
     false_accepts, false_rejects = det_curve(scores, genuine)
     return float(np.interp(0, false_accepts - false_rejects, false_accepts))
 
 
 def balanced_accuracy(accepted: ArrayLike, genuine: ArrayLike) -> float:
-    """The mean of the accuracies on true and on false claims. Rejecting everything gets 0.5."""
+    """The mean of the accuracies on true and on false claims, from whether each was `accepted` and is `genuine`.
+
+    >>> from personsearch.evaluation import verification
+    >>> verification.balanced_accuracy([False] * 4, [True, False, False, False])
+    0.5
+    """
+    from sklearn.metrics import balanced_accuracy_score
+
     said, true = _checked(accepted, genuine)
-    return float((np.mean(said[true] > 0) + np.mean(said[~true] <= 0)) / 2)
+    return float(balanced_accuracy_score(true, said > 0))
 
 
 def _checked(values: ArrayLike, genuine: ArrayLike) -> tuple[Rates, NDArray[np.bool_]]:

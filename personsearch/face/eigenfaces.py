@@ -1,14 +1,18 @@
 """Principal components of face templates (Turk and Pentland's eigenfaces, as both papers use them)."""
 
+import hashlib
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from personsearch.errors import InputError
+from personsearch.home import cache_folder
 
 Vectors = NDArray[np.float32]
-CHUNK = 4096
+KEPT_FITS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +35,41 @@ class Eigenfaces:
 
 
 def fit(vectors: ArrayLike) -> Eigenfaces:
-    """Every eigenface of the rows of `vectors` along which they vary, so that choosing fewer is a slice."""
-    faces = np.asarray(vectors, np.float32)
+    """Every eigenface of the rows of `vectors` along which they vary, so that choosing fewer is a slice.
+
+    >>> from personsearch.face import eigenfaces
+    >>> faces = np.vstack(collection.templates()[:10]).reshape(-1, 40 * 30)
+    >>> eigenfaces.fit(faces).project(faces[:3], dimensions=5).shape
+    (3, 5)
+    """
+    from sklearn.decomposition import PCA
+
+    faces = np.asarray(vectors, np.float32).astype(np.float64)
     if faces.ndim != 2 or not len(faces) or not np.isfinite(faces).all():
         raise InputError("Eigenfaces need at least one face, as rows of finite numbers.")
-    count, pixels = faces.shape
-    mean = faces.mean(axis=0, dtype=np.float64)
-    if count < pixels:  # the faces' inner products have the scatter matrix's eigenvalues, and are fewer
-        centred = faces - mean
-        values, weights = np.linalg.eigh(centred @ centred.T)
-        directions = weights.T @ centred
-    else:
-        chunks = (faces[start : start + CHUNK] - mean for start in range(0, count, CHUNK))
-        values, columns = np.linalg.eigh(sum((chunk.T @ chunk for chunk in chunks), np.zeros((pixels, pixels))))
-        directions = columns.T
-    kept = np.flatnonzero(values > 1e-10 * values[-1])[::-1]
-    components = directions[kept] / np.linalg.norm(directions[kept], axis=1, keepdims=True)
-    # An eigenvector's sign is arbitrary: make its largest entry positive, so that every machine agrees.
-    components *= np.sign(np.take_along_axis(components, np.abs(components).argmax(axis=1)[:, None], axis=1))
-    variance = values[kept] / max(count - 1, 1)
-    return Eigenfaces(mean.astype(np.float32), components.astype(np.float32), variance.astype(np.float32))
+    if (faces == faces[0]).all():
+        return Eigenfaces(faces[0].astype(np.float32), faces[:0].astype(np.float32), np.zeros(0, np.float32))
+    # Both solvers are exact, and make each component's largest entry positive, so that every machine agrees.
+    pca = PCA(svd_solver="full" if len(faces) < faces.shape[1] / 2 else "covariance_eigh").fit(faces)
+    kept = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
+    parts = pca.mean_, pca.components_[kept], pca.explained_variance_[kept]
+    return Eigenfaces(*(np.asarray(part, np.float32) for part in parts))
+
+
+def fit_once(vectors: Vectors) -> Eigenfaces:
+    """`fit`, with the last few results kept in the cache folder: a first page need not wait for scikit-learn."""
+    name = hashlib.sha256(str(vectors.shape).encode() + vectors.tobytes()).hexdigest()[:32]
+    with suppress(OSError, ValueError, EOFError):
+        rows = np.load(cache_folder() / "eigenfaces" / f"{name}.npy")
+        return Eigenfaces(rows[0, 1:].copy(), rows[1:, 1:].copy(), rows[1:, 0].copy())
+    model = fit(vectors)
+    with suppress(OSError):
+        (folder := cache_folder() / "eigenfaces").mkdir(exist_ok=True)
+        np.save(
+            unfinished := folder / f"{name}-{os.getpid()}.npy",
+            np.column_stack([np.append(np.float32(0), model.variance), np.vstack([model.mean, model.components])]),
+        )
+        unfinished.replace(folder / f"{name}.npy")
+        for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_FITS]:
+            old.unlink()
+    return model

@@ -33,7 +33,12 @@ def warp(grey: Grey, pupils: Points, target: Points, shape: tuple[int, int]) -> 
 
 
 def align(grey: Grey, pupils: ArrayLike) -> Grey:
-    """The face scaled, turned and shifted so that its pupils fall on `PUPILS`."""
+    """The 40 x 30 template of the face in `grey` whose `pupils` are at [[x, y], [x, y]], in pixels.
+
+    >>> from personsearch.face import template
+    >>> template.align(np.zeros((240, 320), np.uint8), [[140, 100], [180, 102]]).shape
+    (40, 30)
+    """
     points = np.asarray(pupils, float)
     if points.shape != (2, 2) or not np.isfinite(points).all() or np.array_equal(points[0], points[1]):
         raise InputError("Aligning a face needs two different pupil positions, as [[x, y], [x, y]].")
@@ -44,6 +49,10 @@ def stretch(templates: ArrayLike, block: tuple[int, int] = (4, 3)) -> NDArray[np
     """Stretch every block of (rows, columns) pixels to the range 0 to 1, which removes uneven light.
 
     A flat block becomes 0.5. Where `block` does not divide the template, the last blocks are smaller.
+
+    >>> from personsearch.face import template
+    >>> template.stretch([[10, 20, 7, 7]], block=(1, 2)).tolist()
+    [[0.0, 1.0, 0.5, 0.5]]
     """
     if min(block) < 1:
         raise InputError(f"A block needs at least one row and one column, not {block[0]} x {block[1]}.")

@@ -54,7 +54,8 @@ class PaperFeatures:
         ids = np.flatnonzero(~np.isnan(self.templates[:, 0, 0]))
         if len(ids) == 0:
             return None
-        model = eigenfaces.fit(_stretched(self.templates[ids[:: -(-len(ids) // FITTED_FACES)]], block))
+        fit = eigenfaces.fit_once if block == DEFAULTS.block else eigenfaces.fit
+        model = fit(_stretched(self.templates[ids[:: -(-len(ids) // FITTED_FACES)]], block))
         count = len(model.components)
         coordinates = np.full((len(self.templates), count), np.nan, np.float32)
         for start in range(0, len(ids), BLOCK):
