@@ -1,0 +1,35 @@
+"""Tables in, plotly figures out. Retitle one with `update_layout(title_text=...)`, and save it with `write_html`."""
+
+from personsearch.figures.latex import latex
+from personsearch.figures.recordings import bic, timeline
+from personsearch.figures.retrieval import (
+    effort,
+    fusion_rules,
+    history,
+    learners,
+    page_size,
+    precision_recall,
+    recall,
+    rounds,
+    sweep,
+    worst_queries,
+)
+from personsearch.figures.verification import det, opinions
+
+__all__ = [
+    "bic",
+    "det",
+    "effort",
+    "fusion_rules",
+    "history",
+    "latex",
+    "learners",
+    "opinions",
+    "page_size",
+    "precision_recall",
+    "recall",
+    "rounds",
+    "sweep",
+    "timeline",
+    "worst_queries",
+]
