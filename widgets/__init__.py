@@ -5,7 +5,6 @@ from typing import Any
 
 _MODULES = {
     "AppearancesView": "search.appearances",
-    "Chart": "common.chart",
     "ClipGrid": "clips.grid",
     "ClipPicker": "clips.picker",
     "Download": "common.download",
@@ -18,6 +17,7 @@ _MODULES = {
     "Panel": "common.panel",
     "Pictures": "common.pictures",
     "Player": "clips.player",
+    "Plot": "common.plot",
     "QueryPicker": "search.query_picker",
     "SearchControls": "search.controls",
     "SearchView": "search.search_view",

@@ -1,20 +1,23 @@
 """The clips as points on a plane, over the scores that a learner gives them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.manifold import TSNE
 
 from personsearch.errors import InputError
+from personsearch.figures.parts import Part, axis, contour, heatmap, points
 from personsearch.retrieval import SVM, Settings, Space, Vectors, rank, resolve
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.settings import make_learner
 
-from ..common.chart import Axis, Chart, Contours, Heatmap, Mark, Points
-from ..common.chart_marks import Colour, Shape
+from ..common.plot import Plot
 
 MOST_CLIPS = 300  # more would crowd the map, and t-SNE would take seconds
 EXTENT = (-1.1, 1.1)
+BARE = axis(range=EXTENT, ticks=[], showline=False)
+BACKDROP: dict[str, Any] = {"zsmooth": "best", "hoverinfo": "skip"}
 SIDE = 56  # places along each side at which the score is sampled
 GRID = np.stack(np.meshgrid(*[np.linspace(*EXTENT, SIDE)] * 2), axis=-1).reshape(-1, 2)
 
@@ -30,14 +33,14 @@ def lay_out(vectors: Floats) -> Floats:
     return np.asarray((2 * (places - places.min(axis=0)) - spans) / np.where(spans > 0, spans, 1))
 
 
-class ClipMap(Chart):
+class ClipMap(Plot):
     """The clips of one modality, "face" or "voice". Of a large collection it shows those nearest to `around`.
 
     The places are fixed once, so that only the scores move. `on_pick` gives a clip's id.
     """
 
     def __init__(self, space: Space, modality: str, around: int = 0, title: str = "", height: int = 340) -> None:
-        super().__init__(title, Axis(range=EXTENT, ticks=[]), Axis(range=EXTENT, ticks=[]), height)
+        super().__init__(title, BARE, BARE, height)
         if modality not in space.modalities or not space.modalities[modality].present.any():
             raise InputError(f"No clip has a {modality}, so there is no map of it.")
         self.space, self.modality = space, modality
@@ -49,7 +52,7 @@ class ClipMap(Chart):
         closeness = (np.square(GRID[:, None] - self.places).sum(axis=2) + 2e-3) ** -3.0
         self._blend = closeness / closeness.sum(axis=1, keepdims=True)  # from the clips' scores to the grid's
 
-    def show(
+    def show_search(
         self,
         query: int,
         relevant: Sequence[int] = (),
@@ -81,7 +84,7 @@ class ClipMap(Chart):
             support = _support(learner, space.modalities[self.modality], np.concatenate(groups[:2]), groups[2])
             x, y = self.places[support if flat else np.isin(self.ids, support)].T
             label = f"support vectors ({len(support)})"
-            rings = Points(x, y, label, "text", shape="circle", hollow=True, size=7, opacity=0.55)
+            rings = points(x, y, label, "text", size=14, symbol="circle-open", opacity=0.55, hoverinfo="skip")
             marks = [*_decision_field(field.reshape(SIDE, SIDE)), rings]
         else:
             marks = _rank_field(field.reshape(SIDE, SIDE), own)
@@ -96,24 +99,24 @@ class ClipMap(Chart):
         flattened.modalities[self.modality].sample = np.arange(len(self.ids))
         return flattened
 
-    def _clips(self, marked: list[Ids], answers: Sequence[int], scores: Floats | None = None) -> list[Mark]:
+    def _clips(self, marked: list[Ids], answers: Sequence[int], scores: Floats | None = None) -> list[Part]:
         query, relevant, irrelevant = marked
         rest = np.setdiff1d(np.arange(len(self.ids)), np.concatenate(marked))
         missed = np.isin(self.ids[rest], answers)
-        kinds: list[tuple[Ids, str, Colour, Shape, float]] = [
-            (rest[~missed], "unmarked", "muted", "circle", 2.2),
-            (irrelevant, "not relevant", "no", "cross", 3.6),
-            (rest[missed], "the person, unmarked", "accent", "diamond", 4.2),
-            (relevant, "relevant", "yes", "circle", 4.2),
-            (query, "query", "text", "star", 6),
+        kinds: list[tuple[Ids, str, str, float, str]] = [
+            (rest[~missed], "unmarked", "muted", 4.5, "circle"),
+            (irrelevant, "not relevant", "no", 7.5, "x"),
+            (rest[missed], "the person, unmarked", "accent", 8, "diamond"),
+            (relevant, "relevant", "yes", 8.5, "circle"),
+            (query, "query", "text", 13, "star"),
         ]
         tips = np.array(
             [f"Clip {clip}" + ("" if scores is None else f": score {scores[i]:.3g}") for i, clip in enumerate(self.ids)]
         )
         x, y = self.places.T
         return [
-            Points(x[rows], y[rows], label, colour, ids=self.ids[rows], tips=tips[rows], shape=shape, size=size)
-            for rows, label, colour, shape, size in kinds
+            points(x[rows], y[rows], name, colour, size, symbol, ids=self.ids[rows], tips=tips[rows])
+            for rows, name, colour, size, symbol in kinds
             if len(rows)
         ]
 
@@ -123,17 +126,17 @@ def _support(svm: SVM, vectors: Vectors, positives: Ids, negatives: Ids) -> Ids:
     return np.concatenate([positives, negatives])[places]
 
 
-def _decision_field(field: Floats) -> list[Mark]:
+def _decision_field(field: Floats) -> list[Part]:
     return [
-        Heatmap(field, EXTENT, EXTENT, "score", "diverging", range=(-1.5, 1.5), smooth=True, opacity=0.35),
-        Contours(field, EXTENT, EXTENT, [0], "boundary"),
+        heatmap(field, EXTENT, EXTENT, "score", "diverging", range=(-1.5, 1.5), opacity=0.35, **BACKDROP),
+        contour(field, EXTENT, 0, "boundary"),
     ]
 
 
-def _rank_field(field: Floats, scores: Floats) -> list[Mark]:
+def _rank_field(field: Floats, scores: Floats) -> list[Part]:
     """Distances and log-likelihoods have no fixed scale, so the shading is the share of the clips that score lower."""
     beaten = np.searchsorted(np.sort(scores), field) / len(scores)
     return [
-        Heatmap(100 * beaten, EXTENT, EXTENT, "percentile", "yes", range=(50, 100), smooth=True, opacity=0.5),
-        Contours(field, EXTENT, EXTENT, [float(np.quantile(scores, 0.9))], "best tenth", dash="dashed"),
+        heatmap(100 * beaten, EXTENT, EXTENT, "percentile", "yes", range=(50, 100), opacity=0.5, **BACKDROP),
+        contour(field, EXTENT, float(np.quantile(scores, 0.9)), "best tenth", line_dash="dash"),
     ]

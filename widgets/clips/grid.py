@@ -8,11 +8,12 @@ import pandas as pd
 import traitlets
 
 import personsearch as ps
+from personsearch.figures.recordings import clock
 from personsearch.queries import Query
 
 from ..common.assets import script, style
 from ..common.panel import Interactive
-from .player import clock, outline
+from .player import outline
 
 
 class ClipGrid(Interactive):

@@ -3,15 +3,10 @@
 import traitlets
 
 import personsearch as ps
+from personsearch.figures.recordings import clock
 
 from ..common.assets import script, style
 from ..common.panel import Interactive
-
-
-def clock(seconds: float) -> str:
-    """1:05, or 2:01:05."""
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
 
 
 def outline(collection: ps.Collection, clip: int) -> list[float] | None:

@@ -55,7 +55,7 @@ class Banner(Interactive):
 @cache
 def _banner(sheet: str) -> type[Banner]:
     """anywidget keeps one style sheet for each class name."""
-    return type(f"Banner of {sheet}", (Banner,), {"_css": style(sheet)})
+    return type(f"Banner of {sheet}", (Banner,), {"_css": style(sheet), "__module__": __name__})
 
 
 class Panel(ipywidgets.VBox):  # type: ignore[misc]

@@ -1,19 +1,9 @@
-"""How results of experiments are drawn and captioned, wherever they appear."""
+"""How results of experiments are sampled and captioned, wherever they appear."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
-
-import pandas as pd
+from collections.abc import Iterator
 
 from personsearch.evaluation import Comparison, Experiment
 from personsearch.evaluation.tuning import FIRST_SAMPLE
-
-from ..common.chart import Axis, Line
-from ..common.chart_marks import Colour
-
-ROUND = Axis("Round", integer=True)
-AP = Axis("AP", range=(0, 1))
-LEARNER_COLOURS: dict[str, Colour] = {"none": "muted", "gaussian": 5, "svm": "accent", "rocchio": 6, "reweight": 7}
 
 
 def samples(experiment: Experiment, first: int = FIRST_SAMPLE) -> Iterator[list[int]]:
@@ -30,19 +20,6 @@ def caption(experiment: Experiment, count: int) -> str:
     total = len(experiment.queries)
     queries = f"all {total} queries" if count == total else f"first {count} of {total} queries"
     return f"{experiment.label} · {experiment.features or experiment.collection.features} features · {queries}"
-
-
-def curve(rows: pd.DataFrame, label: str, colour: Colour, measure: str = "ap", x: str = "round", **style: Any) -> Line:
-    """A measure of summarised rows, with its interval as a band if it has one."""
-    band = (rows[f"{measure}_low"], rows[f"{measure}_high"]) if f"{measure}_low" in rows else None
-    return Line(rows[x], rows[measure], label, colour, band=band, **style)
-
-
-def control(rows: pd.DataFrame, measure: str = "ap", x: str = "round") -> Sequence[Line]:
-    """The curve of no learning, which only rows of the strict protocol have."""
-    if f"control_{measure}" not in rows:
-        return []
-    return [curve(rows, "No learning", "muted", f"control_{measure}", x, dash="dashed", markers=False)]
 
 
 def span(low: float, high: float) -> str:

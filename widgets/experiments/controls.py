@@ -10,12 +10,11 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch.evaluation import PROTOCOLS, Experiment, User
+from personsearch.figures.style import LEARNER_NAMES
 from personsearch.retrieval import FUSIONS, LEARNERS, NORMALISATIONS, SVM, Settings, Space, name_of
 
 from ..common import visit
-from ..search import controls
 
-LEARNER_NAMES = {learner: name for name, learner in controls.LEARNERS.items()} | {"none": "No learning (QBE)"}
 PROTOCOL_NOTES = {
     "paper": "The paper protocol scores the model's ranking of all clips, the query and the marked ones too. "
     "That flatters feedback: marked clips rise even when nothing new is found.",

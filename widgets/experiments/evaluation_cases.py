@@ -5,18 +5,19 @@ from collections.abc import Callable
 import ipywidgets
 import pandas as pd
 
-from personsearch import evaluation, tables
+from personsearch import evaluation, figures, tables
 from personsearch.errors import InputError
 from personsearch.evaluation import Experiment
 from personsearch.evaluation.reports import SECONDS_PER_CLIP
+from personsearch.figures.parts import axis, points, rule
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
-from ..common.chart import Axis, Bars, Chart, Line, Points, Rule
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.plot import Plot
 from ..common.table import Table
-from .captions import AP, ROUND, caption, control, curve, verdict
+from .captions import caption, verdict
 from .controls import SettingsControls, learner_name, spell
 from .evaluation_paper import Section
 
@@ -43,8 +44,7 @@ class CaseControls(SettingsControls):
 class Effort(Section):
     def __init__(self, controls: CaseControls) -> None:
         self.controls = controls
-        self.time = Chart("Minutes of watching", Axis("Minutes"))
-        self.recall = Chart("Recall against clips viewed", Axis("Clips viewed"), Axis("Recall", (0, 1)))
+        self.time, self.recall = Plot(), Plot()
         self.table = Table(title="Effort by round", digits=2)
         super().__init__(
             f"At {SECONDS_PER_CLIP} seconds to play and judge a clip, as the paper reckons: "
@@ -62,16 +62,8 @@ class Effort(Section):
             evaluation.effort(experiment, *case, queries, progress),
             experiment.summaries([case], queries, progress),
         )
-        names = ["Browsing by hand", *(f"Up to round {number}" for number in rows["round"][::-1])]
-        minutes = [rows["minutes_by_hand"].iloc[0], *rows["minutes"][::-1]]
-        bars = Bars(range(len(names)), minutes, horizontal=True, written=True)
-        self.time.draw(bars, y=Axis(categories=names), note=note)
-        viewed = rounds["viewed"].max()
-        by_hand = Line(
-            [0, viewed], [0, viewed / (len(experiment.collection) - 1)], "By hand", 1, dash="dotted", markers=False
-        )
-        searching = curve(rounds, "Searching", "accent", "recall", "viewed")
-        self.recall.draw(searching, *control(rounds, "recall", "viewed"), by_hand, note=note)
+        self.time.show(figures.effort(rows), note=note)
+        self.recall.show(figures.recall(rounds, len(experiment.collection)), "Recall against clips viewed", note)
         headings = {
             "round": "Round",
             "viewed": "Different clips viewed",
@@ -86,7 +78,7 @@ class Effort(Section):
 class PrecisionRecall(Section):
     def __init__(self, controls: CaseControls) -> None:
         self.controls = controls
-        self.chart = Chart("Precision against recall", Axis("Recall", (0, 1)), Axis("Precision", (0, 1)), height=340)
+        self.chart = Plot(height=340)
         super().__init__(
             "Going down the ranking, recall is the share of the person's clips passed so far, and precision the share "
             "of the passed clips that show the person. Precision is interpolated, then averaged over the queries.",
@@ -96,20 +88,16 @@ class PrecisionRecall(Section):
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         rows = evaluation.precision_recall(experiment, *self.controls.case(experiment), queries, progress)
-        lines = [
-            curve(own, f"Round {number}" if number else "QBE", number - 1 if number else "muted", "precision", "recall")
-            for number, (_, own) in enumerate(rows.groupby("round"))
-        ]
-        self.chart.draw(*lines, note=self.controls.caption(experiment, queries))
+        self.chart.show(figures.precision_recall(rows), note=self.controls.caption(experiment, queries))
 
 
 class Pair(Section):
     def __init__(self, first: CaseControls, second: CaseControls) -> None:
         self.sides = first, second
         self.result = Text(kind="stat")
-        self.rounds = Chart("AP by round", ROUND, AP)
-        self.people = Chart(
-            "A minus B, person by person", Axis("People, by difference", ticks=[]), Axis("Difference in AP")
+        self.rounds = Plot()
+        self.people = Plot(
+            "A minus B, person by person", axis("People, by difference", ticks=[]), axis("Difference in AP")
         )
         super().__init__(
             "Both sides get the same queries, and the interval is that of their differences. "
@@ -124,15 +112,15 @@ class Pair(Section):
         comparison, note = evaluation.compare(runs[0], runs[1]), caption(experiment, len(queries))
         conclusion = f"A is {verdict(comparison)}" if comparison.clear else verdict(comparison).capitalize()
         self.result.value = f"{conclusion}: AP {comparison}"
-        lines = [
-            curve(evaluation.summarise(own), f"{name}: {side.name(experiment)}", colour)
-            for name, side, own, colour in zip("AB", self.sides, runs, (0, 1), strict=True)
+        tables = [
+            evaluation.summarise(own).assign(system=f"{name}: {side.name(experiment)}")
+            for name, side, own in zip("AB", self.sides, runs, strict=True)
         ]
-        self.rounds.draw(*lines, note=note)
+        self.rounds.show(figures.rounds(pd.concat(tables)), note=note)
         first, second = (evaluation.last_round(own).groupby("person")["ap"].mean() for own in runs)
         gains = (first - second).sort_values()
-        mean = Rule(y=comparison.difference, label="Mean over the queries", colour="accent")
-        self.people.draw(Rule(y=0, dash="solid"), mean, Points(range(len(gains)), gains, tips=gains.index), note=note)
+        mean = rule(y=comparison.difference, label="Mean over the queries", colour="accent")
+        self.people.draw(rule(y=0, dash="solid"), mean, points(range(len(gains)), gains, tips=gains.index), note=note)
 
 
 class Worst(Section):

@@ -5,12 +5,13 @@ import numpy as np
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.face import template
+from personsearch.figures.parts import axis, line, points
 from personsearch.retrieval import Settings
 
 from ..clips.clip_map import ClipMap
-from ..common.chart import Axis, Chart, Line, Points
 from ..common.panel import column, row, set_visible
 from ..common.pictures import Pictures
+from ..common.plot import Plot
 from .controls import learner_name, spell
 from .tuning_scores import Trial
 
@@ -23,7 +24,7 @@ class EigenfacePictures:
     def __init__(self, collection: ps.Collection) -> None:
         self.collection = collection
         self.eigenfaces, self.face = Pictures(title="Eigenfaces", height=86), Pictures(height=124)
-        self.variance = Chart("Explained variance", Axis("Eigenfaces", log=True), Axis("Share", (0, 1)), height=180)
+        self.variance = Plot("Explained variance", axis("Eigenfaces", type="log"), axis("Share", (0, 1)), height=180)
         self.box = column(self.eigenfaces, row(self.face, self.variance))
 
     def draw(self, clip: int, settings: Settings) -> None:
@@ -39,8 +40,8 @@ class EigenfacePictures:
 
         share = np.cumsum(model.variance) / model.variance.sum()
         self.variance.draw(
-            Line(np.arange(1, len(share) + 1), share, markers=False),
-            Points([used], [share[used - 1]], size=5.5, tips=["In use"]),
+            line(np.arange(1, len(share) + 1), share, mode="lines"),
+            points([used], [share[used - 1]], size=11, tips=["In use"]),
             note=f"{used} of {len(share)} eigenfaces hold {share[used - 1]:.0%}",
         )
 
@@ -83,4 +84,4 @@ class SearchMaps:
         for name, clip_map in self.maps.items():
             set_visible(clip_map, trial.modality in (name, "both"))
             clip_map.title = f"{learner_name(search.settings.learner)} on {name}s, after {len(search.marks)} marks"
-            clip_map.show(clip, *marks, search.settings, space=search.space, answers=answers)
+            clip_map.show_search(clip, *marks, search.settings, space=search.space, answers=answers)

@@ -6,13 +6,15 @@ import pandas as pd
 
 from personsearch import evaluation
 from personsearch.evaluation import Comparison
+from personsearch.figures.parts import axis, line
+from personsearch.figures.retrieval import ROUND, control, curve
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
-from ..common.chart import Axis, Chart
 from ..common.panel import Text, column, row, set_visible
+from ..common.plot import Plot
 from ..common.table import Table
-from .captions import ROUND, caption, control, curve, span, verdict
+from .captions import caption, span, verdict
 from .controls import Conditions, learner_name, spell
 
 PERFECT = 0.9995  # an AP that prints as 1.000
@@ -46,8 +48,8 @@ class Scores:
         self.ap, self.nar, self.gain = (Text("–", "stat") for _ in range(3))
         self.ap_note, self.nar_note, self.gain_note = (Text(" ", "note") for _ in range(3))
         self.charts = {
-            "ap": Chart("AP by round (higher is better)", ROUND, Axis("AP"), height=200),
-            "nar": Chart("NAR by round (lower is better)", ROUND, Axis("NAR"), height=200),
+            "ap": Plot("AP by round (higher is better)", ROUND, axis("AP"), height=200),
+            "nar": Plot("NAR by round (lower is better)", ROUND, axis("NAR"), height=200),
         }
         self.table = Table(title="Pinned settings")
         set_visible(self.table, False)
@@ -70,12 +72,12 @@ class Scores:
         now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
         for measure, chart in self.charts.items():
             pins = [
-                curve(own[["round", measure]], f"Pin {number}", number, measure, width=1.5)
+                line(own["round"], own[measure], f"Pin {number}", number, line_width=1.5)
                 for number, own in enumerate(pinned, 1)
             ]
             flat = all(own["ap"].min() > PERFECT for own in (rows, *pinned))  # an axis would close in on nothing
-            y = Axis(measure.upper(), (0, 1) if flat else None)
-            chart.draw(curve(rows, now, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
+            y = axis(measure.upper(), (0, 1) if flat else None)
+            chart.draw(*curve(rows, now, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
 
     def _score_pins(self, trial: Trial, queries: list[int], note: str, progress: Progress) -> list[pd.DataFrame]:
         pins, self.comparisons = list(self.pins), {}

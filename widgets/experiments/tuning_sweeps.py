@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from personsearch import evaluation
+from personsearch import evaluation, figures
 from personsearch.errors import InputError
-from personsearch.evaluation import Experiment, Sweep
+from personsearch.evaluation import Experiment
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
-from ..common.chart import Axis, Chart, Heatmap, Line, Points
 from ..common.panel import Panel, Text, column, set_visible
+from ..common.plot import Plot
 from .captions import caption, samples, span, verdict
 from .controls import STEPS, learner_name, sigma_steps, spell
 
@@ -27,9 +25,9 @@ class SweepPanel:
     def __init__(
         self, panel: Panel, title: str, start: Callable[["SweepPanel"], object], use: Callable[[Settings], object]
     ) -> None:
-        self.chart, self.conclusion = Chart(f"AP against {title}", height=250), Text()
-        self.tried: list[Settings] = []
-        self.chart.on_pick(panel.guard(lambda item: use(self.tried[self.position(item)])))
+        self.chart, self.conclusion = Plot(height=250), Text()
+        self._title, self.tried = title, list[Settings]()
+        self.chart.on_pick(panel.guard(lambda place: use(self.tried[place])))
         self.button = panel.button(f"Sweep {title}", lambda: start(self))
         self.results = column(
             self.chart, self.conclusion, panel.button("Use the chosen setting", lambda: use(self.sweep.best))
@@ -45,8 +43,8 @@ class SweepPanel:
             self.sweep = sweep = evaluation.sweep(experiment, grid, modality, start, queries, progress)
             cells = sweep.table[list(grid)].to_dict("records")
             self.tried = [start.replace(**{str(name): value for name, value in cell.items()}) for cell in cells]
-            self.chart.note = f"{name} · {caption(experiment, len(queries))} · click to try one"
-            self.draw(sweep, grid)
+            note = f"{name} · {caption(experiment, len(queries))} · click to try one"
+            self.chart.show(figures.sweep(sweep), f"AP against {self._title}", note)
             chosen = " and ".join(f"{name} {spell(getattr(sweep.best, name))}" for name in grid)
             report, outcome = sweep.report, verdict(sweep.gain)
             self.conclusion.value = (
@@ -60,13 +58,6 @@ class SweepPanel:
         """The settings that stay fixed, and the values to try."""
         raise NotImplementedError
 
-    def draw(self, sweep: Sweep, grid: Grid) -> None:
-        raise NotImplementedError
-
-    def position(self, picked: Any) -> int:
-        """The row of the sweep's table that a pick on the chart stands for."""
-        return int(picked)
-
 
 class DimensionSweep(SweepPanel):
     def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
@@ -76,33 +67,8 @@ class DimensionSweep(SweepPanel):
         most = max(len(model.components), 1)
         return experiment.settings, {"dimensions": sorted({min(count, most) for count in STEPS["dimensions"][1]})}
 
-    def draw(self, sweep: Sweep, grid: Grid) -> None:
-        table = sweep.table
-        best = table[table["chosen"]]
-        self.chart.draw(
-            Line(table["dimensions"], table["ap_choose"], "People who choose", "accent", ids=table.index),
-            Line(table["dimensions"], table["ap_report"], "The others", 1, ids=table.index),
-            Points(best["dimensions"], best["ap_choose"], "Chosen", "text", shape="star", size=6, ids=best.index),
-            x=Axis("Eigenfaces", log=True),
-            y=Axis("AP"),
-        )
-
 
 class KernelSweep(SweepPanel):
     def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
         sigmas = sigma_steps(experiment.space(experiment.settings), SIGMA_DOUBLINGS)
         return experiment.settings.replace(learner="svm"), {"sigma": sigmas, "C": list(PENALTIES)}
-
-    def draw(self, sweep: Sweep, grid: Grid) -> None:
-        values = sweep.table["ap_choose"].to_numpy().reshape(len(grid["sigma"]), -1)
-        row, column = np.unravel_index(sweep.table["chosen"].argmax(), values.shape)
-        self.chart.draw(
-            Heatmap(values, label="Choosers' AP", colour="accent", written=True),
-            Points([column - 0.38], [row + 0.3], "Chosen", "text", shape="star", size=4, opacity=1),
-            x=Axis("C", categories=[spell(value) for value in grid["C"]]),
-            y=Axis("Sigma", categories=[spell(value) for value in grid["sigma"]]),
-        )
-
-    def position(self, picked: Any) -> int:
-        row, column = picked
-        return int(row * len(PENALTIES) + column)

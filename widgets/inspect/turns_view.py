@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 import personsearch as ps
-from personsearch import media, voice
+from personsearch import figures, media, voice
 from personsearch.evaluation.speaker_changes import TOLERANCE, count_changes, speaker_changes
+from personsearch.figures.recordings import clock
 from personsearch.progress import Progress, track
 from personsearch.voice import turns
 from personsearch.voice.cepstrum import BANDS, Floats, cosine_basis, mel_spectrogram
 from personsearch.voice.speech import Mask
 
-from ..clips.player import Screen, clock
+from ..clips.player import Screen
 from ..common.background import Background
-from ..common.chart import Axis, Chart, Heatmap, Line, Mark, Points, Rule, Span
 from ..common.download import Download
 from ..common.panel import Panel, Text, row, set_visible
+from ..common.plot import Plot
 from ..common.table import Table
 
 PROGRAMME = "Synthetic programme"
@@ -66,7 +67,7 @@ class TurnsView(Panel):
         self.window = _slider("Window (s)", turns.WINDOW, 1, 8, 0.5)
         self.penalty = _slider("Penalty λ", turns.PENALTY, 0.2, 2, 0.05)
         self.start = ipywidgets.SelectionSlider(options=[0], description="Show from")
-        self.chart = Chart("One Gaussian against two", Axis("Seconds"), Axis("ΔBIC"), height=340)
+        self.chart = Plot(height=340)
         self.chart.note = (
             "Paper features: MFCCs alone. The spectrogram runs from 0 Hz up to 8 kHz. Click a turn to play it."
         )
@@ -137,28 +138,8 @@ class TurnsView(Panel):
         first, found = round(self.start.value / voice.HOP), self.turns
         mel = recording.mel[first : first + round(SHOWN / voice.HOP)]
         start, end = first * voice.HOP, (first + len(mel)) * voice.HOP
-        inside = (start <= found.times) & (found.times <= end)
-        times, bic = found.times[inside], found.bic[inside]
-        low, high = 1.1 * bic.min(initial=-10), 1.25 * bic.max(initial=10)
-        lane, loudest = (low - 0.13 * (high - low), low), float(np.nan_to_num(mel, nan=-200).max())
-        kept = np.isin(times, found.changes)
-        dropped = np.isin(times, found.candidates) & ~kept
         spans = {number: span for number, span in enumerate(found.spans, 1) if span[0] < end and span[1] > start}
-        marks: list[Mark] = [
-            Heatmap(mel.T, (start, end), (low, high), colour="voice", range=(loudest - 60, loudest), opacity=0.75),
-            Rule(y=0),
-            Line(times, bic, "ΔBIC", "text", markers=False, width=1.6),
-            Points(times[kept], bic[kept], "Change of speaker", "accent", shape="circle", size=5.5),
-            Points(times[dropped], bic[dropped], "Dropped on a second look", "text", shape="circle", hollow=True),
-        ]
-        if recording.truth is not None:
-            top = np.full(len(recording.truth), 0.95 * high)
-            marks.append(Points(recording.truth, top, "True change", "yes", shape="diamond", size=5))
-        for number, (since, until) in spans.items():
-            shade = 0.6 if number == playing else 0.18 + 0.14 * (number % 2)
-            edges = max(since, start), min(until, end)
-            marks.append(Span(*edges, "Turn", "accent", y=lane, text=str(number), id=number, opacity=shade))
-        self.chart.draw(*marks, x=Axis("Seconds", (start, end)), y=Axis("ΔBIC", (lane[0], high)))
+        self.chart.show(figures.bic(found, (start, end), mel, recording.truth, playing))
         rows = pd.DataFrame(spans.values(), pd.Index(spans, name="Turn"), ["From (s)", "To (s)"])
         self.table.show(rows, strong=[playing])
 

@@ -12,8 +12,8 @@ from ..clips.grid import ClipGrid
 from ..clips.picker import ClipPicker
 from ..common import visit
 from ..common.background import Background
-from ..common.chart import Chart
 from ..common.panel import Panel, Text, row
+from ..common.plot import Plot
 from .material import Material, toggles
 from .pairs import Pairs
 
@@ -99,7 +99,7 @@ class EncoderLab(Panel):
         usable = np.intersect1d(self.ids, material.queries)
         self.picker = ClipPicker(material.collection, ids=(usable if len(usable) else self.ids).tolist(), label="Query")
         self.modality = toggles("Compare", material.modalities, material.modalities[-1])
-        self.charts = {features: Chart(name, height=200) for features, name in NAMES.items()}
+        self.charts = {features: Plot(name, height=200) for features, name in NAMES.items()}
         self.grids = {key: ClipGrid(material.collection, size=104, label=name) for key, name in NAMES.items()}
         self.summary = Text(kind="stat")
         self.watch([self.modality], self._measure)

@@ -9,12 +9,13 @@ from personsearch.face import components, graph, template
 from personsearch.face.detection import Points as Positions
 from personsearch.face.eigenfaces import Eigenfaces, Vectors
 from personsearch.face.patches import cover
+from personsearch.figures.parts import axis, bars, line, points, rule
 from personsearch.retrieval import Settings, minkowski, rank
 
 from ..clips.grid import ClipGrid
-from ..common.chart import Axis, Bars, Chart, Line, Points, Rule
 from ..common.panel import Panel, Text, row, set_visible
 from ..common.pictures import Pictures
+from ..common.plot import Plot
 from ..inspect.face_frame import Image, face_frame, face_picker, grey, verdict_at
 from .exercise import Outcome
 from .material import Material, toggles
@@ -57,7 +58,7 @@ class FacePipeline(Panel):
         self.hidden = ipywidgets.FloatSlider(0, max=1, step=0.1, description="Occlusion", readout_format=".0%")
         self.part, self.block = toggles("of the", list(graph.NODES), "mouth"), toggles("Blocks", BLOCKS, (4, 3))
         self.steps, self.summary = Pictures(height=200), Text(kind="stat")
-        self.weights = Chart("5. The face vector", Axis("Eigenface", integer=True), Axis("Weight"), height=200)
+        self.weights = Plot("5. The face vector", axis("Eigenface", dtick=1), axis("Weight"), height=200)
         self.grid = ClipGrid(collection, label="The nearest clips")
         with self.reporting():
             self.picker = face_picker(collection)
@@ -114,8 +115,8 @@ class FacePipeline(Panel):
         )
         numbers = np.arange(len(vector)) + 1
         self.weights.draw(
-            Bars(numbers, vector, "Now", "face"),
-            Points(numbers, clear, "Undisturbed", "text", size=2.5),
+            bars(numbers, vector, "Now", "face"),
+            points(numbers, clear, "Undisturbed", "text", size=5),
             note=f"Scaled to length 1. It has moved by {np.linalg.norm(vector - clear):.2f}.",
         )
         stored = paper.space(settings).modalities["face"].values
@@ -175,12 +176,12 @@ class EigenfaceLab(Panel):
             Pictures(height=200),
         )
         self.basis.on_pick(self.guard(lambda place: setattr(self.which, "value", max(place, 1))))
-        self.curve = Chart("What they hold", Axis("Eigenfaces kept", log=True), Axis("", (0, 1)), height=200)
-        self._curves = [Line(np.arange(most) + 1, self.shares, "Share of the variance", "face", markers=False)]
+        self.curve = Plot("What they hold", axis("Eigenfaces kept", type="log"), axis("", (0, 1)), height=200)
+        self._curves = [line(np.arange(most) + 1, self.shares, "Share of the variance", "face", mode="lines")]
         material = Material(self.collection)
         if material.labelled:
             counts = [count for count in COUNTS if count <= most]
-            self._curves.append(Line(counts, [_face_ap(material, count) for count in counts], "AP by example", "yes"))
+            self._curves.append(line(counts, [_face_ap(material, count) for count in counts], "AP by example", "yes"))
         self.watch([self.picker, self.count, self.which, self.push], self._show)
         self.children = [self.picker, row(self.count, self.which, self.push), self.basis, row(self.sum, self.curve)]
 
@@ -195,7 +196,7 @@ class EigenfaceLab(Panel):
         pushed = rebuilt + self.push.value * np.sqrt(model.variance[which]) * model.components[which]
         captions = ["The clip's face", f"From {count}: error {np.linalg.norm(face - rebuilt):.1f}", "Pushed"]
         self.sum.show(map(as_picture, [face, rebuilt, pushed]), captions)
-        self.curve.draw(*self._curves, Rule(x=count, text=f"{self.shares[count - 1]:.0%} of the variance"))
+        self.curve.draw(*self._curves, rule(x=count, text=f"{self.shares[count - 1]:.0%} of the variance"))
 
 
 def _face_ap(material: Material, dimensions: int) -> float:

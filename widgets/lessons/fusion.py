@@ -5,13 +5,14 @@ import numpy as np
 
 import personsearch as ps
 from personsearch.errors import InputError
+from personsearch.figures.parts import axis, bars, categories, contour, histogram, points
 from personsearch.retrieval import NORMALISATIONS, RULES, fuse, rank, three_sigma, z_score
 from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.fusion import combine, to_unit_range
 
 from ..clips.grid import ClipGrid
-from ..common.chart import Axis, Bars, Chart, Contours, Points, histogram
 from ..common.panel import Panel, Text, row
+from ..common.plot import Plot
 from .exercise import Outcome
 from .material import Material, toggles
 
@@ -48,8 +49,8 @@ class NormalisationLab(ScoreLab):
         factors = [(f"× {factor:g}", factor) for factor in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)]
         self.unit = ipywidgets.SelectionSlider(options=factors, value=5, description="Voice's unit")
         self.method = toggles("Normalisation", NORMALISATIONS)
-        self.before = Chart("Before", Axis("Score: minus the distance"), Axis("Share of clips"), height=230)
-        self.after = Chart("After", Axis("Normalised score"), Axis("Share of clips"), height=230)
+        self.before = Plot("Before", axis("Score: minus the distance"), axis("Share of clips"), height=230)
+        self.after = Plot("After", axis("Normalised score"), axis("Share of clips"), height=230)
         self.summary = Text(kind="stat")
         self.watch([self.picker, self.unit, self.method], self._show)
         with self.reporting():
@@ -87,8 +88,8 @@ class RuleLab(ScoreLab):
         self.noise = ipywidgets.FloatSlider(
             0, min=0, max=1, step=0.1, description="Spoil the voice", readout_format=".0%"
         )
-        self.plane = Chart("", Axis("Face score", UNIT), Axis("Voice score", UNIT), height=360)
-        self.bars = Chart("Each modality and rule", height=360)
+        self.plane = Plot("", axis("Face score", UNIT), axis("Voice score", UNIT), height=360)
+        self.bars = Plot("Each modality and rule", height=360)
         self.grid = ClipGrid(collection, label="The best clips under this rule")
         self.watch([self.picker, self.rule], self._show)
         self.watch([self.noise], self._measure)
@@ -115,9 +116,12 @@ class RuleLab(ScoreLab):
         values = list(self.ap.values())
         groups = [([0], "face"), ([1], "voice"), (list(range(2, len(values))), "both")]
         self.bars.draw(
-            *[Bars(at, np.take(values, at), colour=colour, width=0.7, written=True) for at, colour in groups],
-            x=Axis(categories=list(self.ap)),
-            y=Axis("AP", UNIT),
+            *[
+                bars(at, np.take(values, at), colour=colour, width=0.7, texttemplate="%{y:.3~r}")
+                for at, colour in groups
+            ],
+            x=categories(self.ap),
+            y=axis("AP", UNIT),
             note=f"Query by example, mean of {len(aps)} queries, each left out of its own ranking",
         )
 
@@ -127,17 +131,16 @@ class RuleLab(ScoreLab):
         (face, voice), fused = map(to_unit_range, z), combine(z, "3-sigma", rule)[0]
         order = np.argsort(-fused)[: np.isfinite(fused).sum()]  # NaN sorts last
         page, plotted, same = order[:PAGE], order[:PLOTTED], material.others(query)
-        side = np.linspace(*UNIT, 101)
+        side = np.linspace(*UNIT, 51)
         field = RULES[rule](*np.meshgrid(side, side))
         levels = RULES[rule](*[np.arange(0.105, 1, 0.1)] * 2).tolist()  # evenly spaced along the diagonal
         own, rest = plotted[same[plotted]], plotted[~same[plotted]]
+        beyond = f"The best {len(page)} lie beyond"
         self.plane.draw(
-            Contours(field, UNIT, UNIT, levels, colour="muted", width=0.6),
-            Contours(
-                field, UNIT, UNIT, fused[page[-1:]].tolist(), f"The best {len(page)} lie beyond", "both", width=2.5
-            ),
-            Points(face[rest], voice[rest], "Other clips", "muted", shape="circle", size=2.4, opacity=0.7),
-            *[Points(face[own], voice[own], "The person", "yes", shape="diamond", size=5)] * material.labelled,
+            *[contour(field, UNIT, level, colour="muted", line_width=0.6) for level in levels],
+            *[contour(field, UNIT, level, beyond, "both", line_width=2.5) for level in fused[page[-1:]]],
+            points(face[rest], voice[rest], "Other clips", "muted", size=4.8, opacity=0.7),
+            *[points(face[own], voice[own], "The person", "yes", symbol="diamond", size=10)] * material.labelled,
             title=f"The {rule} rule",
             note="Clips on one line get the same fused score",
         )

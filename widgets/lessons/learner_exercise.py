@@ -4,17 +4,18 @@ import inspect
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 import personsearch as ps
-from personsearch import evaluation
+from personsearch import evaluation, figures
 from personsearch.errors import InputError
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 from personsearch.retrieval.arrays import Floats
 
 from ..common.background import Background
-from ..common.chart import Axis, Chart, Line
 from ..common.panel import row
+from ..common.plot import Plot
 from .exercise import Exercise, hidden_code, listing
 from .material import SAMPLE, Material
 
@@ -40,7 +41,7 @@ class LearnerExercise(Exercise):
     def __init__(self, collection: ps.Collection, learner: Callable[[Floats, Floats, Floats], Floats]) -> None:
         super().__init__()
         self.work = Background(self)
-        self.chart = Chart("Your learner against the SVM", Axis("Round", integer=True), Axis("AP"))
+        self.chart = Plot()
         mine = self.button("Test my learner", lambda: self.test(learner, "Your learner"))
         worked = self.button("Test the solution", lambda: self.test(nearest_neighbours, "The solution"))
         controls = [*hidden_code(learner), row(mine, worked), self.work, self.chart]
@@ -65,12 +66,10 @@ class LearnerExercise(Exercise):
         queries = experiment.queries[: 2 * SAMPLE]
         cases = [experiment.case("both", learner=choice) for choice in (learner, "svm", "none")]
         own, svm, control = experiment.frames(cases, queries, progress)
-        curves = [(control, "No learning", "muted"), (svm, "SVM", "face"), (own, name, "voice")]
-        means = [(runs.groupby("round")["ap"].mean(), label, colour) for runs, label, colour in curves]
-        self.chart.draw(
-            *[Line(ap.index, ap, label, colour) for ap, label, colour in means],
-            note=f"Face and voice, {experiment.label}, {len(queries)} queries",
-        )
+        named = {"No learning": control, "SVM": svm, name: own}
+        table = pd.concat(evaluation.summarise(runs).assign(system=label) for label, runs in named.items())
+        note = f"Face and voice, {experiment.label}, {len(queries)} queries"
+        self.chart.show(figures.rounds(table[["system", "round", "ap"]]), "Your learner against the SVM", note)
         gain, rivalry = evaluation.compare(own, control), evaluation.compare(own, svm)
         standing = "too close to call" if not rivalry.clear else "better" if rivalry.difference > 0 else "worse"
         self._say(gain.low > 0, f"{name}, in AP\nagainst no learning: {gain}\nagainst the SVM: {rivalry}, {standing}")

@@ -6,14 +6,15 @@ import ipywidgets
 import numpy as np
 
 import personsearch as ps
+from personsearch.figures.parts import axis, line, points
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
 from ..clips.clip_map import ClipMap
 from ..clips.grid import ClipGrid
 from ..common.background import Background
-from ..common.chart import Axis, Chart, Line, Points
 from ..common.panel import Panel, Text, row, set_visible
+from ..common.plot import Plot
 from ..search.feedback import split
 from .exercise import Outcome
 from .material import Material, simulate, toggles
@@ -74,7 +75,7 @@ class LearnerMaps(Panel):
         answers = np.flatnonzero(self.material.others(query)).tolist()
         for learner, clip_map in self.maps.items():
             settings = Settings(learner=learner, shrinkage=self.shrinkage.value)
-            clip_map.show(query, relevant, irrelevant, settings, flat=not self.real.value, answers=answers)
+            clip_map.show_search(query, relevant, irrelevant, settings, flat=not self.real.value, answers=answers)
         self.summary.value = (
             f"{len(relevant)} relevant and {len(irrelevant)} not relevant. "
             "Click a point to mark it relevant, again for not relevant, and once more to clear it."
@@ -99,7 +100,7 @@ class Replay(Panel):
         self.learner, self.modality = toggles("Learner", LEARNERS), toggles("By", ["both", *material.modalities])
         self.page = ipywidgets.IntSlider(1, min=1, max=ROUNDS, description="Page")
         self.grid, self.summary = ClipGrid(collection, label="The page that was shown"), Text(kind="stat")
-        self.chart = Chart("Clips found", Axis("Clips viewed", integer=True), Axis("Found", integer=True), height=220)
+        self.chart = Plot("Clips found", axis("Clips viewed", dtick=1), axis("Found", dtick=1), height=220)
         self.watch([self.picker, self.learner, self.modality], self._search)
         self.watch([self.page], self._show)
         play = self.button("Play the search", lambda: self.work.run(self._play), button_style="primary")
@@ -132,10 +133,10 @@ class Replay(Panel):
         )
         steps = np.arange(len(self.found))
         self.chart.draw(
-            Line(steps, self.found_without, "No learning", "muted", step=True, dash="dashed", markers=False),
-            Line(steps, self.found, self.learner.label, "accent", step=True, dash="solid", markers=False),
-            Points([viewed], [self.found[viewed]], colour="accent", size=6),
-            y=Axis("Found", (0, wanted + 0.5), integer=True),
+            line(steps, self.found_without, "No learning", "muted", line_shape="hv", line_dash="dash", mode="lines"),
+            line(steps, self.found, self.learner.label, "accent", line_shape="hv", mode="lines"),
+            points([viewed], [self.found[viewed]], colour="accent", size=12),
+            y=axis("Found", (0, wanted + 0.5), dtick=1),
             note="One query. The dot is the end of the page above.",
         )
 

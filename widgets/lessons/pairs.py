@@ -3,9 +3,10 @@
 import numpy as np
 
 from personsearch import evaluation
+from personsearch.figures.parts import axis, histogram
 from personsearch.retrieval.arrays import Floats, Ids
 
-from ..common.chart import Axis, Chart, histogram
+from ..common.plot import Plot
 
 EDGES = np.linspace(-1, 1, 41)
 
@@ -31,11 +32,11 @@ class Pairs:
         aps = [evaluation.average_precision(self.same[query, self.ranking(query)]) for query in queries]
         return float(np.mean(aps)) if aps else np.nan
 
-    def draw(self, chart: Chart) -> None:
+    def draw(self, chart: Plot) -> None:
         kinds = [(self.different, "Two people", "no"), (self.same, "One person", "yes")]
-        bars = [histogram(self.cosines[kind], EDGES, label, colour) for kind, label, colour in kinds if kind.any()]
+        drawn = [histogram(self.cosines[kind], EDGES, label, colour) for kind, label, colour in kinds if kind.any()]
         chart.draw(
-            *(bars or [histogram(self.cosines, EDGES, "All pairs", "muted")]),
-            x=Axis("Cosine", (-1, 1)),
-            y=Axis("Share of pairs"),
+            *(drawn or [histogram(self.cosines, EDGES, "All pairs", "muted")]),
+            x=axis("Cosine", (-1, 1)),
+            y=axis("Share of pairs"),
         )

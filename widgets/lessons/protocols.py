@@ -8,15 +8,17 @@ import personsearch as ps
 from personsearch import evaluation
 from personsearch.evaluation import PROTOCOLS, Experiment
 from personsearch.evaluation.intervals import interval
+from personsearch.figures.parts import categories, line, points, rule, shade
+from personsearch.figures.retrieval import AP, ROUND
+from personsearch.figures.style import Colour
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, minkowski
 from personsearch.retrieval.arrays import Floats
 
 from ..common.background import Background
-from ..common.chart import Axis, Chart, Points, Rule, Span
-from ..common.chart_marks import Colour
 from ..common.panel import Panel, Text, row
-from ..experiments.captions import AP, ROUND, caption, curve
+from ..common.plot import Plot
+from ..experiments.captions import caption
 from ..experiments.controls import SettingsControls
 from .material import SAMPLE, Material
 
@@ -52,7 +54,7 @@ class ProtocolLab(Panel):
             self.experiments = {protocol: course_experiment(collection, protocol, start) for protocol in PROTOCOLS}
             self.controls = SettingsControls(self.experiments["paper"], ["page", "rounds"])
             self.controls.on_change(lambda: self.work.run(self._compute))
-            self.charts = {protocol: Chart(f"Scored by the {protocol} protocol", ROUND, AP) for protocol in PROTOCOLS}
+            self.charts = {protocol: Plot(f"Scored by the {protocol} protocol", ROUND, AP) for protocol in PROTOCOLS}
             self.summary = Text()
             self.children = [row(*self.controls.controls.values()), row(*self.charts.values()), self.summary, self.work]
             self.work.run(self._compute)
@@ -68,8 +70,8 @@ class ProtocolLab(Panel):
             modality, queries, lines = harder_modality(experiment), experiment.queries[:SAMPLE], []
             for name, (learner, colour) in learners.items():
                 rows = evaluation.summarise(experiment.runs(modality, None, queries, progress, learner=learner))
-                dash = "dashed" if learner == "none" else "solid"
-                lines.append(curve(rows[["round", "ap"]], name, colour, dash=dash))
+                dash = "dash" if learner == "none" else "solid"
+                lines.append(line(rows["round"], rows["ap"], name, colour, line_dash=dash))
                 self.ap[protocol, name] = rows["ap"].iloc[-1]
             self.charts[protocol].draw(*lines, note=f"{modality} · {caption(experiment, len(queries))}")
         gain = {key: ap - self.ap[key[0], "No learning"] for key, ap in self.ap.items()}
@@ -92,7 +94,7 @@ class Uncertainty(Panel):
             most = min(len(self._names), MOST_PEOPLE)
             self.people = ipywidgets.IntSlider(min(8, most), min=1, max=most, description="People tested")
             self.watch([self.people], lambda: self.work.run(self._compute))
-            self.chart, self.summary = Chart("Each dot is a query", y=AP, height=260), Text()
+            self.chart, self.summary = Plot("Each dot is a query", y=AP, height=260), Text()
             self.children = [
                 row(self.people, self.button("Other people", self._redraw)),
                 self.chart,
@@ -115,11 +117,11 @@ class Uncertainty(Panel):
         column = pd.Index(names).get_indexer(pd.Index(runs["person"]))
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(runs))
         self.chart.draw(
-            Span(-0.5, count - 0.5, "95% interval over people", "accent", y=tuple(over_people), opacity=0.15),
-            Span(-0.5, count - 0.5, "over queries", 1, y=tuple(over_queries), opacity=0.35),
-            Rule(y=runs["ap"].mean(), label="Mean", colour="text"),
-            Points(column + jitter, runs["ap"], size=3, tips=[f"Clip {query}" for query in runs["query"]]),
-            x=Axis("Person", categories=list(names)),
+            shade((-0.5, count - 0.5), tuple(over_people), "95% interval over people", "accent", 0.15),
+            shade((-0.5, count - 0.5), tuple(over_queries), "over queries", 1, 0.35),
+            rule(y=runs["ap"].mean(), label="Mean", colour="text"),
+            points(column + jitter, runs["ap"], size=6, tips=[f"Clip {query}" for query in runs["query"]]),
+            x=categories(names, "Person"),
             note=f"query by example, {modality} · {experiment.protocol} protocol · {len(runs)} queries",
         )
         self.summary.value = (

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 import personsearch as ps
+from personsearch.figures.parts import axis, contour, line, points, rule
 from personsearch.retrieval import minkowski
 
 from ..clips.grid import ClipGrid
-from ..common.chart import Axis, Chart, Contours, Line, Points, Rule
 from ..common.panel import Panel, Text, row
+from ..common.plot import Plot
 from .exercise import Outcome
 from .material import Material, toggles
 
@@ -30,8 +31,8 @@ class QueryLab(Panel):
         self.modality = toggles("Compare", material.modalities)
         self.order = ipywidgets.SelectionSlider(options=ORDERS, value=2.0, description="Order p")
         self.grid, self.summary = ClipGrid(collection, label="The nearest clips"), Text(kind="stat")
-        self.plane = Chart("Equally far from the query", height=300)
-        self.curve = Chart("Distance down the ranking", Axis("Rank", log=True), Axis("Distance"), height=300)
+        self.plane = Plot("Equally far from the query", height=300)
+        self.curve = Plot("Distance down the ranking", axis("Rank", type="log"), axis("Distance"), height=300)
         self.plane.layout.flex = "0 1 345px"  # as wide as high, so that a circle looks like one
         controls, charts = row(self.modality, self.order), row(self.plane, self.curve)
         self.children = [self.picker, controls, self.summary, self.grid, charts]
@@ -54,9 +55,9 @@ class QueryLab(Panel):
         order = order[order != query][:PLOTTED]
         distances, ranks, hit = minkowski(vectors[order], vectors[query], p), np.arange(len(order)) + 1, same[order]
         self.curve.draw(
-            Line(ranks, distances, colour="muted", markers=False),
-            *[Points(ranks[hit], distances[hit], "The person", "yes", size=5)] * material.labelled,
-            Rule(x=PAGE + 0.5, text="end of the page"),
+            line(ranks, distances, colour="muted", mode="lines"),
+            *[points(ranks[hit], distances[hit], "The person", "yes", size=10)] * material.labelled,
+            rule(x=PAGE + 0.5, text="end of the page"),
             note=f"In all {vectors.shape[1]} dimensions",
         )
         offsets = np.pad(vectors[order] - vectors[query], ((0, 0), (0, 1)))[:, :2]
@@ -65,12 +66,12 @@ class QueryLab(Panel):
         side, extent = np.linspace(-reach, reach, 81), (-reach, reach)
         field = minkowski(np.dstack(np.meshgrid(side, side)), np.zeros(2), p)
         self.plane.draw(
-            Points(x[~hit], y[~hit], colour="muted", size=2.2, opacity=0.6),
-            Contours(field, extent, extent, [0.31 * reach, 0.61 * reach, 0.91 * reach], colour=modality, width=1.8),
-            *[Points(x[hit], y[hit], "The person", "yes", size=5)] * material.labelled,
-            Points([0], [0], "Query", "text", shape="star", size=6),
-            x=Axis("Difference in dimension 1", extent),
-            y=Axis("Difference in dimension 2", extent),
+            points(x[~hit], y[~hit], colour="muted", size=4.4, opacity=0.6),
+            *[contour(field, extent, part * reach, colour=modality, line_width=1.8) for part in (0.31, 0.61, 0.91)],
+            *[points(x[hit], y[hit], "The person", "yes", size=10)] * material.labelled,
+            points([0], [0], "Query", "text", symbol="star", size=12),
+            x=axis("Difference in dimension 1", extent),
+            y=axis("Difference in dimension 2", extent),
             note="Only the first two dimensions",
         )
 
@@ -90,7 +91,7 @@ class RoomEffect(Panel):
         super().__init__()
         self.material = Material(collection)
         self.modality, self.summary = toggles("Compare", self.material.modalities, self.material.modalities[-1]), Text()
-        self.chart = Chart("Distances between clips", Axis("Euclidean distance"), Axis("Share of pairs this close"))
+        self.chart = Plot("Distances between clips", axis("Euclidean distance"), axis("Share of pairs this close"))
         self.watch([self.modality], self._show)
         with self.reporting():
             self._show()
@@ -110,12 +111,12 @@ class RoomEffect(Panel):
         if session.max() > 0:
             sittings = [
                 (", same session", known & together, "solid"),
-                (", another session", known & ~together, "dashed"),
+                (", another session", known & ~together, "dash"),
             ]
         shares = np.linspace(0, 1, 51)
         self.chart.draw(
             *[
-                Line(np.quantile(distances[who & when], shares), shares, name + sitting, colour, dash=dash)  # type: ignore[arg-type]
+                line(np.quantile(distances[who & when], shares), shares, name + sitting, colour, line_dash=dash)
                 for name, who, colour in kinds
                 for sitting, when, dash in sittings
                 if (who & when).any()

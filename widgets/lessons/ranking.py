@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.evaluation.measures import precisions
+from personsearch.figures.parts import axis, line, points, rule
 
 from ..common.assets import script, style
-from ..common.chart import Axis, Chart, Line, Points, Rule
 from ..common.panel import Interactive, Panel, Text, column, row
+from ..common.plot import Plot
 
 START = (True, False, False, True, False, True, False, False, False, True, False, False)
 
@@ -46,8 +47,8 @@ class RankingLab(Panel):
         self.tiles = Reorder(items=items, order=list(range(len(START))))
         self.tiles.observe(self.guard(lambda _: self._show()), "order")
         self._ap, self._nar, self._ap_sum, self._nar_sum = Text(kind="stat"), Text(kind="stat"), Text(), Text()
-        x = Axis("Rank", (0.6, len(START) + 0.4), ticks=range(1, len(START) + 1))
-        self.chart = Chart("Precision down the ranking", x, Axis("Precision", (0, 1)), height=190)
+        x = axis("Rank", (0.6, len(START) + 0.4), ticks=range(1, len(START) + 1))
+        self.chart = Plot("Precision down the ranking", x, axis("Precision", (0, 1)), height=190)
         buttons = row(self.button("Shuffle", self._shuffle), self.button("Reverse", self._reverse))
         self.children = [
             Text("Drag a clip to another rank, or tab to it and press the arrow keys.", "note"),
@@ -81,7 +82,7 @@ class RankingLab(Panel):
         self._ap_sum.value = f"({' + '.join(f'{found}/{rank}' for found, rank in enumerate(ranks, 1))}) / {hits}"
         self._nar_sum.value = f"({' + '.join(map(str, ranks))} − {hits * (hits + 1) // 2}) / ({len(START)} × {hits})"
         self.chart.draw(
-            Rule(y=self.ap, label="AP", colour="accent"),
-            Line(places, self.relevant.cumsum() / places, colour="muted", markers=False),
-            Points(ranks, precisions(ranks - 1), "At a relevant clip", "yes", size=5.5),
+            rule(y=self.ap, label="AP", colour="accent"),
+            line(places, self.relevant.cumsum() / places, colour="muted", mode="lines"),
+            points(ranks, precisions(ranks - 1), "At a relevant clip", "yes", size=11),
         )

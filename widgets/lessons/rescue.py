@@ -5,22 +5,17 @@ import numpy as np
 
 import personsearch as ps
 from personsearch.evaluation import verification
+from personsearch.figures.parts import Part, axis, histogram, line, points, rule
+from personsearch.figures.verification import MOST_POINTS, boundary_line, opinion_axis
 from personsearch.verification import Boundary, Experts, Person, decide, faces, voices
 from personsearch.verification.post_classifier import Scores
 
-from ..common.chart import Axis, Chart, Line, Mark, Points, Rule, histogram
 from ..common.panel import Panel, Text, row
 from ..common.pictures import Pictures
+from ..common.plot import Plot
 from ..inspect.enrolment import Enrolment
 from ..inspect.face_frame import face_picker
-from ..inspect.verification_figures import (
-    MOST_POINTS,
-    OpinionScatter,
-    Rescues,
-    SelfEigenfaces,
-    boundary_line,
-    opinion_axes,
-)
+from ..inspect.verification_figures import OpinionScatter, Rescues, SelfEigenfaces
 from .exercise import Outcome
 from .face import as_picture
 
@@ -46,7 +41,7 @@ class EnrolledLab(Panel):
     def _show(self) -> None:
         raise NotImplementedError
 
-    def _spread(self, person: Person, column: int) -> tuple[list[Mark], str]:
+    def _spread(self, person: Person, column: int) -> tuple[list[Part], str]:
         """One expert's opinions of the clips not enrolled from, as histograms, and how well they separate."""
         enrolment = self.enrolment
         clips = np.setdiff1d(np.arange(len(enrolment.experts)), enrolment.value)
@@ -73,7 +68,7 @@ class FaceExpert(EnrolledLab):
         self.dimensions = ipywidgets.IntSlider(faces.DIMENSIONS, max=40, description="Self-eigenfaces")
         self.model = SelfEigenfaces()
         self.frames = Pictures(title="The clip's frames, above what the person's model makes of them", height=176)
-        self.chart = Chart("The face's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=170)
+        self.chart = Plot("The face's opinion of every other clip", axis("Opinion"), axis("Share"), height=170)
         self.children = [self.dimensions, self.model, self.picker, row(self.frames, self.chart)]
         return [self.picker, self.dimensions]
 
@@ -91,7 +86,7 @@ class FaceExpert(EnrolledLab):
         self.frames.show(pairs, [f"{fit:.2f}" for fit in fits])
         self.frames.note = f"The median, and so the clip's opinion, is {np.median(fits):.2f}."
         marks, note = self._spread(Person(model, None), 0)
-        self.chart.draw(*marks, Rule(x=float(np.median(fits)), colour="face", text="this clip"), note=note)
+        self.chart.draw(*marks, rule(x=float(np.median(fits)), colour="face", text="this clip"), note=note)
 
 
 class VoiceExpert(EnrolledLab):
@@ -100,8 +95,8 @@ class VoiceExpert(EnrolledLab):
     def _build(self) -> list[ipywidgets.Widget]:
         self.relevance = ipywidgets.SelectionSlider(options=[1, 2, 4, 8, 16, 32, 64, 256], value=16)
         self.relevance.description = "Relevance r"
-        self.means = Chart("The Gaussians' means", Axis("MFCC 1"), Axis("MFCC 2"), height=300)
-        self.chart = Chart("The voice's opinion of every other clip", Axis("Opinion"), Axis("Share"), height=300)
+        self.means = Plot("The Gaussians' means", axis("MFCC 1"), axis("MFCC 2"), height=300)
+        self.chart = Plot("The voice's opinion of every other clip", axis("Opinion"), axis("Share"), height=300)
         self.children = [self.relevance, row(self.means, self.chart)]
         return [self.relevance]
 
@@ -115,10 +110,10 @@ class VoiceExpert(EnrolledLab):
         old, new, some = anybody.means, person.means, speech[:: len(speech) // MOST_POINTS + 1]
         steps = np.stack([old, new, np.full_like(new, np.nan)], axis=1).reshape(-1, new.shape[1])  # NaN lifts the pen
         self.means.draw(
-            Points(some[:, 0], some[:, 1], "The person's frames", "muted", size=1.6, opacity=0.4),
-            Line(steps[:, 0], steps[:, 1], colour="voice", markers=False, width=1.2),
-            Points(old[:, 0], old[:, 1], "Anybody", "text", shape="circle", hollow=True, size=3),
-            Points(new[:, 0], new[:, 1], "Adapted", "voice", shape="circle", size=3.5),
+            points(some[:, 0], some[:, 1], "The person's frames", "muted", size=3.2, opacity=0.4),
+            line(steps[:, 0], steps[:, 1], colour="voice", mode="lines", line_width=1.2),
+            points(old[:, 0], old[:, 1], "Anybody", "text", symbol="circle-open", size=6),
+            points(new[:, 0], new[:, 1], "Adapted", "voice", size=7),
             note=f"Two of {speech.shape[1]} dimensions; {len(speech):,} frames of speech.",
         )
         marks, note = self._spread(Person(None, person), 1)
@@ -131,8 +126,8 @@ class VoiceWeight(Panel):
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.share = ipywidgets.FloatSlider(0, max=1, step=SHARES[1], description="Voice's share", readout_format=".0%")
-        self.summary, self.plane = Text(kind="stat"), Chart("Every claim", height=320)
-        self.curve = Chart("Equal error rate", Axis("Voice's share"), height=320)
+        self.summary, self.plane = Text(kind="stat"), Plot("Every claim", height=320)
+        self.curve = Plot("Equal error rate", axis("Voice's share"), height=320)
         self.rates: list[float] = []
         with self.reporting():
             trials = verification.trials(collection, splits=1, progress=lambda *_: None).dropna()
@@ -154,24 +149,25 @@ class VoiceWeight(Panel):
         return np.asarray(self._opinions @ [1 - share, share], np.float64)
 
     def _show(self) -> None:
-        share, genuine, (x, y) = self.share.value, self._genuine, opinion_axes(self._opinions)
+        share, genuine = self.share.value, self._genuine
+        x, y = opinion_axis("Voice's score", self._opinions[:, 1]), opinion_axis("Face's score", self._opinions[:, 0])
         threshold = np.quantile(self._scores(share)[~genuine], 1 - self.rate)
         false, true = (
             claims[:: len(claims) // MOST_POINTS + 1] for claims in (self._opinions[~genuine], self._opinions[genuine])
         )
         self.plane.draw(
-            Points(false[:, 1], false[:, 0], "False claims", "muted", size=2, opacity=0.5),
-            Points(true[:, 1], true[:, 0], "True claims", "yes", shape="diamond"),
+            points(false[:, 1], false[:, 0], "False claims", "muted", size=4, opacity=0.5),
+            points(true[:, 1], true[:, 0], "True claims", "yes", symbol="diamond"),
             boundary_line(Boundary(np.array([1 - share, share]), -float(threshold)), x, y, "Your line"),
-            x=Axis("Voice's score", x.range),
-            y=Axis("Face's score", y.range),
+            x=x,
+            y=y,
             note="Each opinion is scaled so that true claims lie near 1 and false ones near −1.",
         )
         self.curve.draw(
-            Line(SHARES, self.rates, "A weighted sum", "both", markers=False),
-            Rule(y=self._learnt, label="Least squares, trained on other people"),
-            Points([share], [self.rate], colour="both", size=6),
-            y=Axis("", (0, 1.1 * max(*self.rates, self._learnt, 0.01))),
+            line(SHARES, self.rates, "A weighted sum", "both", mode="lines"),
+            rule(y=self._learnt, label="Least squares, trained on other people"),
+            points([share], [self.rate], colour="both", size=12),
+            y=axis("", (0, 1.1 * max(*self.rates, self._learnt, 0.01))),
         )
         self.summary.value = f"Equal error rate {self.rate:.1%}"
 

@@ -4,11 +4,12 @@ import numpy as np
 
 import personsearch as ps
 from personsearch.face.template import stretch
+from personsearch.figures.parts import axis, bars
 
 from ..clips.grid import ClipGrid
-from ..common.chart import Axis, Bars, Chart
 from ..common.panel import Panel, Text, row
 from ..common.pictures import Pictures
+from ..common.plot import Plot
 from ..search.feedback import FeedbackView
 from .exercise import Outcome
 from .material import Material
@@ -29,7 +30,7 @@ class OnePerson(Panel):
         self.grid.on_pick(self._contrast, "Compare")
         self.templates = Pictures(title="Face templates", note="Aligned on the pupils, with the contrast evened out")
         self.charts = {
-            name: Chart(f"{name.capitalize()} vector", Axis("Dimension", integer=True), Axis(), height=170)
+            name: Plot(f"{name.capitalize()} vector", axis("Dimension", dtick=1), axis(), height=170)
             for name in material.modalities
         }
         pictured = material.features == "paper" and "face" in material.modalities
@@ -65,8 +66,8 @@ class OnePerson(Panel):
             x, distance = np.arange(shown.shape[1]) + 1, np.linalg.norm(vectors[0] - vectors[1])
             apart = f"distance {distance:.2f}" if np.isfinite(distance) else f"one of them has no {modality}"
             chart.draw(
-                Bars(x, shown[0], names[0], modality),
-                Bars(x, shown[1], names[1], "muted"),
+                bars(x, shown[0], names[0], modality),
+                bars(x, shown[1], names[1], "muted"),
                 note=f"{len(x)} of {vectors.shape[1]} numbers; {apart}",
             )
 

@@ -4,10 +4,11 @@ import ipywidgets
 import numpy as np
 
 import personsearch as ps
+from personsearch.figures.parts import axis, line, points
 from personsearch.retrieval.arrays import Floats, Ids, unit
 
-from ..common.chart import Axis, Chart, Line, Points
 from ..common.panel import Panel, Text, row
+from ..common.plot import Plot
 from .exercise import Outcome
 from .material import Material, toggles
 from .pairs import Pairs
@@ -39,8 +40,8 @@ class TrainingLab(Panel):
         self.material = material = Material(collection)
         self.modality = toggles("Encode the", material.modalities, material.modalities[-1])
         self.people = ipywidgets.IntSlider(0, description="Training people")
-        self.pairs = Chart("Pairs of clips, of people not used in training", height=240)
-        self.curve = Chart("Query by example among them", Axis("Training people", integer=True), Axis("AP"), 240)
+        self.pairs = Plot("Pairs of clips, of people not used in training", height=240)
+        self.curve = Plot("Query by example among them", axis("Training people", dtick=1), axis("AP"), 240)
         self.summary = Text(kind="stat")
         self.watch([self.modality], self._train)
         self.watch([self.people], self._show)
@@ -70,8 +71,8 @@ class TrainingLab(Panel):
         count, colour = self.people.value, self.modality.value
         self._steps[count].draw(self.pairs)
         self.curve.draw(
-            Line(range(len(self.ap)), self.ap, colour=colour, markers=False),
-            Points([count], [self.ap[count]], colour=colour, size=6),
+            line(range(len(self.ap)), self.ap, colour=colour, mode="lines"),
+            points([count], [self.ap[count]], colour=colour, size=12),
         )
         trained = f", from {self.ap[0]:.2f} without training" if count else " without training"
         self.summary.value = f"AP {self.ap[count]:.2f}{trained}"

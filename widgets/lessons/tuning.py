@@ -8,6 +8,7 @@ import numpy as np
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.errors import InputError
+from personsearch.figures.parts import axis, line, rule
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, rank
 from personsearch.retrieval.arrays import Floats
@@ -15,8 +16,8 @@ from personsearch.retrieval.arrays import Floats
 from ..clips.clip_map import ClipMap
 from ..clips.picker import ClipPicker
 from ..common.background import Background
-from ..common.chart import Axis, Chart, Line, Rule
 from ..common.panel import Panel, Text, column, row
+from ..common.plot import Plot
 from ..experiments.captions import caption
 from ..experiments.controls import SettingsControls, sigma_steps
 from ..experiments.tuning_view import TuningView
@@ -77,7 +78,7 @@ class KernelLab(Panel):
             )
             self._figures.children = self._maps
         for clip_map, flat in zip(self._maps, (True, False), strict=True):
-            clip_map.show(query, *marks, settings, flat=flat, answers=np.flatnonzero(relevant).tolist())
+            clip_map.show_search(query, *marks, settings, flat=flat, answers=np.flatnonzero(relevant).tolist())
 
 
 def best_of_many(ap: Floats, choosers: int) -> tuple[Floats, Floats]:
@@ -116,7 +117,7 @@ class WinnersCurse(Panel):
             self.choosers = ipywidgets.IntSlider(min(2, most), min=1, max=most, description="People who choose")
             self.watch([self.choosers], lambda: self.work.run(self._compute))
             self.chart, self.summary = (
-                Chart("AP of the winning setting", Axis("Settings tried", integer=True), Axis("AP")),
+                Plot("AP of the winning setting", axis("Settings tried", dtick=1), axis("AP")),
                 Text(),
             )
             self.children = [self.choosers, column(self.chart, self.summary), self.work]
@@ -132,9 +133,9 @@ class WinnersCurse(Panel):
         claimed, real = best_of_many(self._ap, self.choosers.value)
         tried, self.optimism = np.arange(1, len(claimed) + 1), float(claimed[-1] - real[-1])
         self.chart.draw(
-            Rule(y=float(self._ap.mean()), label="A setting taken blindly"),
-            Line(tried, claimed, "On the people who chose it", 1),
-            Line(tried, real, "On the others", "accent"),
+            rule(y=float(self._ap.mean()), label="A setting taken blindly"),
+            line(tried, claimed, "On the people who chose it", 1),
+            line(tried, real, "On the others", "accent"),
             note=f"{modality} · {caption(experiment, len(self.queries))} · mean over random splits of the people",
         )
         self.summary.value = (

@@ -7,14 +7,15 @@ import numpy as np
 
 import personsearch as ps
 from personsearch import media, voice
+from personsearch.figures.parts import Part, axis, bars, heatmap, line, points, shade
 from personsearch.retrieval import minkowski
 from personsearch.voice import cepstrum
 from personsearch.voice.cepstrum import BANDS, COEFFICIENTS, FRAME, HOP, RATE, STEP, Floats
 
 from ..clips.grid import ClipGrid
 from ..clips.picker import ClipPicker
-from ..common.chart import Axis, Bars, Chart, Heatmap, Line, Points, Span
 from ..common.panel import Panel, Text, row
+from ..common.plot import Plot
 from .exercise import Outcome
 from .material import Material
 
@@ -88,10 +89,10 @@ class OneFrame(SoundLab):
         self.moment = ipywidgets.FloatSlider(min=0, step=HOP, description="Moment (s)")
         self.kept = ipywidgets.IntSlider(COEFFICIENTS, min=1, max=COEFFICIENTS, description="Coefficients")
         self.kept.continuous_update = False  # each change plays a sound
-        self.frame = Chart("1. Cut out and fade", Axis("Milliseconds"), Axis(ticks=[]), height=200)
-        self.spectrum = Chart("2. Power spectrum", Axis("Hz"), Axis("dB"), height=200)
-        self.bands = Chart("3. Mel bands", _band_axis(), Axis("dB"), height=200)
-        self.coefficients = Chart("4. Cosine transform", Axis("Coefficient", integer=True), Axis(), height=200)
+        self.frame = Plot("1. Cut out and fade", axis("Milliseconds"), axis(ticks=[]), height=200)
+        self.spectrum = Plot("2. Power spectrum", axis("Hz"), axis("dB"), height=200)
+        self.bands = Plot("3. Mel bands", _band_axis(), axis("dB"), height=200)
+        self.coefficients = Plot("4. Cosine transform", axis("Coefficient", dtick=1), axis(), height=200)
         with self.reporting():
             self.picker = ClipPicker(collection, ids=self._voices())
             self.watch([self.picker], self._open)
@@ -117,21 +118,21 @@ class OneFrame(SoundLab):
         at, kept, steps = round(self.moment.value / HOP), self.kept.value, self.steps
         clock, bands, mfcc = 1000 * np.arange(FRAME) / RATE, np.arange(BANDS), steps.mfcc[at]
         self.frame.draw(
-            Line(clock, self.frames[at], "The sound", "muted", width=0.8),
-            Line(clock, steps.windowed[at], "Under the Hamming window", "voice", dash="solid", width=1.4),
+            line(clock, self.frames[at], "The sound", "muted", line_width=0.8),
+            line(clock, steps.windowed[at], "Under the Hamming window", "voice", line_width=1.4),
         )
         self.spectrum.draw(
-            Line(FREQUENCIES, cepstrum.decibels(steps.power[at]), colour="voice", width=1.2),
+            line(FREQUENCIES, cepstrum.decibels(steps.power[at]), colour="voice", line_width=1.2),
             note="In a vowel, the fine ripple is the pitch, and the broad hills are the shape of the mouth.",
         )
         self.bands.draw(
-            Points(bands, steps.mel[at], f"{BANDS} levels", "voice"),
-            Line(bands, outline(mfcc, kept), f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
+            points(bands, steps.mel[at], f"{BANDS} levels", "voice"),
+            line(bands, outline(mfcc, kept), f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
         )
         numbers = np.arange(1, COEFFICIENTS)
         self.coefficients.draw(
-            Bars(numbers[: kept - 1], mfcc[1:kept], colour="voice", width=0.7),
-            Bars(numbers[kept - 1 :], mfcc[kept:], colour="muted", width=0.7),
+            bars(numbers[: kept - 1], mfcc[1:kept], colour="voice", width=0.7),
+            bars(numbers[kept - 1 :], mfcc[kept:], colour="muted", width=0.7),
             note=f"Coefficient 0, the loudness, is {mfcc[0]:.0f}.",
         )
 
@@ -142,10 +143,10 @@ class VoiceLab(SoundLab):
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__(collection)
         self.noise = ipywidgets.SelectionSlider(options=NOISE_LEVELS, description="Noise", continuous_update=False)
-        self.wave = Chart("1. Find the speech", y=Axis(ticks=[]), height=170)
-        self.mel = Chart("2. Mel levels of every frame", y=_band_axis(), height=170)
-        self.mfcc = Chart("3. MFCCs of the speech", y=Axis("Coefficient", integer=True), height=170)
-        self.bars = Chart("4. Their mean: the voice vector", Axis("Coefficient", integer=True), Axis(), height=170)
+        self.wave = Plot("1. Find the speech", y=axis(ticks=[]), height=170)
+        self.mel = Plot("2. Mel levels of every frame", y=_band_axis(), height=170)
+        self.mfcc = Plot("3. MFCCs of the speech", y=axis("Coefficient", dtick=1), height=170)
+        self.bars = Plot("4. Their mean: the voice vector", axis("Coefficient", dtick=1), axis(), height=170)
         self.grid, self.summary = ClipGrid(collection, size=104, label="The nearest voices"), Text(kind="stat")
         self.nearest: list[int] = []
         with self.reporting():
@@ -162,13 +163,13 @@ class VoiceLab(SoundLab):
         self.sound.load(samples)
         self._draw_sound(samples, steps, speech)
         numbers = np.arange(1, COEFFICIENTS)
-        clean = Bars(numbers, self._stored[clip], "In the index", "muted")
+        clean = bars(numbers, self._stored[clip], "In the index", "muted")
         if not speech.any():
             self.nearest, self.summary.value = [], "No speech is left to describe"
             self.bars.draw(clean)
             return self.grid.show([])
         vector = self._vector(steps.mfcc[speech])
-        self.bars.draw(clean, Bars(numbers, vector, "As heard now", "voice"))
+        self.bars.draw(clean, bars(numbers, vector, "As heard now", "voice"))
         order = self._ranking(vector)
         self.nearest, same = order[:PAGE], self.material.others(clip)
         captions = [
@@ -193,20 +194,22 @@ class VoiceLab(SoundLab):
 
     def _draw_sound(self, samples: Floats, steps: voice.MfccSteps, speech: voice.speech.Mask) -> None:
         extent = (0.0, len(speech) * HOP)
-        seconds = Axis("Seconds", extent)
+        seconds = axis("Seconds", extent)
         blocks = samples[: len(samples) // 80 * 80].reshape(-1, 80)  # 5 ms each
         times, peaks = np.arange(len(blocks)) * 80 / RATE, np.abs(blocks).max(axis=1)
         runs = np.flatnonzero(np.diff(speech, prepend=False, append=False)).reshape(-1, 2) * HOP
         self.wave.draw(
-            *[Span(start, end, "Speech", "voice") for start, end in runs],
-            Line(times.repeat(2), np.column_stack([peaks, -peaks]), colour="text", width=0.7),
+            *[shade(tuple(run), None, "" if place else "Speech", "voice") for place, run in enumerate(runs)],
+            line(times.repeat(2), np.column_stack([peaks, -peaks]), colour="text", line_width=0.7),
             x=seconds,
         )
         loudest = float(steps.mel.max())
-        self.mel.draw(Heatmap(steps.mel.T, extent, label="dB", range=(round(loudest) - 70, round(loudest))), x=seconds)
+        self.mel.draw(
+            heatmap(steps.mel.T, extent, (-0.5, BANDS - 0.5), "dB", "heat", (loudest - 70, loudest)), x=seconds
+        )
         spoken = np.where(speech, steps.mfcc[:, 1:].T, np.nan)
         rows = (0.5, COEFFICIENTS - 0.5)
-        self.mfcc.draw(Heatmap(spoken, extent, rows, "Value", "diverging", range=(-40, 40)), x=seconds)
+        self.mfcc.draw(heatmap(spoken, extent, rows, "Value", "diverging", range=(-40, 40)), x=seconds)
 
     def lost_itself(self) -> Outcome:
         """Whether the noisy clip's nearest voice is another than its own clean one."""
@@ -223,7 +226,7 @@ class VoiceLab(SoundLab):
         return True, f"The words and the speaker are the same, and yet clip {self.nearest[0]} is nearer."
 
 
-def _band_axis() -> Axis:
+def _band_axis() -> Part:
     """Mel bands by number, marked with their frequencies."""
     marks = {float(np.interp(hertz, CENTRES, np.arange(BANDS))): f"{hertz:,}" for hertz in (250, 1000, 2000, 4000)}
-    return Axis("Hz", ticks=marks)
+    return axis("Hz", ticks=marks)

@@ -6,15 +6,21 @@ import ipywidgets
 import pandas as pd
 
 import personsearch as ps
+from personsearch import figures
+from personsearch.figures.recordings import clock
 
-from ..clips.player import Player, clock
+from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible
+from ..common.plot import Plot
 from .feedback import split
-from .timeline import MOST_RECORDINGS, Timeline
+
+MOST_RECORDINGS = 200
 
 
 class AppearancesView(Panel):
     """A search's appearances, with a threshold to move. Judging one is a round, and calls `on_round()`."""
+
+    sheet = "search/appearances.css"
 
     def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None) -> None:
         super().__init__()
@@ -23,7 +29,8 @@ class AppearancesView(Panel):
         self.threshold.continuous_update = False
         self.summary, self._advice = Text(kind="heading"), Text(kind="note")
         self.player = Player(search.collection)
-        self.timeline = Timeline(search.collection, self._play)
+        self.timeline = Plot()
+        self.timeline.on_pick(self.guard(self._play))
         self._judging = row(
             self.button("✓ It is this person", lambda: self._judge(True)),
             self.button("✕ It is someone else", lambda: self._judge(False)),
@@ -40,7 +47,10 @@ class AppearancesView(Panel):
         """Draw the appearances, in one folder or file if that is given."""
         self._folder, self._file = folder, file
         found = self.search.appearances(self.threshold.value, folder=folder, file=file)
-        self.timeline.show(found)
+        best = found.groupby("file")["score"].max().nlargest(MOST_RECORDINGS).index
+        self.drawn = found.set_index("file").loc[best].reset_index()
+        self.timeline.show(figures.timeline(self.drawn, self.search.collection.recordings["duration"]))
+        self.timeline.layout.flex = "1 1 100%" if len(best) < 4 else None
         set_visible(self._found, not found.empty)
         if found.empty:
             self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
@@ -58,7 +68,8 @@ class AppearancesView(Panel):
             f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut}"
         )
 
-    def _play(self, clip: int, start: float, end: float) -> None:
+    def _play(self, place: int) -> None:
+        clip, start, end = (self.drawn[name].tolist()[place] for name in ("clip", "start", "end"))
         self.player.play(clip, start, end)
         self._playing = clip
         set_visible(self._stage, True)

@@ -66,7 +66,7 @@ def test_a_search_of_real_clips_by_mouse_and_by_keyboard(browser, real):
 
             page.keyboard.press("Space")
             wait_until_it_plays(page)
-            curve = page.locator(".ps-curves .ps-figure-stage > svg").first
+            curve = page.locator(".ps-curves .scatterlayer").first
             curve_before = curve.inner_html()
             for clip in first[:20]:
                 page.keyboard.press("y" if person[clip] == person[17] else "n")
@@ -118,8 +118,9 @@ def test_own_folder_from_indexing_to_export_with_names_that_look_like_markup(bro
             press(page, "Search with these")
 
             press(page, "Appearances")
-            expect(page.locator(".ps-file").first).to_contain_text(f"{markup} 3.mp4")
-            page.locator(".ps-hit").first.press("Enter")
+            expect(page.locator(".ps-main g.ytick").first).to_have_text(f"{markup} 3.mp4")
+            page.locator(".ps-main").get_by_role("application").press("ArrowRight")
+            page.keyboard.press("Enter")
             wait_until_it_plays(page)
 
             press(page, "Name and export")
@@ -188,6 +189,7 @@ def test_every_page_opens_from_the_home_page(browser, cast):
         for entry in pages()[1:]:  # the search has tests of its own
             page.locator(f'.site-cards a[href="/{entry.file}"]').press("Enter")
             expect(drawn(page).locator(".ps-panel").first).to_be_visible()
+            expect(page.locator('.ps-plot [aria-busy="true"]:visible')).to_have_count(0)
             assert entry.question.endswith("?")
             if "$$" in (NOTEBOOKS / entry.file).read_text(encoding="utf-8"):
                 expect(page.locator("mjx-container").first).to_be_visible()
@@ -237,6 +239,7 @@ def test_the_search_works_in_jupyterlab_and_keeps_its_keys(browser, cast, tmp_pa
             page.keyboard.press(key)
         expect(page.get_by_text("from 1 ✓ and 44 ✕")).to_be_visible()
         assert not set(first) & set(clips(results(page)))
+        expect(page.locator(".ps-curves .ps-plot").first.locator(".scatterlayer .point")).to_have_count(6)
 
 
 def test_lab_copies_what_is_missing_and_leaves_a_students_work(tmp_path):

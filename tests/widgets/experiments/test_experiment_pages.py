@@ -40,12 +40,12 @@ def test_tuning_by_slider_and_heat_map_ends_in_a_settings_file(open_page, collec
         expect(page.locator(".ps-stat").first).to_have_text(f"AP {ap:.3f}")
 
         press(page, "Sweep C and sigma")
-        heat_map, python = page.locator(".ps-chart", has_text="AP against C and sigma"), page.locator(".ps-python")
-        expect(heat_map.locator(".cell")).to_have_count(36)
-        heat_map.locator(".cell").nth(7).click(force=True)  # force: the chart, not the cell, takes the pointer
+        heat_map, python = page.locator(".ps-plot", has_text="AP against C and sigma"), page.locator(".ps-python")
+        expect(heat_map.locator(".heatmap-label")).to_have_count(36)
+        heat_map.locator(".heatmap-label").nth(7).click(force=True)  # force: the plot, not the cell, takes the pointer
         expect(python).to_contain_text("C=0.1,")
         page.keyboard.press("ArrowRight")
-        expect(heat_map.locator(".ps-figure-readout")).to_contain_text("C: 1Sigma")
+        expect(heat_map.locator(".ps-spoken")).to_contain_text("C: 1, sigma")
         page.keyboard.press("Enter")
         expect(python).to_contain_text("C=1.0,")
 
@@ -53,6 +53,25 @@ def test_tuning_by_slider_and_heat_map_ends_in_a_settings_file(open_page, collec
         assert (saved.C, saved.page) == (1, 5)
         expect(python).to_have_text(f"settings = {saved.as_python()}")
         assert not browsing.errors(page)
+
+
+def plot_hovers_zooms_saves_and_turns_dark(page, plot):
+    ticks, area = plot.locator("g.xtick"), plot.locator(".nsewdrag")
+    expect(ticks).to_have_text(["0", "1", "2", "3"])
+    plot.locator(".scatterlayer .point").last.hover(force=True)
+    expect(plot.locator(".hovertext")).to_contain_text("Round: 3")
+    names = plot.get_by_role("button").evaluate_all("buttons => buttons.map(button => button.ariaLabel)")
+    assert names == ["Zoom in", "Zoom out", "Reset the zoom", "Save as PNG", "Save as SVG"]
+    plot.get_by_role("button", name="Zoom in").press("Enter")
+    expect(ticks).to_have_text(["1", "2"])
+    area.dblclick(force=True)
+    expect(ticks).to_have_count(4)
+    assert download(page, "Save as PNG").read_bytes().startswith(b"\x89PNG")
+    assert "strict protocol" in download(page, "Save as SVG").read_text(encoding="utf-8")
+    press(page, "Switch between light and dark")
+    card = plot.evaluate("plot => getComputedStyle(plot).backgroundColor")
+    expect(plot.locator(".main-svg").first).to_have_css("background-color", card)
+    assert card != "rgb(255, 255, 255)"
 
 
 def test_evaluation_exports_and_opens_its_worst_query(open_page):
@@ -63,6 +82,8 @@ def test_evaluation_exports_and_opens_its_worst_query(open_page):
             page.locator(".ps-figure-note", has_text="strict protocol, 10 × 3 · custom features · all 24 queries")
         ).to_have_count(4)
 
+        assert "strict protocol" in download(page, "Table I as LaTeX").read_text(encoding="utf-8")
+        plot_hovers_zooms_saves_and_turns_dark(page, page.locator(".ps-plot").first)
         press(page, "Export")
         assert len(download(page, "TREC run").read_text().splitlines()) == 24 * 23
 

@@ -5,18 +5,18 @@ import math
 import numpy as np
 import pytest
 import pytrec_eval
-from views import settled, vectors
+from views import request, settled, vectors
 
 import personsearch as ps
 from personsearch import evaluation
 from personsearch_widgets import EvaluationView, TuningView
 from personsearch_widgets.clips.clip_map import ClipMap
-from personsearch_widgets.common.chart import Chart
+from personsearch_widgets.common.plot import Plot
 from personsearch_widgets.common.table import Table
 
 
 def figures(widget):
-    if isinstance(widget, Chart | Table):
+    if isinstance(widget, Plot | Table):
         yield widget
     for child in getattr(widget, "children", ()):
         yield from figures(child)
@@ -41,7 +41,7 @@ def test_every_section_names_its_protocol_and_has_no_gaps(protocol, voice):
         assert shown or name == "Export"
         for figure in shown:
             assert f"{protocol} protocol" in figure.note and "custom features · all 8 queries" in figure.note
-            assert figure.marks if isinstance(figure, Chart) else figure.frame.notna().all(axis=None)
+            assert figure.figure.data if isinstance(figure, Plot) else figure.frame.notna().all(axis=None)
     assert "1 of the 9 clips cannot be queries" in view.remarks.value
 
 
@@ -130,7 +130,7 @@ def test_the_kernel_sweep_fits_any_scale_and_its_cells_set_the_controls():
         view.sweeps["kernel"].button.click()
         sweeps.append(settled(view).sweeps["kernel"].sweep.table)
     assert np.allclose(sweeps[0]["ap"], sweeps[1]["ap"], atol=0.02)
-    view.sweeps["kernel"].chart._handle_custom_msg({"mark": 0, "item": 8}, [])
+    request(view.sweeps["kernel"].chart, "pick", trace=0, point=[1, 2])
     assert settled(view).scores.ap.value == f"AP {sweeps[1]['ap'][8]:.3f}"
     assert (view.settings.sigma, view.settings.C) == tuple(sweeps[1].loc[8, ["sigma", "C"]])
 
@@ -152,9 +152,9 @@ def test_the_map_rings_the_support_vectors_of_the_real_svm(small):
 
     space, marked = small.space(), np.arange(16)
     clip_map = ClipMap(space, "face")
-    clip_map.show(0, marked[1:4], marked[4:], ps.Settings(learner="svm", C=5, sigma=30))
+    clip_map.show_search(0, marked[1:4], marked[4:], ps.Settings(learner="svm", C=5, sigma=30))
     model = SVC(C=5, gamma=1 / 60, class_weight="balanced").fit(space.face[marked], marked < 4)
-    (rings,) = (mark for mark in clip_map.marks if mark.label.startswith("support"))
+    (rings,) = (trace for trace in clip_map.figure.data if trace.name.startswith("support"))
     assert 0 < len(model.support_) < len(marked)
     assert np.array_equal(rings.x, clip_map.places[np.sort(model.support_), 0])
 

@@ -18,9 +18,9 @@ def test_a_long_recording_is_read_in_pieces_and_shown_a_minute_at_a_time(real, m
     view = settled(TurnsView(real("programme", "modern")))
     assert view.recording.path.name == "programme.mp4" and 45 < len(view.turns.spans) < 65
     view.start.value = 120
-    assert view.chart.x.range[0] == 120 and view.table.frame.index[-1] == len(view.turns.spans)
+    assert view.chart.figure.layout.xaxis.range[0] == 120 and view.table.frame.index[-1] == len(view.turns.spans)
     view.choice.value = turns_view.PROGRAMME
-    assert "F is" in settled(view).score.value and view.chart.x.range[0] == 0
+    assert "F is" in settled(view).score.value and view.chart.figure.layout.xaxis.range[0] == 0
 
 
 def test_files_without_speech_or_sound_say_so(tmp_path):

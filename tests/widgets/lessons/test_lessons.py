@@ -123,7 +123,7 @@ def test_the_tours_search_finds_the_person(cast):
 def test_noise_changes_the_vector_until_the_clip_loses_itself(cast):
     lab = VoiceLab(cast)
     task, clean = voice_exercises.drown_the_voice(lab), lab.sound.value
-    stored, heard = lab.bars.marks
+    stored, heard = lab.bars.figure.data
     assert heard.y == pytest.approx(stored.y, abs=0.01) and not passes(task) and not lab.sound.autoplay
     lab.noise.value = 10
     assert passes(task) and lab.sound.autoplay and lab.sound.value != clean and not lab.error
@@ -145,7 +145,7 @@ def test_more_coefficients_rebuild_the_bands_better(cast):
     lab, errors = OneFrame(cast), []
     for value in (1, 4, 13):
         lab.kept.value = value
-        levels, rebuilt = lab.bands.marks
+        levels, rebuilt = lab.bands.figure.data
         errors.append(np.linalg.norm(levels.y - rebuilt.y))
     lab.moment.value = lab.moment.max
     assert errors[0] > errors[1] > errors[2] and not lab.error
@@ -174,7 +174,7 @@ def test_the_order_changes_the_ranking_and_some_query_misleads(cast):
 
 
 def test_another_session_moves_a_person_away(cast):
-    medians = [line.x[25] for line in RoomEffect(cast).chart.marks]
+    medians = [line.x[25] for line in RoomEffect(cast).chart.figure.data]
     assert len(medians) == 4 and medians == sorted(medians)
 
 
@@ -260,7 +260,11 @@ def test_the_starting_learner_ties_and_the_solution_passes(cast):
     assert exercise.right is False and not exercise.error
     exercise.test(nearest_neighbours, "The solution")
     exercise.work.wait()
-    assert exercise.right and [line.label for line in exercise.chart.marks] == ["No learning", "SVM", "The solution"]
+    assert exercise.right and [line.name for line in exercise.chart.figure.data] == [
+        "No learning",
+        "SVM",
+        "The solution",
+    ]
     exercise.test(lambda vectors, positives, negatives: vectors @ negatives[99], "Faulty")
     exercise.work.wait()
     assert "your learner raised IndexError" in exercise.error

@@ -55,10 +55,10 @@ def test_controls_rank_again_and_keep_all_marks(cast):
 
 def test_the_plots_name_their_protocol_and_strict_has_its_control(cast):
     curves = SearchView(cast).curves
-    assert "paper" in curves.precision.title and len(curves.precision.marks) == 3
+    assert "paper" in curves.precision.title and len(curves.precision.figure.data) == 3
     curves.protocol.value = "strict"
     assert "strict" in curves.precision.title and "strict" in curves.rank.title
-    assert [mark.dash for mark in curves.precision.marks].count("dotted") == 3
+    assert [trace.line.dash for trace in curves.precision.figure.data].count("dot") == 3
 
 
 def test_own_vectors_without_labels_and_an_own_learner(cast):
@@ -69,7 +69,10 @@ def test_own_vectors_without_labels_and_an_own_learner(cast):
     view = SearchView(collection.search(0, learner=nearest))
     refine(view, {3: True, 4: False, 5: False})
     assert view.controls.learner.label == "nearest"
-    assert (view.curves.found.marks[0].x.tolist(), view.curves.found.marks[0].y.tolist()) == ([0, 3], [0, 1])
+    assert (view.curves.found.figure.data[0].x.tolist(), view.curves.found.figure.data[0].y.tolist()) == (
+        [0, 3],
+        [0, 1],
+    )
     request(view.feedback.grid, "play", clip=3)
     assert "no recordings" in view.feedback.grid.error
     for tab in (APPEARANCES, NAMING, CHOOSING):
@@ -160,12 +163,13 @@ def test_a_verdict_given_elsewhere_replaces_a_waiting_mark(own):
 
 def test_a_suggested_appearance_can_be_confirmed_where_it_plays(cast):
     def statuses():
-        return {hit["clip"]: hit["status"] for recording in view.timeline.recordings for hit in recording["hits"]}
+        return dict(zip(view.drawn["clip"], view.drawn["status"], strict=True))
 
     view = widgets.AppearancesView(cast.search(0))
     view.threshold.value = 0.05
-    clip = next(clip for clip, status in statuses().items() if status == "suggested")
-    request(view.timeline, "pick", clip=clip, start=0.0, end=1.0)
+    place, trace = next(pair for pair in enumerate(view.timeline.figure.data) if "suggested" in pair[1].name)
+    clip = view.drawn["clip"][trace.customdata[0]]
+    request(view.timeline, "pick", trace=place, point=[0])
     assert view.player.showing["video"][4:8] == b"ftyp"
     click(view, "✓ It is this person")
     assert statuses()[clip] == "confirmed" and view.search.marks == {clip: True}
