@@ -2,6 +2,10 @@
 
 `label` enters the legend, `tips` name the points on hover, and `ids` become `customdata`, which makes them pickable.
 Other keywords are plotly's own, such as `line_dash`. All text is escaped here.
+
+>>> from personsearch.figures.parts import axis, figure, line
+>>> figure(line([1, 2], [0.4, 0.9], "Mine", line_dash="dot"), x=axis("Round")).data[0].name
+'Mine'
 """
 
 from collections.abc import Iterable, Mapping

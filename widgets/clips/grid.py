@@ -17,7 +17,15 @@ from .player import outline
 
 
 class ClipGrid(Interactive):
-    """Clips as tiles. A click or the space bar plays one; with `markable`, Y and N judge it."""
+    """The clips `ids` of a collection as tiles, at least `size` pixels wide, each over its caption.
+
+    A click plays one. With `markable`, the user's verdicts are in `marks`, as `{clip: relevant}`. `label` names the
+    grid for screen readers, and `empty` is shown when it has no tile.
+
+    >>> from personsearch_widgets import ClipGrid
+    >>> ClipGrid(collection, [3, 5], markable=True).ids
+    [3, 5]
+    """
 
     _esm, _css = script("clips/grid.js"), style("clips/grid.css")
     tiles: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)

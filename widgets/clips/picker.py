@@ -50,7 +50,12 @@ class ClipBrowser(Panel):
 
 
 class ClipPicker(Panel):
-    """Which clip a lesson works on. `value` is its id; `ids` limits the choice, to clips with a face, say."""
+    """A small control whose `value` is a clip's id. It starts on `clip`, offers only `ids`, and is named `label`.
+
+    >>> from personsearch_widgets import ClipPicker
+    >>> ClipPicker(collection, ids=[4, 7]).value
+    4
+    """
 
     value = traitlets.CInt()
 

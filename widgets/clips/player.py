@@ -28,14 +28,18 @@ class Screen(Interactive):
 
 
 class Player(Screen):
-    """A video player for the clips of a collection."""
+    """A video player for the clips of a collection.
+
+    >>> from personsearch_widgets import Player
+    >>> Player(collection).play(0, start=0.5, end=1.5)
+    """
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.collection = collection
 
     def play(self, clip: int, start: float | None = None, end: float | None = None) -> None:
-        """Play a clip, or the range from `start` to `end` of the file that it comes from."""
+        """Play a clip, or the range from `start` to `end` seconds of the file that it comes from."""
         clip = self.collection.check_id(clip)
         [about] = self.collection.clips.loc[[clip]].to_dict("records")
         first, last = float(about["start"]), float(about["end"])

@@ -9,7 +9,11 @@ from .panel import Interactive
 
 
 class Download(Interactive):
-    """A button that calls `make()` when pressed, and saves the result under `filename`."""
+    """A button that says `label`, calls `make()` when pressed, and saves its text or bytes as `filename`.
+
+    >>> from personsearch_widgets import Download
+    >>> button = Download("Clips", "clips.csv", collection.clips.to_csv)
+    """
 
     _esm, _css = script("common/download.js"), style("common/theme.css")
     label = traitlets.Unicode().tag(sync=True)

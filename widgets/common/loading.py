@@ -16,7 +16,12 @@ from .panel import Panel, Text, set_visible
 
 
 def open_collection(source: str | os.PathLike[str] | None = None) -> ps.Collection:
-    """A folder of recordings or an index; without one, the dashboard's chosen collection, or the synthetic cast."""
+    """The collection in `source`, a folder or an index; without one, the dashboard's choice or the synthetic cast.
+
+    >>> from personsearch_widgets import open_collection
+    >>> len(open_collection(collection.path)) == len(collection)
+    True
+    """
     this = visit.current()
     if this.visitor:
         warnings.simplefilter("ignore")  # they go to the browser, and name the host's folders

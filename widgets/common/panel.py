@@ -59,7 +59,14 @@ def _banner(sheet: str) -> type[Banner]:
 
 
 class Panel(ipywidgets.VBox):  # type: ignore[misc]
-    """A themed column of widgets, under a banner for errors. `children` can be set at any time: the banner stays."""
+    """A themed column of widgets, under a banner for errors. `children` can be set at any time: the banner stays.
+
+    >>> from personsearch_widgets import Panel
+    >>> panel = Panel()
+    >>> panel.guard(lambda: collection.search(10**9))()
+    >>> bool(panel.error)
+    True
+    """
 
     sheet = "common/theme.css"
 
@@ -113,7 +120,11 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
 
 
 class Text(ipywidgets.HTML):  # type: ignore[misc]
-    """Plain text: whatever `value` holds is shown as typed, never as markup or mathematics."""
+    """Plain text in the style `kind`: whatever `value` holds is shown as typed, never as markup or mathematics.
+
+    >>> from personsearch_widgets import Text
+    >>> heading = Text("1 < 2", kind="heading")
+    """
 
     value = traitlets.Unicode().tag(sync=True, to_json=lambda text, _widget: html.escape(text))
 
@@ -122,7 +133,11 @@ class Text(ipywidgets.HTML):  # type: ignore[misc]
 
 
 def row(*widgets: ipywidgets.Widget) -> ipywidgets.HBox:
-    """Widgets side by side, wrapping when the page is narrow. Controls keep their width; the others share the rest."""
+    """Widgets side by side, wrapping when the page is narrow. Controls keep their width; the others share the rest.
+
+    >>> from personsearch_widgets import Text, row
+    >>> both = row(Text("left"), Text("right"))
+    """
     return ipywidgets.HBox(widgets, _dom_classes=["ps-row"])
 
 

@@ -30,7 +30,11 @@ def encode(picture: Picture) -> bytes:
 
 
 class Pictures(anywidget.AnyWidget):
-    """Pictures `height` pixels high that wrap when narrow. Small ones keep sharp pixels."""
+    """`images`, as arrays or encoded bytes, `height` pixels high and over their `captions`. They wrap when narrow.
+
+    >>> from personsearch_widgets import Pictures
+    >>> strip = Pictures([collection.poster(0), np.eye(8)], ["A poster", "A matrix"], title="Two")
+    """
 
     _esm, _css = script("common/pictures.js"), style("common/figure.css")
     title = traitlets.Unicode().tag(sync=True)

@@ -20,7 +20,11 @@ def cell_text(value: Any, digits: int) -> str:
 
 
 class Table(anywidget.AnyWidget):
-    """The columns of a DataFrame, after its index if that has a name. A long table scrolls."""
+    """A `frame`'s columns, after its index if that has a name, with `digits` decimals. A long table scrolls.
+
+    >>> from personsearch_widgets import Table
+    >>> table = Table(collection.clips.head(), title="Five clips", digits=1)
+    """
 
     _esm, _css = script("common/table.js"), style("common/figure.css")
     title = traitlets.Unicode().tag(sync=True)

@@ -30,7 +30,12 @@ def current() -> Visit:
 
 
 def is_visitor() -> bool:
-    """True on a class server, where no widget may take or show a path of the host, or write there."""
+    """True on a class server, where no widget may take or show a path of the host, or write there.
+
+    >>> from personsearch_widgets import is_visitor
+    >>> is_visitor()
+    False
+    """
     return current().visitor
 
 

@@ -17,7 +17,14 @@ from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, Tab
 
 
 class EvaluationView(Panel):
-    """Only the section on show is computed: from a few queries at once, then from all in the background."""
+    """The evaluation of a labelled collection, from these `settings`, `protocol` and `features`.
+
+    Only the section on show is computed: from a few queries at once, then from all in the background.
+
+    >>> from personsearch_widgets import EvaluationView
+    >>> EvaluationView(collection, protocol="strict").tabs.value
+    'Table I'
+    """
 
     def __init__(
         self,

@@ -31,9 +31,13 @@ GROUPS = {
 
 
 class TuningView(Panel):
-    """A move of a control cancels the work in hand, shows an estimate from a few queries, and refines it to all.
+    """Every setting as a control, scored on a labelled collection under `protocol` and with `features`.
 
-    `view.settings` is the result, and can be set.
+    `settings` is where the controls start. The attribute of that name is the result, and can be set.
+
+    >>> from personsearch_widgets import TuningView
+    >>> TuningView(collection, ps.Settings(C=10)).settings.C
+    10.0
     """
 
     sheet = "experiments/tuning_view.css"

@@ -22,7 +22,14 @@ PRESETS = {"nothing": 1.0, "left eye": 0.9, "right eye": 0.9, "mouth": 1.35}  # 
 
 
 class OcclusionView(Panel):
-    """`verdict` is the detector's on the clip's face as it is now covered, or None if it finds no face there."""
+    """The face detector on a frame of `clip`, by default a clear one, under a patch that the user moves.
+
+    `verdict` is the detector's on the face as it is now covered, or None if it finds no face there.
+
+    >>> from personsearch_widgets import OcclusionView
+    >>> view = OcclusionView(collection)
+    >>> view.cover("mouth")
+    """
 
     def __init__(self, collection: ps.Collection, clip: int | None = None) -> None:
         super().__init__()

@@ -58,7 +58,13 @@ class Recording:
 
 
 class TurnsView(Panel):
-    """The turns of a file, of any recording of a collection, or of the synthetic programme. `turns` is the result."""
+    """The speaker turns of `source`: a file, any recording of a collection, or else the synthetic programme.
+
+    `turns` is the result, in seconds, once `work.wait()` has returned.
+
+    >>> from personsearch_widgets import TurnsView
+    >>> view = TurnsView(collection.source(0))
+    """
 
     def __init__(self, source: ps.Collection | str | os.PathLike[str] | None = None) -> None:
         super().__init__()

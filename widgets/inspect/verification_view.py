@@ -24,7 +24,12 @@ FEATURES = "Paper features: face templates and MFCCs. Verification never uses th
 
 
 class VerificationView(Panel):
-    """`enrol` is a saved or labelled name, or clip ids. `verdicts` are those on show."""
+    """Accepts or rejects every clip as the person `enrol`: a saved or labelled name, or clip ids. See `verdicts`.
+
+    >>> from personsearch_widgets import VerificationView
+    >>> VerificationView(collection, enrol=[0, 1, 2]).verdicts.enrolled
+    [0, 1, 2]
+    """
 
     def __init__(self, collection: ps.Collection, enrol: Sequence[int] | str | None = None) -> None:
         super().__init__()

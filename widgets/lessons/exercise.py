@@ -53,7 +53,11 @@ class Exercise(Panel):
 
 
 class Choice(Exercise):
-    """`options` maps each answer on offer to why it is right or wrong."""
+    """A `question` whose `options` map each answer on offer to why it is right or wrong. `answer` is the right one.
+
+    >>> from personsearch_widgets.lessons.exercise import Choice
+    >>> exercise = Choice("Which NAR is best?", {"0": "All hits come first.", "1": "They come last."}, "0")
+    """
 
     def __init__(self, question: str, options: Mapping[str, str], answer: str) -> None:
         super().__init__()
@@ -63,7 +67,13 @@ class Choice(Exercise):
 
 
 class Number(Exercise):
-    """`answer` is a number, or a function that gives it at the moment of checking."""
+    """A `question` whose `answer`, within `tolerance`, is a number or a function that gives it when checked.
+
+    `hint` follows a wrong answer.
+
+    >>> from personsearch_widgets.lessons.exercise import Number
+    >>> exercise = Number("The only hit is fourth. What is the AP?", 1 / 4)
+    """
 
     def __init__(
         self,
@@ -91,7 +101,11 @@ class Number(Exercise):
 
 
 class Task(Exercise):
-    """Something to achieve with the controls above it. `check()` looks at them."""
+    """Something to achieve with the controls above it. `check()` returns whether it is done, and what to say.
+
+    >>> from personsearch_widgets.lessons.exercise import Task
+    >>> exercise = Task("Name somebody.", lambda: (bool(collection.names), "Names are in the index."))
+    """
 
     def __init__(self, question: str, check: Callable[[], Outcome], solution: str = "") -> None:
         super().__init__()
@@ -103,7 +117,12 @@ class Task(Exercise):
 
 
 class Code(Exercise):
-    """A function that the student writes in the cell above. Running the cell checks it with `check(function)`."""
+    """A `function` that the student writes in the cell above. `check(function)` returns right or not, and why.
+
+    >>> from personsearch_widgets.lessons.exercise import Code
+    >>> Code("Write the absolute value.", abs, lambda function: (function(-1) == 1, "")).right
+    True
+    """
 
     def __init__(
         self,

@@ -140,6 +140,9 @@ class KeepingView(Panel):
 
     `on_change()` follows a change of names. If this very person is in a merge or forgotten, `on_gone` is called
     instead, with the `name=` or the `query=` from which to search anew.
+
+    >>> from personsearch_widgets import KeepingView
+    >>> view = KeepingView(collection.search(0))
     """
 
     def __init__(

@@ -18,7 +18,12 @@ MOST_RECORDINGS = 200
 
 
 class AppearancesView(Panel):
-    """A search's appearances, with a threshold to move. Judging one is a round, and calls `on_round()`."""
+    """A `search`'s appearances on a timeline that plays. Judging one is a round, and calls `on_round()`.
+
+    >>> from personsearch_widgets import AppearancesView
+    >>> AppearancesView(collection.search(0)).summary.value
+    'Seen for ...'
+    """
 
     sheet = "search/appearances.css"
 

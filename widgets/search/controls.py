@@ -25,6 +25,12 @@ class SearchControls(Panel):
     """Modality, learner, fusion and page size, with rarer choices folded away. A change keeps the marks.
 
     `on_change()` is called once the search has its new settings. `folder` and `file` are the filters for its results.
+
+    >>> from personsearch_widgets import SearchControls
+    >>> controls = SearchControls(collection.search(0))
+    >>> controls.modality.value = "voice"
+    >>> controls.search.modality
+    'voice'
     """
 
     def __init__(self, search: ps.Search, on_change: Callable[[], object] = lambda: None) -> None:

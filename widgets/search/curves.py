@@ -15,7 +15,12 @@ CAVEATS = {
 
 
 class LiveCurves(Panel):
-    """AP and NAR for face, voice and both; without labels, clips found against clips viewed. `show()` redraws."""
+    """A `search`'s AP and NAR by round under `protocol`; without labels, clips found against clips viewed.
+
+    >>> from personsearch_widgets import LiveCurves
+    >>> LiveCurves(collection.search(0), "strict").precision.title
+    'Average precision ... strict protocol'
+    """
 
     sheet = "search/curves.css"
 

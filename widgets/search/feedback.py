@@ -23,7 +23,12 @@ def split(marks: Mapping[int, bool]) -> tuple[list[int], list[int]]:
 
 
 class FeedbackView(Panel):
-    """A search's next page. Marks wait in `grid.marks` until Refine makes a round of them, and calls `on_round()`."""
+    """A search's next page. Marks wait in `grid.marks` until Refine makes a round of them, and calls `on_round()`.
+
+    >>> from personsearch_widgets import FeedbackView
+    >>> len(FeedbackView(collection.search(0)).grid.ids)
+    45
+    """
 
     sheet = "search/feedback.css"
 

@@ -62,7 +62,11 @@ class FileExample(Panel):
 
 
 class FileQuery(Panel):
-    """Takes files by upload or, except from a visitor, by path. `on_pick(queries)` gets one example for each."""
+    """Takes files by upload or, except from a visitor, by path. `on_pick(queries)` gets one example for each.
+
+    >>> from personsearch_widgets import FileQuery
+    >>> picker = FileQuery(collection, on_pick=collection.search)
+    """
 
     def __init__(self, collection: ps.Collection, on_pick: Callable[[list[Query]], object]) -> None:
         super().__init__()

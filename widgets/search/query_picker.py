@@ -11,7 +11,11 @@ from ..common.panel import Panel, Text, column, row
 
 
 class QueryPicker(Panel):
-    """Calls `on_pick(query=...)` or `on_pick(name=...)`, so `collection.search` itself would do."""
+    """The ways to choose whom to look for. Calls `on_pick(query=...)` or `on_pick(name=...)`.
+
+    >>> from personsearch_widgets import QueryPicker
+    >>> picker = QueryPicker(collection, on_pick=collection.search)
+    """
 
     def __init__(self, collection: ps.Collection, on_pick: Callable[..., object]) -> None:
         super().__init__()

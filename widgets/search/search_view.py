@@ -34,6 +34,11 @@ class SearchView(Panel):
     """Shows a search, or starts one in a collection. `search` is always the one on show.
 
     `settings` is a `Settings` or its file. With `linked`, a dashboard's address follows the search and restores it.
+
+    >>> from personsearch_widgets import SearchView
+    >>> view = SearchView(collection)
+    >>> view.search.mark(relevant=[3], irrelevant=[5])
+    >>> view.show()
     """
 
     sheet = "search/search_view.css"

@@ -14,7 +14,12 @@ MOST_TILES = 200
 
 
 class Tray(Panel):
-    """The clips found, or those rejected, the latest first. Unmarking one is a round, and calls `on_change()`."""
+    """The clips found, or those rejected, the latest first. Unmarking one is a round, and calls `on_change()`.
+
+    >>> from personsearch_widgets import Tray
+    >>> Tray(collection.search(0)).grid.ids
+    []
+    """
 
     sheet = "search/tray.css"
 
