@@ -2,11 +2,14 @@
 
 from personsearch.retrieval.distances import minkowski
 from personsearch.retrieval.fusion import RULES, fuse, three_sigma, z_score
+from personsearch.retrieval.kernels import KERNELS
 from personsearch.retrieval.learners import Gaussian, Learner, QueryByExample, Reweight, Rocchio
 from personsearch.retrieval.loop import Ranker, rank
 from personsearch.retrieval.paper import PaperFeatures
 from personsearch.retrieval.ranking import Ranking
+from personsearch.retrieval.reduction import Reduction, reduce
 from personsearch.retrieval.settings import (
+    DEFAULT_LEARNER,
     FUSIONS,
     LEARNERS,
     MODALITIES,
@@ -17,16 +20,20 @@ from personsearch.retrieval.settings import (
     resolve,
 )
 from personsearch.retrieval.space import Example, Space, Vectors
-from personsearch.retrieval.svm import SVM
+from personsearch.retrieval.svm import SVM, BackgroundSVM
+from personsearch.retrieval.weights import estimated_weights
 
 __all__ = [
+    "DEFAULT_LEARNER",
     "FUSIONS",
+    "KERNELS",
     "LEARNERS",
     "MODALITIES",
     "NORMALISATIONS",
     "RULES",
     "SELECTIONS",
     "SVM",
+    "BackgroundSVM",
     "Example",
     "Gaussian",
     "Learner",
@@ -34,15 +41,18 @@ __all__ = [
     "QueryByExample",
     "Ranker",
     "Ranking",
+    "Reduction",
     "Reweight",
     "Rocchio",
     "Settings",
     "Space",
     "Vectors",
+    "estimated_weights",
     "fuse",
     "minkowski",
     "name_of",
     "rank",
+    "reduce",
     "resolve",
     "three_sigma",
     "z_score",

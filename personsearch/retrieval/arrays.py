@@ -27,3 +27,15 @@ def best_first(scores: Floats, size: int | None = None) -> Ids:
     ordered = scores[order]
     # The stable sort is several times slower, and matters only where there are ties.
     return np.argsort(-scores, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
+
+
+def nearest(points: Floats, count: int) -> Ids:
+    """For each of a few thousand `points` at most, the positions of its `count` nearest others, the nearest first."""
+    distances = points @ (-2 * points.T)
+    distances += np.vecdot(points, points)  # each row's own length changes nothing in its order
+    rows = found = np.arange(len(points))
+    columns = []
+    for _ in range(count):  # for so few, this is quicker than a partition
+        distances[rows, found] = np.inf
+        columns.append(found := distances.argmin(axis=1))
+    return np.stack(columns, axis=1)

@@ -10,7 +10,14 @@ Distance = Callable[[Floats, Floats], Floats]
 
 
 def minkowski(vectors: Floats, point: Floats, p: float = 2.0) -> Floats:
-    """(sum |x - y|^p)^(1/p) for each row (Goldmann et al., eq. 1, with the absolute value that it lacks)."""
+    """(sum |x - y|^p)^(1/p) for each row (Goldmann et al., eq. 1, with the absolute value that it lacks).
+
+    `vectors` has a row for each x, `point` is y, and `p` runs from 1 to infinity.
+
+    >>> from personsearch.retrieval import minkowski
+    >>> [minkowski(np.array([[3.0, 4]]), np.zeros(2), p).item() for p in (1, 2, np.inf)]
+    [7.0, 5.0, 4.0]
+    """
     difference = vectors - point
     if p == 2:
         return np.asarray(np.sqrt(np.vecdot(difference, difference)))

@@ -1,23 +1,32 @@
 """Score normalisation and the fixed fusion rules (Goldmann et al., section II-E). Higher is better; NaN is missing.
 
-A user's own rule has the same form as these: `rule(face, voice)` on two arrays of normalised scores.
+A user's own rule has the same form as these: `rule(face, voice, ...)` on each modality's normalised scores.
 """
 
+import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
+from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats
-from personsearch.retrieval.checks import check_scores
+from personsearch.retrieval.checks import check_choice, check_scores
 
-Rule = Callable[[Floats, Floats], Floats]
+Rule = Callable[..., Floats]
+Weights = Sequence[float] | None
 PRODUCT_FLOOR = 1e-3
 TIE_BREAK = 1e-7  # the unclipped scores' share of the result: it orders ties and moves nothing else
 
 
 def z_score(scores: Floats) -> Floats:
-    """(s - mean) / deviation over the clips that have a score. No spread gives 0."""
+    """(s - mean) / deviation over the clips that have a score. No spread gives 0.
+
+    >>> from personsearch.retrieval import z_score
+    >>> z_score(np.array([1, 3, np.nan])).tolist()
+    [-1.0, 1.0, nan]
+    """
     scores = known = np.asarray(scores, dtype=np.float64)
     if math.isnan(total := scores.sum()):
         known = scores[~np.isnan(scores)]
@@ -38,40 +47,107 @@ def to_unit_range(z: Floats) -> Floats:
 
 
 def three_sigma(scores: Floats) -> Floats:
-    """(s - mean) / (3 deviations), shifted and clipped to [0, 1] (Goldmann et al., eq. 6). No spread gives 0.5."""
+    """(s - mean) / (3 deviations), shifted and clipped to [0, 1] (Goldmann et al., eq. 6). No spread gives 0.5.
+
+    >>> from personsearch.retrieval import three_sigma
+    >>> three_sigma(np.array([1, 3])).round(2).tolist()
+    [0.33, 0.67]
+    """
     return to_unit_range(z_score(scores))
 
 
-def product(face: Floats, voice: Floats) -> Floats:
+def _sum(*scores: Floats, weights: Weights = None) -> Floats:
+    return reduce(np.add, scores if weights is None else map(np.multiply, scores, weights))
+
+
+def _product(*scores: Floats, weights: Weights = None) -> Floats:
     """Two negative scores must not make a good one, nor one zero erase the other modality: shift, then floor."""
-    face, voice = (np.maximum(scores - scores.min(initial=0), PRODUCT_FLOOR) for scores in (face, voice))
-    return np.asarray(face * voice)
+    factors = [np.maximum(one - one.min(initial=0), PRODUCT_FLOOR) for one in scores]
+    return reduce(np.multiply, factors if weights is None else map(np.power, factors, weights))
 
 
-RULES: dict[str, Rule] = {"sum": np.add, "product": product, "min": np.minimum, "max": np.maximum}
+def _max(*scores: Floats, weights: Weights = None) -> Floats:
+    """A lighter modality is pressed towards the lowest score, so that it is the maximum less often."""
+    if weights is None:
+        return reduce(np.maximum, scores)
+    low = min(one.min(initial=np.inf) for one in scores)
+    return _max(*(low + (one - low) * weight / max(weights) for one, weight in zip(scores, weights, strict=True)))
 
 
-def fuse(face: Floats, voice: Floats, rule: str | Rule = "sum") -> Floats:
-    """Join normalised scores. Where one is missing the other stands in for it; where both are, the result is NaN."""
-    if isinstance(rule, str) and not math.isnan(face.sum() + voice.sum()):
-        return RULES[rule](face, voice)
-    no_face, no_voice = np.isnan(face), np.isnan(voice)
-    face, voice = np.where(no_face, voice, face), np.where(no_voice, face, voice)
-    known = ~(no_face & no_voice)
-    fused = np.full(face.shape, np.nan)
-    joined = (RULES[rule] if isinstance(rule, str) else rule)(face[known], voice[known])
+def _min(*scores: Floats, weights: Weights = None) -> Floats:
+    return -_max(*(-one for one in scores), weights=weights)
+
+
+RULES: dict[str, Rule] = {"sum": _sum, "product": _product, "min": _min, "max": _max}
+
+
+def fuse(*scores: Floats | str | Rule, rule: str | Rule = "sum", weights: Weights = None) -> Floats:
+    """Join any number of arrays of normalised scores by a `rule`, which may also follow them as the last argument.
+
+    `weights` has a positive number for each array, and only their ratios count. They are the factors of a sum and
+    the exponents of a product. Where a score is missing, the mean of the clip's others stands in for it; a clip with
+    none gets NaN. A function of two arrays joins more than two in turn: rule(rule(first, second), third).
+
+    >>> from personsearch.retrieval import fuse
+    >>> face, voice = np.array([0.25, np.nan]), np.array([0.75, 0.5])
+    >>> fuse(face, voice, "max").tolist(), fuse(face, voice, weights=[3, 1]).tolist()
+    ([0.75, 0.5], [0.75, 1.0])
+    """
+    if scores and (isinstance(last := scores[-1], str) or callable(last)):
+        scores, rule = scores[:-1], last
+    arrays = [np.asarray(one) for one in scores]
+    if not arrays or (weights is not None and (len(weights) != len(arrays) or not min(weights) > 0)):
+        raise InputError("Fusion needs at least one array of scores, and a positive weight for each or for none.")
+    equal = weights is None or min(weights) == max(weights)
+    weights = None if weights is None or equal else [weight * len(weights) / sum(weights) for weight in weights]
+    if isinstance(rule, str):
+        check_choice("fusion rule", rule, RULES)
+        if not math.isnan(sum(one.sum() for one in arrays)):
+            return RULES[rule](*arrays, weights=weights)
+    elif not equal:
+        raise InputError("Your own fusion rule takes no weights. Weigh the scores inside it.")
+    stacked = np.array(arrays, np.float64)
+    present = ~np.isnan(stacked)
+    known = present.any(axis=0)
+    stacked, present = stacked[:, known], present[:, known]
+    shares = np.asarray(weights or np.ones(len(arrays)))
+    filled = np.where(present, stacked, shares @ np.where(present, stacked, 0) / (shares @ present))
+    fused = np.full(known.shape, np.nan)
+    joined = RULES[rule](*filled, weights=weights) if isinstance(rule, str) else _apply_own(rule, filled)
     fused[known] = check_scores(joined, int(known.sum()), "fusion rule")
     return fused
 
 
-def combine(z_scores: list[Floats], normalisation: str, rule: str | Rule) -> tuple[Floats, Floats]:
-    """The final score from the z-scores of one modality or two, and the unclipped score that broke its ties."""
+def _apply_own(rule: Rule, scores: Floats) -> Floats:
+    if isinstance(rule, np.ufunc) or (len(scores) > 2 and not _takes(rule, len(scores))):
+        if not _takes(rule, 2):
+            raise InputError(f"Your fusion rule must take {len(scores)} arrays, one for each modality, or else two.")
+        return reduce(rule, scores)
+    return rule(*scores)
+
+
+def _takes(function: Rule, count: int) -> bool:
+    """Whether `count` arguments fill the parameters of `function` without reaching one that has a default."""
+    try:
+        signature = inspect.signature(function)
+        bound = signature.bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # compiled code may not say
+        return count == 2
+    return count == 2 or all(signature.parameters[name].default is signature.empty for name in bound.arguments)
+
+
+def combine(
+    z_scores: list[Floats], normalisation: str, rule: str | Rule, weights: Weights = None
+) -> tuple[Floats, Floats]:
+    """The final score from each modality's z-scores, and the unclipped score that broke its ties."""
     normalised = [to_unit_range(z) for z in z_scores] if normalisation == "3-sigma" else z_scores
     if len(z_scores) == 1:
         score, unclipped = normalised[0], z_scores[0]
     else:
-        score = fuse(normalised[0], normalised[1], rule)
-        unclipped = fuse(z_scores[0], z_scores[1], rule if rule in ("min", "max") else "sum")
+        score = fuse(*normalised, rule=rule, weights=weights)
+        unclipped = fuse(*z_scores, rule=rule if rule in ("min", "max") else "sum", weights=weights)
     # No z-score of n values exceeds the root of n, so the result stays within the range of the clipped scores.
-    slope = TIE_BREAK / (4 * math.sqrt(len(score)))
+    slope = TIE_BREAK / (2 * max(len(z_scores), 2) * math.sqrt(len(score)))
     return score * (1 - TIE_BREAK) + (unclipped * slope + TIE_BREAK / 2), unclipped

@@ -22,6 +22,8 @@ SHRINKAGE = 0.1
 
 
 class Learner(ABC):
+    """Call one with a matrix of `vectors` and the rows of the `positives` and `negatives`, for a score per vector."""
+
     uses_negatives: ClassVar[bool] = True
 
     @abstractmethod
@@ -56,7 +58,14 @@ class ByDistance(Learner):
 
 @dataclass(frozen=True)
 class QueryByExample(ByDistance):
-    """No learning: the distance to the nearest query, whatever is marked."""
+    """No learning: the distance to the nearest query, whatever is marked.
+
+    `p` is the order of Minkowski's distance, unless `distance(vectors, point)` is given. Scores are negated distances.
+
+    >>> from personsearch.retrieval import QueryByExample
+    >>> QueryByExample(p=1)(np.array([[1.0, 1], [3, 4]]), positives=np.zeros((1, 2))).tolist()
+    [-2.0, -7.0]
+    """
 
     uses_negatives = False
 
@@ -70,7 +79,14 @@ class QueryByExample(ByDistance):
 
 @dataclass(frozen=True)
 class Rocchio(ByDistance):
-    """Query point movement: to the mean of the positives, and on by `repulsion` away from that of the negatives."""
+    """Query point movement: to the mean of the positives, and on by `repulsion` away from that of the negatives.
+
+    `repulsion` is a share of the gap between the two means. Scores are negated distances from the moved query.
+
+    >>> from personsearch.retrieval import Rocchio
+    >>> Rocchio(repulsion=0.5)(np.array([[0.0], [5]]), np.array([[2.0], [6]]), np.array([[0.0]])).tolist()
+    [-6.0, -1.0]
+    """
 
     repulsion: float = 0.25
 
@@ -83,7 +99,14 @@ class Rocchio(ByDistance):
 
 @dataclass(frozen=True)
 class Reweight(ByDistance):
-    """The query stays where it is, and the dimensions in which the positives agree with it count for more."""
+    """The query stays where it is, and the dimensions in which the positives agree with it count for more.
+
+    The first positive is the query. Scores are negated distances, with `p` and `distance` as for `QueryByExample`.
+
+    >>> from personsearch.retrieval import Reweight
+    >>> int(Reweight()(np.array([[0.0, 2], [2, 0]]), positives=np.array([[0.0, 0], [3, 0], [-3, 0]])).argmax())
+    1
+    """
 
     uses_negatives = False
 
@@ -100,7 +123,11 @@ class Gaussian(Learner):
     """The log-likelihood under one Gaussian of the positives (Goldmann et al., eq. 2). Negatives are not used.
 
     A few positives give a singular covariance, so it is mixed with the collection's variance: `shrinkage` is
-    the collection's share. `diagonal=False` keeps the correlations between dimensions.
+    the collection's share, from 0 to 1. `diagonal=False` keeps the correlations between dimensions.
+
+    >>> line = np.array([[0.0], [2], [9]])
+    >>> int(ps.Gaussian(shrinkage=0.5)(line, positives=np.array([[1.0], [3]])).argmax())
+    1
     """
 
     shrinkage: float = SHRINKAGE
@@ -128,7 +155,7 @@ class Gaussian(Learner):
 
 
 @dataclass(frozen=True)
-class OwnLearner(Learner):
+class CustomLearner(Learner):
     """A user's function `(vectors, positives, negatives)`, or a classifier in the manner of scikit-learn."""
 
     learner: Any

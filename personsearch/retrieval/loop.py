@@ -2,26 +2,38 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.by_modality import EVERY, pick
 from personsearch.retrieval.checks import check_choice
+from personsearch.retrieval.early import Joined
 from personsearch.retrieval.feedback import Feedback
-from personsearch.retrieval.fusion import combine, z_score
-from personsearch.retrieval.learners import QueryByExample
+from personsearch.retrieval.fusion import combine, fuse, z_score
+from personsearch.retrieval.learners import Learner, QueryByExample
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
 from personsearch.retrieval.space import AdaptiveFusion, Example, Space, Vectors
+from personsearch.retrieval.svm import SVM, Solver
+from personsearch.retrieval.weights import estimated_weights
 
 NO_IDS: Ids = np.empty(0, np.intp)
 
 
 class Ranker:
-    """Ranks one space for fixed queries and settings, as the marks come in.
+    """Ranks one `space` for fixed `queries` (clip ids or examples), `modality` and `settings`, as the marks come in.
 
-    `unjudged` lists, by modality, the clips whose mark says nothing of it. `adaptive` stands in for the space's own.
+    `unjudged` lists, by modality, the clips whose mark says nothing of it. `adaptive` stands in for the space's own,
+    and `solver` for the SVMs'.
+
+    >>> from personsearch.retrieval import Ranker
+    >>> ranker = Ranker(collection.space(), [0], "face", ps.Settings())
+    >>> ranking = ranker.rank(relevant=np.array([5]), irrelevant=np.array([8, 9]))
+    >>> bool(ranking.score[5] > ranking.score[8])
+    True
     """
 
     def __init__(
@@ -32,20 +44,29 @@ class Ranker:
         settings: Settings,
         unjudged: Mapping[str, Ids] | None = None,
         adaptive: AdaptiveFusion | None = None,
+        solver: Solver | None = None,
     ) -> None:
-        check_choice("modality", modality, MODALITIES)
+        check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
         self.space, self.settings = space, resolve(settings, space)
         self.unjudged, self.adaptive = unjudged or {}, adaptive or space.adaptive
-        self.learner = make_learner(self.settings)
         self.by_example = QueryByExample(settings.p, settings.distance)
         self.examples = [query for query in queries if isinstance(query, Example)]
         self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], space)
-        self.modalities = {name: vectors for name, vectors in space.modalities.items() if modality in (name, "both")}
+        self.weights = _weights(space, modality, self.settings)
+        self.modalities = {name: space.modalities[name] for name in self.weights}
         self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+        self._early = self.settings.fusion == "early" and len(self.modalities) > 1
+        self.learners = {name: self._learner(name, solver) for name in ([EVERY] if self._early else self.modalities)}
         self._heeds_negatives = (
-            self.learner.uses_negatives or self.settings.fusion == "adaptive" or settings.selection == "informative"
+            any(learner.uses_negatives for learner in self.learners.values())
+            or self.settings.fusion == "adaptive"
+            or settings.selection == "informative"
         )
         self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
+
+    def _learner(self, modality: str, solver: Solver | None) -> Learner:
+        learner = make_learner(self.settings, modality)
+        return replace(learner, solver=solver) if solver and isinstance(learner, SVM) else learner
 
     def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
         """The ranking for these marks: ids in rising order, with no query among them."""
@@ -59,28 +80,65 @@ class Ranker:
         return self._last[1]
 
     def _rank(self, relevant: Ids, irrelevant: Ids) -> Ranking:
-        settings, raw = self.settings, {}
+        raw = {}
         for name, vectors in self.modalities.items():
-            groups = [self.query_ids, relevant, irrelevant]
-            if not vectors.complete:
-                groups = [ids[vectors.present[ids]] for ids in groups]
-            if name in self.unjudged:
-                groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
-            feedback = Feedback(vectors, self.outside[name], *groups)
+            feedback = self._feedback(vectors, self.outside[name], [name], relevant, irrelevant)
             if feedback.positive_count and len(vectors.sample):
-                learns = len(feedback.relevant_ids) or (self.learner.uses_negatives and len(feedback.irrelevant_ids))
-                raw[name] = (self.learner if learns else self.by_example).score(feedback)
+                raw[name] = self._score(self.learners.get(name, self.by_example), feedback)
         positives = np.concatenate([self.query_ids, relevant])
         z = {name: z_score(scores) for name, scores in raw.items()}
         if not raw:
             return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)
-        if settings.fusion == "adaptive":
+        if self.settings.fusion == "adaptive":
             if self.adaptive is None:
                 raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
             score, why = self.adaptive(list(self.modalities), self.examples, z, positives, irrelevant)
             return Ranking(_unknown_last(score.copy()), raw, z, score, positives, irrelevant, why)
-        score, unclipped = combine(list(z.values()), settings.normalisation, settings.fusion or "sum")
-        return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant)
+        total = sum(self.weights[name] for name in z)
+        shares = {name: self.weights[name] / total for name in z}
+        score, unclipped = self._fuse(z, shares, relevant, irrelevant)
+        return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant, weights=shares)
+
+    def _fuse(
+        self, z: dict[str, Floats], shares: dict[str, float], relevant: Ids, irrelevant: Ids
+    ) -> tuple[Floats, Floats]:
+        rule, scores, weights = self.settings.fusion or "sum", list(z.values()), list(shares.values())
+        if self._early:
+            joined = self.space.derived("joined", lambda: Joined(self.space, shares), version=shares)
+            feedback = self._feedback(joined.vectors, joined.examples(self.examples), z, relevant, irrelevant)
+            if feedback.positive_count:  # if each mark judged one modality only, the modalities' own scores serve
+                scores, weights = [z_score(self._score(self.learners[EVERY], feedback))], [1.0]
+        if rule in ("weighted", "early"):  # clipping comes last, or a weak modality would order the best clips
+            return combine([fuse(*scores, weights=weights) / len(scores)], self.settings.normalisation, "sum")
+        if callable(rule) and 1 < len(z) < len(self.modalities):  # it expects an array for every modality
+            scores = [z.get(name, np.full(len(self.space), np.nan)) for name in self.modalities]
+        return combine(scores, self.settings.normalisation, rule, None if callable(rule) else weights)
+
+    def _feedback(
+        self, vectors: Vectors, outside: Floats, modalities: Iterable[str], relevant: Ids, irrelevant: Ids
+    ) -> Feedback:
+        groups = [self.query_ids, relevant, irrelevant]
+        if not vectors.complete:
+            groups = [ids[vectors.present[ids]] for ids in groups]
+        for name in self.unjudged.keys() & modalities:
+            groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
+        return Feedback(vectors, outside, *groups)
+
+    def _score(self, learner: Learner, feedback: Feedback) -> Floats:
+        learns = len(feedback.relevant_ids) or (learner.uses_negatives and len(feedback.irrelevant_ids))
+        return (learner if learns else self.by_example).score(feedback)
+
+
+def _weights(space: Space, modality: str, settings: Settings) -> dict[str, float]:
+    """The modalities that take part in a search, each with its weight."""
+    if modality != EVERY or len(space.modalities) == 1:
+        return {name: 1.0 for name in space.modalities if modality in (name, EVERY)}
+    if settings.weights is None:
+        return estimated_weights(space) if settings.fusion == "weighted" else dict.fromkeys(space.modalities, 1.0)
+    weights = {name: weight for name in space.modalities if (weight := pick(settings.weights, name, 1.0))}
+    if not weights:
+        raise InputError("At least one of the weights must be above 0.")
+    return weights
 
 
 def rank(
@@ -93,7 +151,12 @@ def rank(
 ) -> Ranking:
     """Rank every clip. With no marks this is query by example, whatever the learner; a query is always a positive.
 
-    The result depends on which clips are marked, never on the order in which they were.
+    The result depends on which clips are marked, never on the order in which they were. `queries` are clip ids or
+    examples from outside, `relevant` and `irrelevant` are clip ids, and `modality` is one of the space's, or "both".
+
+    >>> from personsearch.retrieval import Space, rank
+    >>> rank(Space(height=[[1.6], [1.9], [1.7]]), [0]).order.tolist()
+    [0, 2, 1]
     """
     ranker = Ranker(space, queries, modality, settings or Settings())
     yes, no = (np.setdiff1d(clip_ids(marks, space), ranker.query_ids) for marks in (relevant, irrelevant))

@@ -24,7 +24,11 @@ class _Projection:
 class PaperFeatures:
     """Eigenface and MFCC vectors of a collection. A clip that lacks a modality holds NaN there.
 
-    Each modality is scaled to a total variance of about 1, so that one sigma suits both.
+    Each modality is scaled to a total variance of about 1, so that one sigma suits both. `templates` is
+    (clips, 40, 30) in grey levels, and `mfcc` is (clips, 13).
+
+    >>> collection.paper.space(ps.Settings(dimensions=10)).face.shape
+    (240, 10)
     """
 
     def __init__(self, templates: Floats, mfcc: Floats) -> None:
@@ -33,6 +37,7 @@ class PaperFeatures:
         self._space = lru_cache(maxsize=4)(self._make_space)
 
     def space(self, settings: Settings = DEFAULTS) -> Space:
+        """The clips' vectors under the settings' `block`, `dimensions`, `loudness` and `whiten`."""
         return self._space(settings.block, settings.dimensions, settings.loudness, settings.whiten)
 
     def eigenfaces(self, settings: Settings = DEFAULTS) -> eigenfaces.Eigenfaces | None:

@@ -1,7 +1,7 @@
 """The result of one round: every clip's score, and what to show next."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,13 @@ from personsearch.retrieval.space import Reason
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """All arrays are by clip id. `raw` and `z` hold only the modalities that could be compared."""
+    """What `rank` returns. All arrays are by clip id. `raw` and `z` hold only the modalities that could be compared.
+
+    >>> from personsearch.retrieval import rank
+    >>> ranking = rank(collection.space(), [7])
+    >>> int(ranking.order[0]), list(ranking.z), ranking.modality_score("voice").shape
+    (7, ['face', 'voice'], (240,))
+    """
 
     score: Floats  # finite; clips with nothing to compare have the lowest
     raw: dict[str, Floats]  # the learner's own scores, NaN for a clip that lacks the modality
@@ -23,7 +29,8 @@ class Ranking:
     unclipped: Floats  # the fused score with no ceiling, NaN for a clip with nothing to compare
     positives: Ids
     negatives: Ids
-    explain: Callable[[int], Reason | None] | None = None  # a fusion that knows more than the two scores
+    explain: Callable[[int], Reason | None] | None = None  # a fusion that knows more than the scores
+    weights: Mapping[str, float] = field(default_factory=dict)  # each modality's share, if the fusion has such
 
     @property
     def comparable(self) -> bool:
@@ -37,17 +44,18 @@ class Ranking:
 
     @cached_property
     def face_score(self) -> Floats:
-        return self._bars("face")
+        return self.modality_score("face")
 
     @cached_property
     def voice_score(self) -> Floats:
-        return self._bars("voice")
+        return self.modality_score("voice")
 
-    def _bars(self, modality: str) -> Floats:
+    def modality_score(self, modality: str) -> Floats:
+        """One modality's 3-sigma score from 0 to 1, for its bar. NaN where it could not be compared."""
         return to_unit_range(self.z[modality]) if modality in self.z else np.full(len(self.score), np.nan)
 
     def why(self, ids: Iterable[int]) -> list[Reason]:
-        """For each clip "face", "voice", "face and voice" or "" (nothing speaks for it), or "via" and another clip."""
+        """For each clip the modalities that speak for it, as "face and voice" or "", or "via" and another clip."""
         return [(self.explain and self.explain(int(clip))) or self._stronger_modality(int(clip)) for clip in ids]
 
     def _stronger_modality(self, clip: int) -> Reason:

@@ -3,84 +3,115 @@
 import json
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from personsearch.errors import InputError
+from personsearch.retrieval.by_modality import EVERY, for_each, pick
 from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.retrieval.distances import Distance
 from personsearch.retrieval.fusion import RULES, Rule
+from personsearch.retrieval.kernels import KERNELS
 from personsearch.retrieval.learners import (
     SHRINKAGE,
+    CustomLearner,
     Gaussian,
     Learner,
-    OwnLearner,
     QueryByExample,
     Reweight,
     Rocchio,
 )
+from personsearch.retrieval.source import as_source
 from personsearch.retrieval.space import Space
-from personsearch.retrieval.svm import PENALTY, SVM
+from personsearch.retrieval.svm import PENALTY, SVM, BackgroundSVM
 
 MODALITIES = ("face", "voice", "both")
-LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight")
-FUSIONS = (*RULES, "adaptive")
+"""Those of every index. A space may have others, and "both" means all that it has."""
+DEFAULT_LEARNER = "background-svm"
+LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight", DEFAULT_LEARNER)
+FUSIONS = (*RULES, "weighted", "early", "adaptive")
 NORMALISATIONS = ("3-sigma", "z-score")
 SELECTIONS = ("positive", "informative")
+BY_MODALITY = ("learner", "C", "sigma", "kernel", "degree", "weights")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """How to search. A learner or fusion rule that is left out becomes the best one for the features in use."""
+    """How to search. A learner or fusion rule that is left out becomes the best one for the features in use.
 
-    learner: Any = None  # a name, a Learner, a function (vectors, positives, negatives) or a scikit-learn classifier
-    fusion: str | Rule | None = None  # a name or a function (face, voice)
+    learner: a name in LEARNERS, a `Learner`, a function (vectors, positives, negatives) or a scikit-learn classifier.
+    fusion: a name in FUSIONS, or a function of each modality's normalised scores.
+    normalisation: "3-sigma" or "z-score", for the fixed rules and your own.
+    selection: show the most "positive" clips next, or the most "informative".
+    distance, p: a function (vectors, point), or else the order of Minkowski's distance, from 1 to infinity.
+    C, sigma, kernel, degree: of the SVMs; see `ps.SVM`.
+    shrinkage: of the Gaussian, from 0 to 1.
+    dimensions: the number of eigenfaces. A collection that has fewer uses them all.
+    block: the rows and columns, in pixels, of a block of the contrast stretching.
+    loudness, whiten: whether the voice vector keeps MFCC 0, and whether it is decorrelated as well as standardised.
+    page, rounds: the clips in a result set, and the rounds of a simulated search.
+    weights: by modality, how much it counts. One that is not named has 1, and 0 leaves it out.
+
+    `learner`, `C`, `sigma`, `kernel` and `degree` also take a dict by modality, in which "both" serves the unnamed.
+
+    >>> settings = ps.Settings(learner={"voice": "gaussian"}, C=3, weights={"face": 2})
+    >>> collection.search(0, settings=settings).settings.fusion
+    'weighted'
+    """
+
+    learner: Any = None
+    fusion: str | Rule | None = None
     normalisation: str = "3-sigma"
     selection: str = "positive"
-    distance: Distance | None = None  # a function (vectors, point), in place of Minkowski's
+    distance: Distance | None = None
     p: float = 2.0
-    C: float = PENALTY
-    sigma: float | None = None  # the RBF kernel's variance; None follows the collection's spread
+    C: float | Mapping[str, float] = PENALTY
+    sigma: float | Mapping[str, float | None] | None = None
     shrinkage: float = SHRINKAGE
-    dimensions: int = 40  # eigenfaces; a collection that has fewer uses them all
-    block: tuple[int, int] = (4, 3)  # rows and columns of a block of the contrast stretching
-    loudness: bool = False  # whether MFCC coefficient 0 is part of the voice vector
-    whiten: bool = False  # whether the voice vector's coefficients are decorrelated as well as standardised
+    dimensions: int = 40
+    block: tuple[int, int] = (4, 3)
+    loudness: bool = False
+    whiten: bool = False
     page: int = 45
     rounds: int = 5
+    weights: Mapping[str, float] | None = None
+    kernel: str | Mapping[str, str] = "rbf"
+    degree: int | Mapping[str, int] = 3
 
     def __post_init__(self) -> None:
-        plain = self._spelled_out()
-        for name, value in plain.items():
+        for name, value in self._spelled_out().items():
             object.__setattr__(self, name, value)
         self._check_choices()
-        numbers = {
+        checked = {
+            "learner": for_each("learner", self.learner, _checked_learner),
             "p": check_number("p", self.p, least=1, infinite=True),
-            "C": check_number("C", self.C),
-            "sigma": None if self.sigma is None else check_number("sigma", self.sigma),
+            "C": for_each("C", self.C, partial(check_number, "C")),
+            "sigma": for_each("sigma", self.sigma, lambda one: None if one is None else check_number("sigma", one)),
             "shrinkage": check_number("shrinkage", self.shrinkage, least=0, most=1),
             "dimensions": check_count("dimensions", self.dimensions),
             "block": _checked_block(self.block),
             "page": check_count("page", self.page),
             "rounds": check_count("rounds", self.rounds, least=0),
+            "weights": _checked_weights(self.weights, self.fusion),
+            "kernel": for_each("kernel", self.kernel, _checked_kernel),
+            "degree": for_each("degree", self.degree, partial(check_count, "degree")),
         }
-        for name, value in numbers.items():  # NumPy's numbers become Python's, which print and save plainly
+        for name, value in checked.items():  # NumPy's numbers become Python's, which print and save plainly
             object.__setattr__(self, name, value)
 
     def _spelled_out(self) -> dict[str, Any]:
         """`SVM(C=3)` means learner="svm", C=3: one spelling, which controls can show and a file can hold."""
         if type(self.learner) is SVM:
-            return {"learner": "svm", "C": self.learner.C, "sigma": self.learner.sigma}
+            own = {name: getattr(self.learner, name) for name in ("C", "sigma", "kernel", "degree")}
+            return {"learner": "svm", **own}
         if type(self.learner) is Gaussian and self.learner.diagonal:
             return {"learner": "gaussian", "shrinkage": self.learner.shrinkage}
         return {}
 
     def _check_choices(self) -> None:
-        if isinstance(self.learner, type):
-            raise InputError(f"The learner must be an object, not a class: write {self.learner.__name__}().")
-        if not (self.learner is None or callable(self.learner) or hasattr(self.learner, "fit")):
-            check_choice("learner", self.learner, LEARNERS)
         if not (self.fusion is None or callable(self.fusion)):
             check_choice("fusion", self.fusion, FUSIONS)
         if not (self.distance is None or callable(self.distance)):
@@ -92,32 +123,52 @@ class Settings:
         check_choice("selection", self.selection, SELECTIONS)
 
     def replace(self, **changes: Any) -> "Settings":
-        """A copy with some settings changed."""
+        """A copy with some settings changed.
+
+        `C__face` is one modality's value, and `learner__alpha` a parameter of your scikit-learn estimator.
+
+        >>> ps.Settings(C=3).replace(page=10, C__face=100).changes()
+        {'C': {'both': 3.0, 'face': 100.0}, 'page': 10}
+        """
         for name in changes:
-            check_choice("setting", name, [field.name for field in fields(self)])
-        return replace(self, **changes)
+            check_choice("setting", name.partition("__")[0], [field.name for field in fields(self)])
+        changed = replace(self, **{name: value for name, value in changes.items() if "__" not in name})
+        for name, value in changes.items():
+            setting, _, part = name.partition("__")
+            if part:
+                changed = replace(changed, **{setting: _with_part(setting, getattr(changed, setting), part, value)})
+        return changed
 
     def changes(self) -> dict[str, Any]:
-        """The settings that differ from the defaults."""
+        """The settings that differ from the defaults, by name."""
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
+    def own_code(self) -> list[str]:
+        """The names of the settings that hold an object or a function of yours, which no file can."""
+        learners = self.learner.values() if isinstance(self.learner, Mapping) else [self.learner]
+        choices = {"learner": learners, "fusion": [self.fusion], "distance": [self.distance]}
+        return [name for name, values in choices.items() if not all(isinstance(one, str | None) for one in values)]
+
     def as_python(self) -> str:
-        """A line of Python that makes these settings."""
+        """Python that makes these settings. Your functions go by name, and one that has none raises InputError.
 
-        def spell(value: Any) -> str:
-            return 'float("inf")' if value == math.inf else getattr(value, "__name__", repr(value))
-
-        return f"ps.Settings({', '.join(f'{name}={spell(value)}' for name, value in self.changes().items())})"
+        >>> print(ps.Settings(learner=ps.SVM(C=3), p=np.inf).as_python())
+        ps.Settings(learner='svm', p=float("inf"), C=3.0)
+        """
+        imports: set[str] = set()
+        arguments = [f"{name}={as_source(value, name, imports)}" for name, value in self.changes().items()]
+        return "\n".join([*sorted(imports), f"ps.Settings({', '.join(arguments)})"])
 
     def to_json(self) -> str:
+        """The text of a settings file."""
+        if own := self.own_code():
+            raise InputError(f"Your own {own[0]} is code, which a settings file cannot hold. Use as_python().")
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in ("learner", "fusion", "distance"):
-            if not isinstance(values[name], str | None):
-                raise InputError(f"Your own {name} is code, which a settings file cannot hold. Use as_python().")
         return json.dumps(values | ({"p": "inf"} if self.p == math.inf else {}), indent=2) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Settings":
+        """The settings in the `text` of a file. Those that it leaves out have their defaults."""
         try:
             values = json.loads(text)
         except ValueError as error:
@@ -127,6 +178,12 @@ class Settings:
         return cls().replace(**(values | ({"p": math.inf} if values.get("p") == "inf" else {})))
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file at `path`, for `load`, `settings=` and `--settings`.
+
+        >>> ps.Settings(weights={"face": 3}).save("settings.json")
+        >>> ps.Settings.load("settings.json").weights
+        {'face': 3.0}
+        """
         try:
             Path(path).expanduser().write_text(self.to_json(), encoding="utf-8")
         except OSError as error:
@@ -135,14 +192,41 @@ class Settings:
     @classmethod
     def of(cls, given: "Settings | str | os.PathLike[str] | None") -> "Settings":
         """These settings, those in this file, or else the defaults."""
+        if not isinstance(given, Settings | str | os.PathLike | None):
+            raise InputError(f"Give a ps.Settings or the path of a settings file, not {given!r}.")
         return given if isinstance(given, Settings) else cls.load(given) if given else cls()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Settings":
+        """The settings that `save` wrote at `path`."""
         try:
             return cls.from_json(Path(path).expanduser().read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read the settings in {path}: {error.strerror}.") from error
+
+
+def _checked_learner(learner: Any) -> Any:
+    if isinstance(learner, type):
+        raise InputError(f"The learner must be an object, not a class: write {learner.__name__}().")
+    if not (learner is None or callable(learner) or hasattr(learner, "fit")):
+        check_choice("learner", learner, LEARNERS)
+    return learner
+
+
+def _checked_kernel(kernel: Any) -> Any:
+    kernel = "polynomial" if kernel == "poly" else kernel  # as scikit-learn spells it
+    check_choice("kernel", kernel, KERNELS)
+    return kernel
+
+
+def _checked_weights(weights: Any, fusion: Any) -> Any:
+    if weights is None:
+        return None
+    if not isinstance(weights, Mapping):
+        raise InputError(f'weights go by modality, as in {{"face": 3, "voice": 1}}, not {weights!r}.')
+    if fusion == "adaptive" or callable(fusion):
+        raise InputError(f"weights have no effect on the fusion rule {name_of(fusion)}, which weighs for itself.")
+    return for_each("weights", weights, lambda weight: check_number("Each of the weights", weight, least=0))
 
 
 def _checked_block(block: Any) -> tuple[int, int]:
@@ -154,21 +238,58 @@ def _checked_block(block: Any) -> tuple[int, int]:
     return rows, columns
 
 
+def _with_part(setting: str, whole: Any, part: str, value: Any) -> Any:
+    """`whole` with another value for one modality, or for one parameter of an estimator."""
+    if hasattr(whole, "get_params"):
+        from sklearn.base import clone
+
+        check_choice(f"parameter of {name_of(whole)}", part, whole.get_params())
+        return clone(whole).set_params(**{part: value})
+    if setting not in BY_MODALITY:
+        raise InputError(f"{setting} is the same for every modality, so there is no setting {setting}__{part}.")
+    modality, _, parameter = part.partition("__")
+    if parameter:
+        if not hasattr(estimator := pick(whole, modality, None), "get_params"):
+            raise InputError(f"{setting}__{part} needs a scikit-learn estimator as the learner of {modality}.")
+        value = _with_part(setting, estimator, parameter, value)
+    others = whole if isinstance(whole, Mapping) else {} if whole == getattr(Settings, setting) else {EVERY: whole}
+    return {**others, modality: value}
+
+
 def resolve(settings: Settings, space: Space) -> Settings:
-    """`settings` with the learner and the fusion rule filled in for the space's features."""
+    """`settings` with the learner and the fusion rule filled in for the features of `space`.
+
+    >>> from personsearch.retrieval import resolve
+    >>> [resolve(ps.Settings(learner), collection.space()).fusion for learner in (None, "svm", "gaussian")]
+    ['weighted', 'sum', 'product']
+    """
+    for name in BY_MODALITY:
+        for modality in value if isinstance(value := getattr(settings, name), Mapping) else ():
+            if modality not in (*space.modalities, EVERY):
+                raise InputError(
+                    f"{name} names the modality {modality!r}, but there is only {', '.join(space.modalities)}."
+                )
     if settings.learner is not None and settings.fusion is not None:
         return settings
-    learner = "svm" if settings.learner is None else settings.learner
-    paper_rule = "product" if learner == "gaussian" or isinstance(learner, Gaussian) else "sum"
-    fusion = settings.fusion or ("adaptive" if space.kind == "modern" else paper_rule)
+    learner = DEFAULT_LEARNER if settings.learner is None else settings.learner
+    if settings.fusion is not None:
+        fusion = settings.fusion
+    elif space.kind == "modern":
+        fusion = "adaptive" if settings.weights is None else "weighted"
+    elif learner == DEFAULT_LEARNER or isinstance(learner, Mapping | BackgroundSVM):
+        fusion = "weighted"
+    else:  # the paper's rule
+        fusion = "product" if learner == "gaussian" or isinstance(learner, Gaussian) else "sum"
     return replace(settings, learner=learner, fusion=fusion)
 
 
-def make_learner(settings: Settings) -> Learner:
-    """The object behind the learner of resolved settings."""
-    match settings.learner:
-        case "svm":
-            return SVM(settings.C, settings.sigma)
+def make_learner(settings: Settings, modality: str = EVERY) -> Learner:
+    """The object behind the learner that `settings` give a modality."""
+    match learner := pick(settings.learner, modality, None):
+        case "svm" | "background-svm" | None:
+            names = ("C", "sigma", "kernel", "degree")
+            own = (pick(getattr(settings, name), modality, getattr(Settings, name)) for name in names)
+            return (SVM if learner == "svm" else BackgroundSVM)(*own)
         case "gaussian":
             return Gaussian(settings.shrinkage)
         case "none":
@@ -177,12 +298,20 @@ def make_learner(settings: Settings) -> Learner:
             return Rocchio(settings.p, settings.distance)
         case "reweight":
             return Reweight(settings.p, settings.distance)
-        case Learner() as learner:
+        case Learner():
             return learner
-        case own:
-            return OwnLearner(own)
+    return CustomLearner(learner)
 
 
 def name_of(choice: Any) -> str:
-    """What a table calls a learner or a fusion rule, the user's own included."""
+    """What a table calls a learner or a fusion rule, the user's own included.
+
+    >>> from personsearch.retrieval import name_of
+    >>> name_of({"face": "svm", "voice": np.maximum})
+    'face: svm, voice: maximum'
+    """
+    if isinstance(choice, Mapping):
+        return ", ".join(
+            f"{modality}: {name_of(DEFAULT_LEARNER if one is None else one)}" for modality, one in choice.items()
+        )
     return choice if isinstance(choice, str) else getattr(choice, "__name__", type(choice).__name__)

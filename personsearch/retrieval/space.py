@@ -1,7 +1,6 @@
 """The vectors that a search ranks, and the statistics that learners take from the whole collection."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,6 +13,8 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 Derived = TypeVar("Derived")
 BLOCK = 1024  # rows at a time, so that temporaries stay in the processor's cache
 SAMPLE = 20_000  # rows that are enough for a mean and a variance
+CHECKED = 2000  # rows that are enough to tell how far out a row may lie
+OUTLIER = 100  # times as far as three rows in four
 KINDS = ("paper", "modern", "custom")
 
 Reason = tuple[str, int | None]
@@ -27,12 +28,13 @@ class Vectors:
     """One modality of a collection: a row per clip, NaN where the clip lacks it. float32 input is never copied."""
 
     def __init__(self, values: ArrayLike, quality: ArrayLike | None = None) -> None:
-        self.values: Floats = np.asarray(values, dtype=np.float32).view()
+        with np.errstate(over="ignore"):  # what float32 cannot hold becomes infinity, which `check` names
+            self.values: Floats = np.asarray(values, dtype=np.float32).view()
         if self.values.ndim != 2 or self.values.shape[1] == 0:
             raise InputError(f"Vectors must be a matrix with one row per clip, not of shape {self.values.shape}.")
         self.values.flags.writeable = False  # users' own learners are handed this array
         self.quality = _shares(quality, len(self.values), "quality")
-        self._kernel: tuple[float, Floats] | None = None
+        self.kept_kernel: tuple[object, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -65,6 +67,11 @@ class Vectors:
         return ids if len(ids) <= SAMPLE else np.sort(np.random.default_rng(0).choice(ids, SAMPLE, replace=False))
 
     @cached_property
+    def shuffled(self) -> Ids:
+        """The `sample` in a fixed random order."""
+        return np.random.default_rng(0).permutation(self.sample)
+
+    @cached_property
     def mean(self) -> Floats:
         return np.asarray(self.values[self.sample].mean(axis=0, dtype=np.float64), dtype=np.float32)
 
@@ -84,34 +91,21 @@ class Vectors:
         """Each clip's squared distance from the collection's mean."""
         return self.by_block(lambda rows: np.vecdot(centred := rows - self.mean, centred)).astype(np.float32)
 
-    def rbf_blocks(self, points: Floats, gamma: float) -> Iterator[tuple[slice, Floats]]:
-        """exp(-gamma |x - z|^2) for clips x (rows) and points z (columns), by blocks of one matrix product each."""
-        centred = points - self.mean  # the product loses fewer digits about the mean
-        scaled = np.ascontiguousarray(2 * gamma * centred.T)
-        by_point = -gamma * np.vecdot(centred, centred) - self.mean @ scaled
-        by_clip = -gamma * self.squared_radius[:, None]
-        for rows in self.blocks():
-            exponent = self.values[rows] @ scaled
-            exponent += by_point
-            exponent += by_clip[rows]
-            yield rows, np.exp(exponent, out=exponent)
-
-    def kernel(self, gamma: float) -> Floats:
-        """The RBF kernel between all clips, kept for the last gamma. For small collections only."""
-        kept = self._kernel
-        if kept is None or kept[0] != gamma:
-            kept = self._kernel = gamma, rbf_kernel(self.values, gamma, self.mean)
-        return kept[1]
-
-
-def rbf_kernel(points: Floats, gamma: float, centre: Floats) -> Floats:
-    """exp(-gamma |x - z|^2) for all pairs of points (Goldmann et al., eq. 4, with gamma = 1 / (2 sigma))."""
-    centred = points.astype(np.float64) - centre
-    lengths = np.vecdot(centred, centred)
-    squared = centred @ (-2 * centred.T)
-    squared += lengths
-    squared += lengths[:, None]
-    return np.asarray(np.exp(-gamma * squared.astype(np.float32)))
+    def check(self, name: str) -> None:
+        """Refuse a row that holds infinity, or lies so far out that all other clips would seem alike beside it."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths = np.vecdot(self.values, self.values)
+        for row in np.flatnonzero(~np.isfinite(lengths)):
+            if np.isinf(lengths[row]) or np.isinf(self.values[row]).any():
+                raise InputError(f"Row {row} of the {name} vectors holds infinity or a huge value. Use NaN if missing.")
+        if len(ids := np.flatnonzero(np.isfinite(lengths))):
+            ids = np.union1d(ids[:: len(ids) // CHECKED + 1], ids[lengths[ids].argmax()])
+            away = np.linalg.norm(self.values[ids] - np.median(self.values[ids], axis=0).astype(np.float64), axis=1)
+            if 0 < (usual := np.quantile(away, 0.75, method="lower")) < away.max() / OUTLIER:
+                raise InputError(
+                    f"Row {ids[away.argmax()]} of the {name} vectors lies {away.max() / usual:.3g} times as far out as "
+                    "most rows, which would spoil every score. Mend it, or fill it with NaN to leave it out."
+                )
 
 
 def _shares(values: ArrayLike | None, count: int, name: str) -> Floats:
@@ -124,9 +118,15 @@ def _shares(values: ArrayLike | None, count: int, name: str) -> Floats:
 
 
 class Space:
-    """A collection as retrieval sees it: vectors, their quality, and no labels or names.
+    """A collection as retrieval sees it: for each named modality a matrix with a row per clip, and no labels or names.
 
-    `link` is the trust, from 0 to 1, that a clip's face and voice belong to one person.
+    A row of NaN is a clip that lacks the modality. Any further keyword is another modality. `kind` is one of KINDS, and
+    chooses the default fusion. `link` is the trust, from 0 to 1, that a clip's face and voice belong to one person.
+
+    >>> from personsearch.retrieval import Space
+    >>> space = Space(face=np.eye(3), clothing=np.ones((3, 8)))
+    >>> len(space), list(space.modalities)
+    (3, ['face', 'clothing'])
     """
 
     def __init__(
@@ -137,20 +137,34 @@ class Space:
         face_quality: ArrayLike | None = None,
         voice_quality: ArrayLike | None = None,
         link: ArrayLike | None = None,
+        **others: ArrayLike | None,
     ) -> None:
-        given = {"face": (face, face_quality), "voice": (voice, voice_quality)}
-        self.modalities = {name: Vectors(rows, quality) for name, (rows, quality) in given.items() if rows is not None}
-        counts = {len(vectors) for vectors in self.modalities.values()}
+        given, qualities = {"face": face, "voice": voice, **others}, {"face": face_quality, "voice": voice_quality}
+        self.modalities = {name: Vectors(rows, qualities.get(name)) for name, rows in given.items() if rows is not None}
+        counts = {name: len(vectors) for name, vectors in self.modalities.items()}
         if not counts:
-            raise InputError("Give face vectors, voice vectors or both.")
-        if len(counts) > 1:
-            raise InputError(f"Face and voice need one row per clip each, but have {min(counts)} and {max(counts)}.")
+            raise InputError("Give vectors of at least one modality, such as face or voice.")
+        if len(set(counts.values())) > 1:
+            rows = " and ".join(f"{name} has {count}" for name, count in counts.items())
+            raise InputError(f"Every modality needs one row per clip, but {rows}.")
+        if "both" in counts:
+            raise InputError('No modality can be called "both", which means all of them.')
         if kind not in KINDS:
             raise InputError(f"Unknown kind of features {kind!r}: choose from {', '.join(KINDS)}.")
+        if kind == "custom":
+            for name, vectors in self.modalities.items():
+                vectors.check(name)
         self.kind = kind
-        self.link = _shares(link, counts.pop(), "link")
+        self.link = _shares(link, max(counts.values()), "link")
         self.adaptive: AdaptiveFusion | None = None  # set by whoever knows more of the clips than their vectors
-        self._derived: dict[str, Any] = {}
+        self._derived: dict[str, tuple[object, Any]] = {}
+
+    @classmethod
+    def of(cls, matrices: Mapping[str, Any], kind: str = "custom") -> "Space":
+        """The space of `matrices`, by modality."""
+        if "kind" in matrices:
+            raise InputError('No modality can be called "kind". Choose another name.')
+        return cls(**matrices, kind=kind)
 
     def __len__(self) -> int:
         return len(self.link)
@@ -163,26 +177,48 @@ class Space:
     def voice(self) -> Floats | None:
         return self.modalities["voice"].values if "voice" in self.modalities else None
 
-    def derived(self, name: str, make: Callable[[], Derived]) -> Derived:
-        """What `make` returns, computed once for this space."""
-        if name not in self._derived:
-            self._derived[name] = make()
-        kept: Derived = self._derived[name]
-        return kept
+    def derived(self, name: str, make: Callable[[], Derived], version: object = None) -> Derived:
+        """What `make` returns, computed once for this space, and again whenever `version` is another."""
+        kept = self._derived.get(name)
+        if kept is None or kept[0] != version:
+            kept = self._derived[name] = version, make()
+        made: Derived = kept[1]
+        return made
 
 
-@dataclass(frozen=True, eq=False)
 class Example:
-    """A query from outside the collection, in the terms of the space that it is to search."""
+    """A query from outside the collection: a vector for each modality that it has, in the terms of the space to search.
 
-    face: Floats | None = None
-    voice: Floats | None = None
-    face_quality: float = 1.0
-    voice_quality: float = 1.0
+    >>> from personsearch.retrieval import Example
+    >>> list(Example(face=np.ones(3), voice=np.full(2, np.nan), clothing=np.zeros(8)).vectors)
+    ['face', 'clothing']
+    """
+
+    def __init__(
+        self,
+        face: ArrayLike | None = None,
+        voice: ArrayLike | None = None,
+        face_quality: float = 1.0,
+        voice_quality: float = 1.0,
+        **others: ArrayLike | None,
+    ) -> None:
+        given = {"face": face, "voice": voice, **others}
+        arrays = {name: np.asarray(vector, np.float32) for name, vector in given.items() if vector is not None}
+        self.vectors: dict[str, Floats] = {name: vector for name, vector in arrays.items() if np.isfinite(vector).all()}
+        self.face, self.voice = self.vector("face"), self.vector("voice")
+        self.face_quality, self.voice_quality = face_quality, voice_quality
+
+    @classmethod
+    def of(cls, vectors: Mapping[str, Any]) -> "Example":
+        """The example of `vectors`, by modality."""
+        return cls(**vectors)
+
+    def __repr__(self) -> str:
+        return f"<Example with {' and '.join(self.vectors) or 'nothing'}>"
 
     def _contents(self) -> tuple[object, ...]:
-        vectors = (self.vector("face"), self.vector("voice"))
-        return *(None if v is None else v.tobytes() for v in vectors), self.face_quality, self.voice_quality
+        vectors = frozenset((name, vector.tobytes()) for name, vector in self.vectors.items())
+        return vectors, self.face_quality, self.voice_quality
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Example) and self._contents() == other._contents()
@@ -191,8 +227,8 @@ class Example:
         return hash(self._contents())
 
     def vector(self, modality: str) -> Floats | None:
-        vector = self.face if modality == "face" else self.voice
-        return None if vector is None or not np.isfinite(vector).all() else np.asarray(vector, np.float32)
+        """None if the example lacks the modality."""
+        return self.vectors.get(modality)
 
     def quality(self, modality: str) -> float:
         return self.face_quality if modality == "face" else self.voice_quality

@@ -1,78 +1,168 @@
-"""The support vector machine with an RBF kernel (Goldmann et al., eq. 3 to 5)."""
+"""The support vector machine (Goldmann et al., eq. 3 to 5), and the variant that copes with very few marks."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.checks import check_number
+from personsearch.errors import InputError
+from personsearch.retrieval.arrays import Floats, Ids, best_first, nearest
+from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.retrieval.feedback import Feedback
+from personsearch.retrieval.kernels import KERNELS, Kernel
 from personsearch.retrieval.learners import Learner
-from personsearch.retrieval.space import Vectors, rbf_kernel
+from personsearch.retrieval.space import Vectors
 
 PENALTY = 10.0
-SIGMA_PER_SPREAD = 1.0
 CACHED_KERNEL_CLIPS = 2500  # up to here all pairs take 25 MB, and spare every later round its kernel
+BACKGROUND_COST = 2.0  # the C of a background clip while there is no real negative
+SMOOTHED = 100  # the best clips, which are smoothed over their nearest neighbours among them
+NEIGHBOURS = 3
+
+Solution = tuple[Ids, Floats, float]
+Solver = Callable[[Floats, Floats, Floats], Solution]
+"""From the kernel between the examples, their labels (1 or 0) and each one's C: support vectors, weights and bias."""
+
+
+def solve_with_svc(kernel: Floats, labels: Floats, costs: Floats) -> Solution:
+    from sklearn.svm import SVC
+
+    model = SVC(kernel="precomputed").fit(kernel, labels, sample_weight=costs)
+    return model.support_, model.dual_coef_[0], float(model.intercept_[0])
 
 
 @dataclass(frozen=True)
 class SVM(Learner):
-    """Scores by the decision function, with the classes weighted equally however few the positives.
+    """The paper's SVM. It scores by the decision function, with the classes weighted equally however few the positives.
 
-    `sigma` is the kernel's variance, so gamma = 1 / (2 sigma). Left out, it follows the collection's spread.
+    `C` is the price of a training error. `kernel` is rbf, linear or polynomial, the last of order `degree`. `sigma`
+    is the kernel's variance, in squared units of the vectors, so gamma = 1 / (2 sigma). Left out, it is the
+    collection's total variance, which the linear kernel always takes.
+
+    >>> line = np.array([[0.0], [1], [4], [5]])
+    >>> ps.SVM(C=100, kernel="linear")(line, positives=line[:1], negatives=line[3:]).round(1).tolist()
+    [1.0, 0.6, -0.6, -1.0]
     """
 
     C: float = PENALTY
     sigma: float | None = None
+    kernel: str = "rbf"
+    degree: int = 3
+    solver: Solver = field(default=solve_with_svc, kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         check_number("C", self.C)
         if self.sigma is not None:
             check_number("sigma", self.sigma)
+        check_choice("kernel", self.kernel, KERNELS)
+        check_count("degree", self.degree)
 
     def gamma(self, vectors: Vectors) -> float:
-        return 1 / (2 * float(self.sigma or SIGMA_PER_SPREAD * vectors.spread))
+        """scikit-learn's name for the width of the RBF kernel on these vectors."""
+        return 1 / (2 * self._kernel(vectors).sigma)
 
     def score(self, feedback: Feedback) -> Floats:
-        vectors, gamma = feedback.vectors, self.gamma(feedback.vectors)
-        if len(vectors) <= CACHED_KERNEL_CLIPS and len(feedback.outside) == 0:
-            ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, feedback.irrelevant_ids])
-            kernel = vectors.kernel(gamma)
-            support, weights, bias = solve(
-                kernel.take(ids[:, None] * len(kernel) + ids), feedback.positive_count, self.C
-            )
-            return np.add(weights @ kernel.take(ids[support], axis=0), bias, dtype=np.float64)
-        points, (support, weights, bias) = self._fit(feedback)
-        scores = np.empty(len(vectors))
-        for block, kernel in vectors.rbf_blocks(points[support], gamma):
-            scores[block] = kernel @ weights
-        return scores + bias
+        return self._decide(feedback, feedback.irrelevant_ids, self._costs(feedback))
 
     def support(self, vectors: Floats, positives: Floats, negatives: Floats | None = None) -> Ids:
         """Which examples are support vectors, counting through the positives and then the negatives."""
-        _, (support, _, _) = self._fit(Feedback.from_points(vectors, positives, negatives))
-        return np.sort(support)
-
-    def _fit(self, feedback: Feedback) -> tuple[Floats, tuple[Ids, Floats, float]]:
+        feedback = Feedback.from_points(vectors, positives, negatives)
         points = np.concatenate([feedback.positives, feedback.negatives])
-        kernel = rbf_kernel(points, self.gamma(feedback.vectors), feedback.vectors.mean)
-        return points, solve(kernel, feedback.positive_count, self.C)
+        kernel = self._kernel(feedback.vectors).between(points, feedback.vectors)
+        return np.sort(self._solve(kernel, feedback.positive_count, self._costs(feedback))[0])
+
+    def _kernel(self, vectors: Vectors) -> Kernel:
+        sigma = None if self.kernel == "linear" else self.sigma
+        return Kernel(self.kernel, float(sigma or vectors.spread), self.degree)
+
+    def _costs(self, feedback: Feedback) -> Floats:
+        counts = np.array([feedback.positive_count, len(feedback.irrelevant_ids)])
+        return np.repeat(self.C * counts.sum() / (2 * np.maximum(counts, 1)), counts)
+
+    def _solve(self, kernel: Floats, positives: int, costs: Floats) -> Solution:
+        if not np.isfinite(kernel).all():
+            raise InputError(f"The {self.kernel} kernel overflows on these vectors. Raise sigma or lower degree.")
+        count = len(kernel)
+        if positives == count:  # one class: the mean kernel to the positives, which is their Parzen density
+            return np.arange(count), np.full(count, 1 / count), 0.0
+        return self.solver(kernel.astype(np.float64), (np.arange(count) < positives).astype(np.float64), costs)
+
+    def _decide(self, feedback: Feedback, negatives: Ids, costs: Floats, density: float = 0.0) -> Floats:
+        """Every clip's decision value, plus `density` times its mean kernel to the positives."""
+        vectors, kernel, positives = feedback.vectors, self._kernel(feedback.vectors), feedback.positive_count
+        ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, negatives])
+        if cached := len(vectors) <= CACHED_KERNEL_CLIPS and len(feedback.outside) == 0:
+            matrix = kernel.matrix(vectors)
+            gram = matrix.take(ids[:, None] * len(matrix) + ids)
+        else:
+            points = np.concatenate([feedback.outside, vectors.values[ids]])
+            gram = kernel.between(points, vectors)
+        support, own, bias = self._solve(gram, positives, costs)
+        weights = np.zeros(len(gram), np.float32)
+        weights[support] = own
+        weights[:positives] += density / positives
+        used = weights.nonzero()[0]
+        if cached:
+            return np.add(weights[used] @ matrix.take(ids[used], axis=0), bias, dtype=np.float64)
+        scores = np.empty(len(vectors))
+        for rows, block in kernel.blocks(points[used], vectors):
+            scores[rows] = block @ weights[used]
+        return scores + bias
 
 
-def solve(kernel: Floats, positives: int, C: float) -> tuple[Ids, Floats, float]:
-    """Support vectors, their weights and the bias, from the kernel between the examples, positives first."""
-    count = len(kernel)
-    if positives == count:  # one class: the mean kernel to the positives, which is their Parzen density
-        return np.arange(count), np.full(count, 1 / count, np.float32), 0.0
-    # This is the solver behind sklearn.svm.SVC, whose checks of its input take several times as long as a
-    # problem this small. A test holds the two equal.
-    from sklearn.svm import _libsvm
+@dataclass(frozen=True)
+class BackgroundSVM(SVM):
+    """The default learner: an SVM that also learns from the clips that nobody has marked.
 
-    labels = np.zeros(count)
-    labels[:positives] = 1
-    balanced = np.array([count / (2 * (count - positives)), count / (2 * positives)])
-    _libsvm.set_verbosity_wrap(0)
-    support, _, _, weights, bias, *_ = _libsvm.fit(
-        kernel.astype(np.float64), labels, kernel="precomputed", C=C, class_weight=balanced
-    )
-    return support, -weights[0].astype(np.float32), -float(bias[0])  # libsvm's positive side is label 0
+    With one or two negatives, a plain SVM ranks first whatever lies farthest from them. So this one takes `background`
+    unmarked clips, from beyond the share `near` of the collection that is most like the positives, for negatives too.
+    Some of them may be the person, so they weigh little, and less with each real negative. It adds `density` times the
+    mean kernel to the positives, and mixes `smoothing` of each good clip's score from its nearest neighbours'.
+    The other arguments are those of `SVM`.
+
+    >>> from personsearch.retrieval import BackgroundSVM
+    >>> line = np.arange(-20.0, 21)[:, None]
+    >>> for learner in (ps.SVM(), BackgroundSVM()):  # the person is at 0, and a stranger at 1
+    ...     print(line[learner(line, positives=line[[20]], negatives=line[[21]]).argmax()] > -8)
+    [False]
+    [ True]
+    """
+
+    background: int = 60
+    near: float = 0.25
+    density: float = 0.4
+    smoothing: float = 0.25
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("background", self.background, least=0)
+        check_number("density", self.density, least=0)
+        for name in ("near", "smoothing"):
+            check_number(name, getattr(self, name), least=0, most=1)
+
+    def score(self, feedback: Feedback) -> Floats:
+        background, marked = self._background(feedback), len(feedback.irrelevant_ids)
+        costs = np.append(self._costs(feedback), np.full(len(background), BACKGROUND_COST / (1 + marked)))
+        scores = self._decide(feedback, np.append(feedback.irrelevant_ids, background), costs, self.density)
+        return _smoothed(scores, feedback.vectors, self.smoothing)
+
+    def _background(self, feedback: Feedback) -> Ids:
+        vectors = feedback.vectors
+        drawn = vectors.shuffled[: 4 * self.background]
+        positives = feedback.positives - vectors.mean
+        rows = vectors.values[drawn] - vectors.mean
+        distance = (np.vecdot(positives, positives) - 2 * rows @ positives.T).min(axis=1) + np.vecdot(rows, rows)
+        far = np.ones(len(drawn), bool)
+        far[distance.argsort(kind="stable")[: int(np.ceil(self.near * len(drawn)))]] = False
+        marked = np.concatenate([feedback.query_ids, feedback.relevant_ids, feedback.irrelevant_ids])
+        return np.asarray(drawn[far & (drawn[:, None] != marked).all(axis=1)][: self.background])
+
+
+def _smoothed(scores: Floats, vectors: Vectors, share: float) -> Floats:
+    """Among the best clips, one whose nearest neighbours also score well is the likelier to be the person."""
+    best = best_first(scores if vectors.complete else np.nan_to_num(scores, nan=-np.inf), SMOOTHED)
+    best = best[vectors.present[best]]
+    if share and len(best) > 2 * NEIGHBOURS:
+        near = nearest(vectors.values[best] - vectors.mean, NEIGHBOURS)
+        scores[best] += share * (scores[best][near].mean(axis=1) - scores[best])
+    return scores

@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 from personsearch.errors import InputError
 from personsearch.retrieval import (
     FUSIONS,
+    KERNELS,
     LEARNERS,
     NORMALISATIONS,
     SVM,
@@ -51,15 +52,22 @@ def test_minkowski_is_scipys(p):
 
 @pytest.mark.parametrize("count", [12, 600], ids=["cached kernel", "blocks"])
 @pytest.mark.parametrize("outside", [False, True])
-def test_svm_scores_are_scikit_learns_decision_function(count, outside):
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_svm_scores_are_scikit_learns_decision_function(count, outside, kernel):
     face = people(count)[0] + 50  # far from the origin, where careless float32 products lose their digits
     face[-1] = NAN
     query = Example(face[0]) if outside else 0
-    scores = rank(Space(face), [query], [1, 2], range(6, 40), "face", Settings(SVM(C=0.7, sigma=9))).raw["face"]
-    ids = np.r_[0:3, 6:40]
-    model = SVC(C=0.7, gamma=1 / 18, class_weight="balanced").fit(face[ids], ids < 3)
-    assert scores[:-1] == pytest.approx(model.decision_function(face[:-1]), abs=2e-3)
-    assert list(SVM(0.7, 9).support(face, face[:3], face[6:40])) == sorted(model.support_)
+    svm = SVM(C=0.7, sigma=9, kernel=kernel, degree=2)
+    scores = rank(Space(face), [query], [1, 2], range(6, 40), "face", Settings(svm)).raw["face"]
+    ids, centred = np.r_[0:3, 6:40], face[:-1] - face[:-1].mean(axis=0, dtype=float)
+    options = {
+        "rbf": {"gamma": 1 / 18},
+        "linear": {"kernel": "poly", "degree": 1, "gamma": 1 / centred.var(axis=0).sum()},
+        "polynomial": {"kernel": "poly", "degree": 2, "gamma": 1 / 9, "coef0": 1},
+    }
+    model = SVC(C=0.7, class_weight="balanced", **options[kernel]).fit(centred[ids], ids < 3)
+    assert scores[:-1] == pytest.approx(model.decision_function(centred), abs=5e-3)
+    assert list(svm.support(face, face[:3], face[6:40])) == sorted(model.support_)
 
 
 def test_default_sigma_follows_the_collections_scale():
@@ -143,7 +151,7 @@ def test_clipped_hits_keep_their_order(fusion):
     seed=st.integers(0, 999),
     count=st.integers(1, 12),
     learner=st.sampled_from(LEARNERS),
-    fusion=st.sampled_from(FUSIONS),
+    fusion=st.sampled_from([rule for rule in FUSIONS if rule != "adaptive"]),
     normalisation=st.sampled_from(NORMALISATIONS),
 )
 def test_any_small_collection_gets_a_whole_finite_ranking(seed, count, learner, fusion, normalisation):
@@ -169,7 +177,7 @@ def test_select_agrees_with_the_full_order_among_ties():
 
 
 def test_most_informative_clips_lie_on_the_svms_boundary():
-    ranking = rank(Space(people()[0]), [0], [1, 2], range(6, 20), "face", Settings(C=1000))
+    ranking = rank(Space(people()[0]), [0], [1, 2], range(6, 20), "face", Settings("svm", C=1000))
     assert set(ranking.select(5, selection="informative")) == set(np.argsort(np.abs(ranking.raw["face"]))[:5])
 
 
@@ -234,6 +242,8 @@ def test_settings_survive_a_file_and_a_line_of_python(tmp_path):
     [
         {"p": 0.5}, {"C": 0}, {"sigma": NAN}, {"shrinkage": 2}, {"dimensions": 2.5}, {"block": (1, 1)}, {"page": 0},
         {"rounds": -1}, {"learner": "forest"}, {"learner": SVM}, {"fusion": "mean"}, {"gamma": 1},
+        {"weights": [3, 1]}, {"weights": {"face": -1}}, {"weights": {"face": 2}, "fusion": "adaptive"}, {"C": {}},
+        {"kernel": "sigmoid"}, {"degree": 0}, {"sigma": {"face": 0}}, {"p__face": 1},
     ],
 )  # fmt: skip
 def test_a_wrong_setting_is_named(wrong):

@@ -1,0 +1,59 @@
+"""The SVM's kernels (Goldmann et al., eq. 4), between a few points and against a whole collection."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.space import Vectors
+
+KERNELS = ("rbf", "linear", "polynomial")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """rbf is exp(-|x - z|^2 / (2 sigma)), linear is x.z / sigma, and polynomial is (1 + x.z / sigma)^degree.
+
+    x and z are measured from the collection's mean, about which float32 products also lose the fewest digits.
+    """
+
+    name: str
+    sigma: float
+    degree: int = 3
+
+    def between(self, points: Floats, vectors: Vectors) -> Floats:
+        """For all pairs of `points`."""
+        centred = points.astype(np.float64) - vectors.mean
+        products = centred @ (centred.T / self.sigma)
+        if self.name == "rbf":
+            halves = products.diagonal() / 2
+            products -= halves
+            products -= halves[:, None]
+        return self._finish(products.astype(np.float32))
+
+    def blocks(self, points: Floats, vectors: Vectors) -> Iterator[tuple[slice, Floats]]:
+        """For every clip (rows) and each of `points` (columns), by blocks of one matrix product each."""
+        centred = points - vectors.mean
+        scaled = np.ascontiguousarray(centred.T / self.sigma)
+        by_point = -vectors.mean @ scaled
+        if self.name == "rbf":
+            by_point -= np.vecdot(centred, centred) / (2 * self.sigma)
+        for rows in vectors.blocks():
+            products = vectors.values[rows] @ scaled
+            products += by_point
+            if self.name == "rbf":
+                products -= vectors.squared_radius[rows, None] / (2 * self.sigma)
+            yield rows, self._finish(products)
+
+    def matrix(self, vectors: Vectors) -> Floats:
+        """For all pairs of clips, kept until another kernel is asked for. For small collections only."""
+        kept = vectors.kept_kernel
+        if kept is None or kept[0] != self:
+            kept = vectors.kept_kernel = self, self.between(vectors.values, vectors)
+        return kept[1]
+
+    def _finish(self, products: Floats) -> Floats:
+        if self.name == "rbf":
+            return np.asarray(np.exp(products, out=products))
+        return products if self.name == "linear" else np.asarray((1 + products) ** self.degree)

@@ -1,0 +1,86 @@
+"""How much each modality deserves to count, judged without labels."""
+
+import numpy as np
+
+from personsearch.retrieval.arrays import Floats, Ids, nearest
+from personsearch.retrieval.space import Space, Vectors
+
+CLIPS = 1000  # the first so many stand for a larger collection: a run keeps a recording's clips together
+NEIGHBOURS = (3, 4, 5)
+LEAST = 0.01  # about the error of the measure, so that modalities with no clusters count the same
+FULL_AGREEMENT = 4.0  # in deviations per unit of clustering: what a modality as good as the leader shows
+
+
+def estimated_weights(space: Space) -> dict[str, float]:
+    """A weight for each modality of `space`, adding up to 1: the default of the fusion rule `weighted`.
+
+    Vectors that tell people apart form small clusters, in which a clip's neighbours are each other's neighbours too.
+    The modality with the most clustering beyond chance leads. Each other one counts by its own clustering, or by how
+    far it agrees that the leader's neighbours are near, whichever says more for it.
+
+    >>> from personsearch.retrieval import Space, estimated_weights
+    >>> random = np.random.default_rng(0)
+    >>> faces = random.normal(size=(20, 8)).repeat(6, axis=0) + 0.1 * random.normal(size=(120, 8))
+    >>> estimated_weights(Space(faces, voice=random.normal(size=(120, 8))))["face"] > 0.8
+    True
+    """
+    return dict(space.derived("estimated weights", lambda: _estimate(space.modalities)))
+
+
+def _estimate(modalities: dict[str, Vectors]) -> dict[str, float]:
+    ids = {name: _distinct(vectors) for name, vectors in modalities.items()}
+    clustering = {name: LEAST + _excess_clustering(modalities[name].values[ids[name]]) for name in modalities}
+    leader = max(clustering, key=clustering.__getitem__)
+    weights = {}
+    for name, vectors in modalities.items():
+        shared = ids[leader][vectors.present[ids[leader]]]
+        agreement = _agreement(modalities[leader].values[shared], vectors.values[shared])
+        # Cubed, since a weak modality's errors are seldom random: it ranks first the strangers from the same room.
+        agreed = np.clip(agreement / (FULL_AGREEMENT * clustering[leader]), 0, 1) ** 3
+        weights[name] = max(clustering[name] / clustering[leader], float(agreed))
+    return {name: weight / sum(weights.values()) for name, weight in weights.items()}
+
+
+def _distinct(vectors: Vectors) -> Ids:
+    """Clips that share a turn or a track have the very same vector, which says nothing about people."""
+    by_value = {vectors.values[clip].tobytes(): clip for clip in vectors.present.nonzero()[0][:CLIPS]}
+    return np.array([by_value[value] for value in sorted(by_value)], np.intp)
+
+
+def _centred(rows: Floats) -> Floats:
+    points = rows - rows.mean(axis=0)
+    return np.asarray(points / (np.abs(points).max() or 1))
+
+
+def _agreement(leader: Floats, other: Floats) -> float:
+    """By how many deviations a clip's nearest neighbours in `leader` are nearer than other clips in `other`."""
+    if len(leader) <= 2 * max(NEIGHBOURS):
+        return 0.0
+    points = _centred(other)
+    lengths = np.vecdot(points, points)
+    distances = np.sqrt(np.maximum(lengths + lengths[:, None] - 2 * points @ points.T, 0))
+    np.fill_diagonal(distances, distances.sum(axis=1) / (len(points) - 1))
+    near = np.take_along_axis(distances, nearest(_centred(leader), min(NEIGHBOURS)), axis=1)
+    return float(np.mean((distances.mean(axis=1) - near.mean(axis=1)) / (distances.std(axis=1) + 1e-6)))
+
+
+def _excess_clustering(rows: Floats) -> float:
+    """Beyond that of shapeless clouds with the same covariance and the same distances from the mean."""
+    if len(rows) <= 2 * max(NEIGHBOURS):
+        return 0.0
+    points, random, chance = _centred(rows), np.random.default_rng(0), []
+    radii = np.linalg.norm(points, axis=1, keepdims=True)
+    for _ in range(min(CLIPS // len(points), 8)):
+        cloud = random.standard_normal((len(points), len(points)), np.float32) @ points
+        chance.append(_clustering(cloud * radii / (np.linalg.norm(cloud, axis=1, keepdims=True) + 1e-30)))
+    return max(_clustering(points) - float(np.mean(chance)), 0.0)
+
+
+def _clustering(points: Floats) -> float:
+    """The clustering coefficient of the nearest-neighbour graph, as a mean over its sizes."""
+    ranked, shares = nearest(points, max(NEIGHBOURS)), []
+    for count in NEIGHBOURS:
+        near = ranked[:, :count]
+        shared = near[near][..., None] == near[:, None, None, :]
+        shares.append(shared.sum() / (near.size * (count - 1)))
+    return float(np.mean(shares))
