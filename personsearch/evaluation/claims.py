@@ -19,14 +19,21 @@ Finding = tuple[str, bool, str]
 
 
 def findings(experiment: Experiment, queries: Queries = None, progress: Progress | None = None) -> pd.DataFrame:
-    """Columns finding, holds and evidence. All are about mean AP, as printed: to three decimals."""
+    """Columns finding, holds and evidence. All are about mean AP, as printed: to three decimals.
+
+    `queries` are the clip ids to start from, if not all.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.findings(experiment, queries=[0])["finding"][0]
+    'SVM > Gaussian > QBE (both)'
+    """
     if experiment.settings.rounds < 1:
         raise InputError("The paper's findings are about feedback, so they need at least one round.")
     queries = experiment.chosen(queries)
     rounds = experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress).round(3)
     final = last_round(rounds).pivot(index="modality", columns="learner", values="ap")
     rows = list(_order_of_learners(final))
-    if len(final) == 3:
+    if len(final) > 2:
         rows += _both_beat_either(final)
         rows += _best_rules(by_fusion(experiment, list(RULES), queries, progress).round(3))
     rows.append(_convergence(rounds))
@@ -43,8 +50,9 @@ def _order_of_learners(final: pd.DataFrame) -> Iterator[Finding]:
 def _both_beat_either(final: pd.DataFrame) -> Iterator[Finding]:
     for learner, name in NAMES.items():
         ap = final[learner]
-        evidence = ", ".join(f"{modality} {ap[modality]:.3f}" for modality in ("both", "face", "voice"))
-        yield f"Both modalities beat either ({name})", bool(ap["both"] > max(ap["face"], ap["voice"])), evidence
+        alone = ap.drop("both")
+        evidence = ", ".join(f"{modality} {ap[modality]:.3f}" for modality in ("both", *alone.index))
+        yield f"Both modalities beat either ({name})", bool(ap["both"] > alone.max()), evidence
 
 
 def _best_rules(fusions: pd.DataFrame) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Simulated searches over a labelled collection, and the table of their results."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from personsearch.errors import InputError
+from personsearch.evaluation.display import bar_table
 from personsearch.evaluation.intervals import summarise
+from personsearch.evaluation.libsvm import batch_solver
 from personsearch.evaluation.measures import displacement, precisions
 from personsearch.evaluation.simulation import Run, User, simulate
 from personsearch.evaluation.truth import Truth
@@ -18,15 +20,16 @@ from personsearch.progress import Progress, track
 from personsearch.retrieval import MODALITIES, Ranker, Settings, Space, name_of, resolve
 from personsearch.retrieval.arrays import Ids
 from personsearch.retrieval.checks import check_choice
-from personsearch.retrieval.fusion import RULES
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection
 
 TABLE_ONE_LEARNERS = ("none", "gaussian", "svm")
 KEPT_CASES = 128
+SAMPLE = 24  # queries that are enough for a first look
 Queries = Iterable[int] | None
 Case = tuple[str, Settings]
+Systems = Mapping[str, Settings | str | os.PathLike[str]]
 
 
 class Experiment:
@@ -34,6 +37,12 @@ class Experiment:
 
     `paper` scores the model's ranking of all clips, marked ones and the query included. `strict` leaves out the
     query and keeps every clip where it was shown. `cross_session` ignores all clips of the query's session.
+    `features` and `settings` are as for a search, and `user` is a `User`. `queries` holds the clips that can be one,
+    in an order in which any prefix is a fair sample.
+
+    >>> experiment = ps.evaluation.Experiment(collection, "strict", settings=ps.Settings(page=10, rounds=2))
+    >>> experiment.label, len(experiment.queries)
+    ('strict protocol, 10 × 2', 240)
     """
 
     def __init__(
@@ -42,12 +51,12 @@ class Experiment:
         protocol: str = "paper",
         *,
         features: str | None = None,
-        settings: Settings | None = None,
+        settings: Settings | str | os.PathLike[str] | None = None,
         user: User | None = None,
         cross_session: bool = False,
     ) -> None:
         self.collection, self.protocol, self.features = collection, protocol, features
-        self.settings, self.user = settings or Settings(), user or User()
+        self.settings, self.user = Settings.of(settings), user or User()
         self.truth = Truth(collection.clips, protocol, cross_session)
         self.queries, self.skipped = self.truth.queries, self.truth.skipped
         self._kept = lru_cache(KEPT_CASES)(lambda case: dict[int, Run]())
@@ -59,17 +68,30 @@ class Experiment:
         parts += ["cross-session"] * self.truth.cross_session
         parts += [f"{self.user.attention:.0%} of clips marked"] * (self.user.attention < 1)
         parts += [f"{self.user.mistakes:.0%} mistakes"] * (self.user.mistakes > 0)
+        if self.user.patience:
+            parts.append(f"stops after {self.user.patience} wrong clip{'s' * (self.user.patience > 1)}")
         return ", ".join(parts)
+
+    def __repr__(self) -> str:
+        return f"<Experiment on {self.collection.title!r}: {self.label}, {len(self.queries):,} queries>"
+
+    def _repr_html_(self) -> str:
+        some = self.queries[:SAMPLE]
+        table = self.summaries([self.case(modality) for modality in self.modalities()], some, lambda *_: None)
+        title = f"{self.collection.title}: {self.label}, {len(self.truth.names):,} people"
+        note = f"AP by round with {table['learner'][0]}, on {len(some)} of {len(self.queries):,} queries."
+        rounds = table.pivot(index="round", columns="modality", values="ap")[self.modalities()]
+        return bar_table(title, rounds.reset_index(), self.modalities(), note)
 
     def space(self, settings: Settings) -> Space:
         return self.collection.space(self.features, settings)
 
     def case(self, modality: str = "both", settings: Settings | None = None, **changes: Any) -> Case:
         """A modality and settings with nothing left open."""
-        check_choice("modality", modality, MODALITIES)
         settings = (settings or self.settings).replace(**changes)
         space = self.space(settings)
-        if modality != "both" and modality not in self.modalities(space):
+        check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
+        if modality not in self.modalities(space):
             raise InputError(f"No clip of this collection has a {modality}.")
         return modality, resolve(settings, space)
 
@@ -90,7 +112,7 @@ class Experiment:
 
     def play(self, case: Case, query: int) -> tuple[Run, Ids]:
         """One simulated search, and its last scored ranking."""
-        ranker = Ranker(self.space(case[1]), [query], *case)
+        ranker = Ranker(self.space(case[1]), [query], *case, solver=batch_solver())
         return simulate(ranker, query, self.truth.task(query), self.protocol == "strict", self.user)
 
     def searches(self, cases: list[Case], queries: Queries, progress: Progress | None) -> list[dict[int, Run]]:
@@ -104,10 +126,10 @@ class Experiment:
         return [{query: runs[query] for query in chosen} for runs in results]
 
     def _memory(self, modality: str, settings: Settings) -> dict[int, Run]:
-        if not all(isinstance(choice, str | None) for choice in (settings.learner, settings.fusion, settings.distance)):
-            return {}  # the user's own code may have changed since the last call
-        if modality != "both" and settings.fusion in RULES:  # one modality leaves a fixed rule nothing to do
-            settings = settings.replace(fusion="sum")
+        if settings.own_code():
+            return {}  # it may have changed since the last call
+        if modality != "both" and settings.fusion != "adaptive":  # one modality leaves the rule nothing to do
+            settings = settings.replace(fusion="sum", weights=None)
         return self._kept((modality, settings))
 
     def frames(
@@ -124,7 +146,14 @@ class Experiment:
         progress: Progress | None = None,
         **changes: Any,
     ) -> pd.DataFrame:
-        """A row for each query and round: query, person, round, ap, nar, viewed, found, recall."""
+        """A row for each query and round: query, person, round, ap, nar, viewed, found, recall.
+
+        `settings` stands in for the experiment's, and `changes` override single ones. `queries` are clip ids.
+
+        >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(rounds=1))
+        >>> experiment.runs("face", queries=[3], learner="gaussian")[["query", "round"]].to_numpy().tolist()
+        [[3, 0], [3, 1]]
+        """
         return self.frames([self.case(modality, settings, **changes)], queries, progress)[0]
 
     def _frame(self, runs: dict[int, Run]) -> pd.DataFrame:
@@ -145,8 +174,13 @@ class Experiment:
             }
         )
 
-    def summaries(self, cases: list[Case], queries: Queries = None, progress: Progress | None = None) -> pd.DataFrame:
-        """A row for each case and round. Under `strict`, the control_ columns are the same case with no learning."""
+    def summaries(
+        self, cases: list[Case], queries: Queries = None, progress: Progress | None = None, systems: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """A row for each case and round. Under `strict`, the control_ columns are the same case with no learning.
+
+        `systems` names the cases, for a column `system`.
+        """
         controls = [(modality, settings.replace(learner="none")) for modality, settings in cases]
         frames = self.frames(cases + controls if self.protocol == "strict" else cases, queries, progress)
         tables = []
@@ -156,6 +190,7 @@ class Experiment:
                 means = frames[len(cases) + position].groupby("round")[["ap", "nar", "recall"]].mean()
                 table = table.join(means.add_prefix("control_"), on="round")
             names = {"modality": modality, "learner": name_of(settings.learner), "fusion": name_of(settings.fusion)}
+            names = {"system": systems[position], **names} if systems else names
             table = pd.DataFrame(names, index=table.index).join(table)
             tables.append(table.assign(skipped=self.skipped, page=settings.page, protocol=self.protocol))
         return pd.concat(tables, ignore_index=True)
@@ -167,15 +202,55 @@ class Experiment:
         fusion: Any = None,
         queries: Queries = None,
         progress: Progress | None = None,
+        systems: Systems | None = None,
     ) -> pd.DataFrame:
-        """A row for each modality, learner, fusion rule and round. Each takes one choice or a list of them."""
-        choices = product(
-            _several(modality, self.modalities()),
-            _several(learner, _several(self.settings.learner, TABLE_ONE_LEARNERS)),
-            _several(fusion, [self.settings.fusion]),
-        )
-        cases = [self.case(one, learner=learner, fusion=fusion) for one, learner, fusion in choices]
-        return self.summaries(cases, queries, progress)
+        """`ps.evaluate` under this experiment's conditions: a row for each modality, learner, fusion rule and round."""
+        modalities = _several(modality, self.modalities())
+        if systems is None:
+            choices = product(
+                _several(learner, _several(self.settings.learner, TABLE_ONE_LEARNERS)),
+                _several(fusion, [self.settings.fusion]),
+            )
+            compared = [self.settings.replace(learner=learner, fusion=fusion) for learner, fusion in choices]
+            names = _names_if_alike(compared)
+        elif learner is not None or fusion is not None:
+            raise InputError("Give either systems, or learners and fusion rules: each system has its own.")
+        elif not isinstance(systems, Mapping) or not systems:
+            raise InputError('systems needs a name for each, such as {"soft": ps.Settings(C=0.01)}.')
+        else:
+            compared, names = [self._system(name, one) for name, one in systems.items()], list(map(str, systems))
+        cases = [self.case(one, settings) for one in modalities for settings in compared]
+        return self.summaries(cases, queries, progress, names * len(modalities))
+
+    def _system(self, name: str, given: Settings | str | os.PathLike[str]) -> Settings:
+        """Its own settings, but the experiment's effort: systems with other numbers of marks cannot be compared."""
+        settings, effort = Settings.of(given), {"page": self.settings.page, "rounds": self.settings.rounds}
+        for size, value in effort.items():
+            if settings.changes().get(size, value) != value:
+                raise InputError(
+                    f"The system {name!r} has {size}={getattr(settings, size)}, but the experiment has {value}. "
+                    f"All systems must get the same marks: give {size} to the experiment."
+                )
+        return settings.replace(**effort)
+
+
+def _names_if_alike(compared: list[Settings]) -> list[str]:
+    """Names for a column `system`, if the columns `learner` and `fusion` could not tell the settings apart."""
+    plain = [" ".join(name_of(part) for part in (one.learner, one.fusion) if part is not None) for one in compared]
+    if len(set(plain)) == len(plain):
+        return []
+    differing = [name for name in ("C", "sigma", "kernel", "degree", "shrinkage") if _differ(compared, name)]
+    names = [
+        ", ".join([label, *(f"{name}={one.changes()[name]}" for name in differing if name in one.changes())])
+        for label, one in zip(plain, compared, strict=True)
+    ]
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)
+    ]
+
+
+def _differ(compared: list[Settings], name: str) -> bool:
+    return any(getattr(one, name) != getattr(compared[0], name) for one in compared)
 
 
 def _several(choice: Any, default: Iterable[Any]) -> list[Any]:
@@ -194,6 +269,7 @@ def evaluate(
     modality: Any = None,
     learner: Any = None,
     fusion: Any = None,
+    systems: Systems | None = None,
     features: str | None = None,
     settings: Settings | str | os.PathLike[str] | None = None,
     user: User | None = None,
@@ -204,12 +280,37 @@ def evaluate(
     """Take every clip as the query, let a simulated user give feedback, and average over the queries.
 
     By default these are the cases of Table I of Goldmann et al.: each modality with no learning, the Gaussian and
-    the SVM, for 5 rounds of 45 clips unless `settings` says otherwise. Round 0 is query by example. A clip with no
-    label or no other clip of its person is no query, and is counted in `skipped`.
+    the SVM, for 5 rounds of 45 clips.
+
+    collection: one with labels. A clip with no label, or no other clip of its person, is no query: see `skipped`.
+    protocol: "paper" scores marked clips too; "strict" keeps each clip where it was shown, and has a control.
+    rounds, page: the rounds of feedback, and the clips in each result set. They override those of `settings`.
+    modality, learner, fusion: one choice or a list, in every combination.
+    systems: whole `Settings` by name, in place of `learner` and `fusion`. The names go in a column `system`.
+    features, settings: as for a search.
+    user, cross_session: who marks (see `evaluation.User`), and whether the query's own session is ignored.
+    queries: the clip ids to start from, if not all.
+    progress: called with the stage, the searches done and the searches in all.
+
+    Returns a row for each case and round, where round 0 is query by example: `ap` and `nar` with the ends of their 95%
+    intervals over people, and the mean clips `viewed` and `found` and the `recall` so far.
+
+    >>> systems = {"soft": ps.Settings(C=0.01), "hard": ps.Settings(C=100)}
+    >>> table = ps.evaluate(collection, "strict", 1, 10, modality="both", systems=systems, queries=range(20))
+    >>> table[["system", "round"]].to_numpy().tolist()
+    [['soft', 0], ['soft', 1], ['hard', 0], ['hard', 1]]
     """
+    chosen = Settings.of(settings)
+    if settings is None and isinstance(systems, Mapping) and systems:  # they may all bring the same page and rounds
+        first = Settings.of(next(iter(systems.values())))
+        chosen = chosen.replace(page=first.page, rounds=first.rounds)
     sizes = {name: value for name, value in {"rounds": rounds, "page": page}.items() if value is not None}
-    settings = Settings.of(settings).replace(**sizes)
     experiment = Experiment(
-        collection, protocol, features=features, settings=settings, user=user, cross_session=cross_session
+        collection,
+        protocol,
+        features=features,
+        settings=chosen.replace(**sizes),
+        user=user,
+        cross_session=cross_session,
     )
-    return experiment.table(modality, learner, fusion, queries, progress)
+    return experiment.table(modality, learner, fusion, queries, progress, systems)

@@ -29,7 +29,12 @@ def _times_drawn(people: int) -> Floats:
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """One row for each round of `Experiment.runs`: the means over its queries, and the intervals of AP and NAR."""
+    """One row for each round of `Experiment.runs`: the means over its queries, and the intervals of AP and NAR.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.summarise(experiment.runs(queries=range(6)))["queries"].tolist()
+    [6, 6]
+    """
     rows = []
     for round_number, group in runs.groupby("round"):
         row: dict[str, object] = {"round": round_number}
@@ -43,6 +48,11 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def last_round(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those `rows` of a table whose column `round` is the highest.
+
+    >>> ps.evaluation.last_round(ps.evaluate(collection, rounds=1, learner="svm", queries=[0]))["round"].tolist()
+    [1, 1, 1]
+    """
     return rows[rows["round"].eq(rows["round"].max())]
 
 
@@ -64,7 +74,15 @@ class Comparison:
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str = "ap") -> Comparison:
-    """A paired comparison of two results of `Experiment.runs`, each at its last round, on their shared queries."""
+    """A paired comparison of two results of `Experiment.runs`, each at its last round, on their shared queries.
+
+    `measure` is ap, nar or recall. The result is the first less the second, with a 95% interval over people.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> face, voice = (experiment.runs(modality, queries=experiment.queries[:24]) for modality in ("face", "voice"))
+    >>> ps.evaluation.compare(face, voice).difference > 0
+    True
+    """
     check_choice("measure", measure, ("ap", "nar", "recall"))
     pairs = last_round(first).merge(last_round(second), on=["query", "person"], suffixes=("_first", "_second"))
     if pairs.empty:

@@ -10,7 +10,7 @@ from personsearch.errors import InputError
 from personsearch.evaluation.measures import average_precision, normalized_average_rank
 from personsearch.evaluation.simulation import scored_order
 from personsearch.evaluation.truth import PROTOCOLS
-from personsearch.retrieval import MODALITIES, Ranking, rank
+from personsearch.retrieval import Ranking, rank
 from personsearch.retrieval.arrays import Ids, Mask
 from personsearch.retrieval.checks import check_choice
 
@@ -19,14 +19,24 @@ if TYPE_CHECKING:
 
 
 def answers(search: "Search") -> Mask | None:
-    """Which clips are labelled as the query's person; None if no query is a labelled clip."""
+    """Which clips are labelled as the query's person; None if no query is a labelled clip.
+
+    >>> int(ps.evaluation.answers(collection.search(0)).sum())
+    10
+    """
     person = search.collection.clips["person"]
     known = person.iloc[_query_ids(search)].dropna()
     return None if known.empty else person.eq(known.iloc[0]).fillna(False).to_numpy(bool)
 
 
 def simulated_marks(search: "Search", ids: Iterable[int]) -> tuple[list[int], list[int]]:
-    """The relevant and the irrelevant among `ids`, as the paper's user would mark them."""
+    """The relevant and the irrelevant among `ids`, as the paper's user would mark them.
+
+    >>> search = collection.search(0)
+    >>> search.mark(*ps.evaluation.simulated_marks(search, search.page(10).index))
+    >>> len(search.marks)
+    10
+    """
     relevant, clips = answers(search), [int(clip) for clip in ids]
     if relevant is None:
         raise InputError("The simulated user needs a query that is a labelled clip of the collection.")
@@ -48,7 +58,8 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
         counts = [(n, search.modality, True, len(marks), sum(marks.values())) for n, marks in enumerate(states)]
         return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found"])
 
-    rankings = {modality: [_rank(search, marks, modality) for marks in states] for modality in MODALITIES}
+    modalities = dict.fromkeys([*search.space.modalities, "both", search.modality])
+    rankings = {modality: [_rank(search, marks, modality) for marks in states] for modality in modalities}
     shown = _shown_by_round(search, states, rankings[search.modality], others)
     strict = protocol == "strict"
     counted = others if strict else np.ones_like(others)

@@ -8,12 +8,24 @@ from personsearch.retrieval.arrays import Floats, Ids
 
 
 def average_precision(relevant: ArrayLike) -> float:
-    """The mean of the precision at each relevant clip, not interpolated (Goldmann et al., eq. 7)."""
+    """The mean of the precision at each relevant clip, not interpolated (Goldmann et al., eq. 7).
+
+    `relevant` says of each place in a ranking, best first, whether it holds the person. 1 is perfect.
+
+    >>> ps.evaluation.average_precision([True, False, False, True])
+    0.75
+    """
     return float(precisions(_ranks(relevant)).mean())
 
 
 def normalized_average_rank(relevant: ArrayLike) -> float:
-    """0 when the relevant clips come first, about 0.5 by chance (Goldmann et al., eq. 8)."""
+    """0 when the relevant clips come first, about 0.5 by chance (Goldmann et al., eq. 8).
+
+    `relevant` says of each place in a ranking, best first, whether it holds the person.
+
+    >>> ps.evaluation.normalized_average_rank([True, False, False, True])
+    0.25
+    """
     return float(displacement(_ranks(relevant), np.size(relevant)))
 
 

@@ -1,4 +1,8 @@
-"""The tables and figures of Goldmann et al., and a few that they left out, as data frames."""
+"""The tables and figures of Goldmann et al., and a few that they left out, as data frames.
+
+Each takes an `Experiment`. `queries` are the clip ids to start from, if not all, and `progress` is called with the
+stage, the searches done and the searches in all. `modality` and `settings` choose the case, where there is just one.
+"""
 
 from collections.abc import Sequence
 
@@ -10,6 +14,7 @@ from personsearch.evaluation.intervals import last_round
 from personsearch.evaluation.measures import precisions
 from personsearch.progress import Progress
 from personsearch.retrieval import FUSIONS, Settings
+from personsearch.retrieval.checks import check_count
 
 PAGE_SIZES = (5, 15, 25, 35, 45)
 FIGURE_FIVE_ROUND = 3
@@ -32,7 +37,14 @@ PAPER_TABLE_ONE = pd.DataFrame(
 
 
 def table_one(experiment: Experiment, queries: Queries = None, progress: Progress | None = None) -> pd.DataFrame:
-    """The last round of each case of Table I, beside what the paper reports on its own data."""
+    """The last round of each case of Table I, beside what the paper reports on its own data.
+
+    `queries` are the clip ids to start from, if not all. The columns paper_ap and paper_nar are the published ones.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.table_one(experiment, queries=[0, 1]).columns[:4].tolist()
+    ['modality', 'learner', 'fusion', 'ap']
+    """
     ours = last_round(experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
     table = PAPER_TABLE_ONE.merge(ours, on=["modality", "learner"])
     ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar"]
@@ -46,7 +58,14 @@ def by_page_size(
     progress: Progress | None = None,
     modalities: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Fig. 5: each modality and learner after three rounds, for each size of the result set (column `page`)."""
+    """Fig. 5: each modality and learner after three rounds, for each size of the result set (column `page`).
+
+    `sizes` are in clips. The other columns are those of `ps.evaluate`.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.by_page_size(experiment, [5, 15], queries=[0, 1], modalities=["face"])["page"].tolist()
+    [5, 15, 5, 15, 5, 15]
+    """
     cases = [
         experiment.case(modality, learner=learner, page=size, rounds=FIGURE_FIVE_ROUND)
         for modality in modalities or experiment.modalities()
@@ -57,12 +76,22 @@ def by_page_size(
 
 
 def by_fusion(
-    experiment: Experiment, rules: Sequence[str] = FUSIONS, queries: Queries = None, progress: Progress | None = None
+    experiment: Experiment,
+    rules: Sequence[str] | None = None,
+    queries: Queries = None,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The last round of each learner under each fusion rule."""
-    return last_round(experiment.table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)).reset_index(
-        drop=True
-    )
+    """The last round of each of the paper's learners under each of the fusion `rules`, by default all that apply.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.by_fusion(experiment, ["sum", "early"], queries=[0, 1])["fusion"].tolist()
+    ['sum', 'early', 'sum', 'early', 'sum', 'early']
+    """
+    if rules is None:
+        adaptive = experiment.space(experiment.settings).adaptive is not None and experiment.settings.weights is None
+        rules = [rule for rule in FUSIONS if rule != "adaptive" or adaptive]
+    table = experiment.table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)
+    return last_round(table).reset_index(drop=True)
 
 
 def effort(
@@ -75,12 +104,17 @@ def effort(
     """The minutes spent by each round, against watching the whole collection, at the paper's 4 s a clip.
 
     `saving` counts every tile of every result set, as the paper does; `viewed` counts a clip once.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.effort(experiment, queries=[0, 1])[["minutes_by_hand", "saving"]].to_numpy().tolist()
+    [[16.0, 24.0]]
     """
     case = experiment.case(modality, settings)
     table = experiment.summaries([case], queries, progress).query("round > 0")
     clips = len(experiment.collection)
     tiles = table["round"] * min(case[1].page, clips)
     tiles = tiles.clip(upper=clips) if experiment.protocol == "strict" else tiles
+    tiles = table["viewed"] if experiment.user.patience else tiles  # that user leaves most tiles unread
     table = table.assign(
         minutes=tiles * SECONDS_PER_CLIP / 60, minutes_by_hand=clips * SECONDS_PER_CLIP / 60, saving=clips / tiles
     )
@@ -95,7 +129,12 @@ def precision_recall(
     queries: Queries = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Mean interpolated precision at recall 0, 0.1, ... 1, for each round: round, recall, precision."""
+    """Mean interpolated precision at recall 0, 0.1, ... 1, for each round: round, recall, precision.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> len(ps.evaluation.precision_recall(experiment, "voice", queries=[0, 1]))
+    22
+    """
     (runs,) = experiment.searches([experiment.case(modality, settings)], queries, progress)
     tenths = np.arange(11)
     curves = []
@@ -117,10 +156,18 @@ def worst_queries(
     queries: Queries = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The queries with the lowest AP at the last round, by clip id, with their AP before any feedback."""
+    """Up to `count` queries with the lowest AP at the last round, by clip id, with their AP before any feedback.
+
+    A query that ends perfect is left out, so the table can be empty, as it often is under the `paper` protocol.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> worst = ps.evaluation.worst_queries(experiment, "voice", count=3, queries=range(12))
+    >>> len(worst), worst["ap"].is_monotonic_increasing
+    (3, True)
+    """
     runs = experiment.runs(modality, settings, queries, progress).set_index("query")
     table = last_round(runs)[["person", "ap", "nar"]].assign(first_ap=runs.loc[runs["round"] == 0, "ap"])
-    table = table.sort_values(["ap", "first_ap", "query"]).head(count)
+    table = table[table["ap"] < 1 - 1e-12].sort_values(["ap", "first_ap", "query"]).head(check_count("count", count))
     return table.join(experiment.collection.clips[["file", "has_face", "has_voice"]]).assign(
         protocol=experiment.protocol
     )

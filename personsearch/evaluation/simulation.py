@@ -12,16 +12,35 @@ from personsearch.retrieval.checks import check_count, check_number
 
 @dataclass(frozen=True)
 class User:
-    """By default the paper's user, who marks every clip that is shown and is never wrong."""
+    """A simulated user. By default the paper's, who marks every clip that is shown and is never wrong.
 
-    attention: float = 1.0  # the share of each result set that gets a mark
-    mistakes: float = 0.0  # the share of clips that this user misjudges, each time that they are shown
+    `attention` is the share of each result set that gets a mark. `mistakes` is the share of clips that the user
+    misjudges, each time that they are shown. With `patience`, the user stops reading a result set after so many new
+    clips of other people: 1 marks down to the first wrong clip. `seed` decides which clips are missed or misjudged.
+
+    >>> hasty = ps.evaluation.User(patience=1)
+    >>> table = ps.evaluate(collection, "strict", 1, 45, modality="voice", learner="svm", user=hasty, queries=range(9))
+    >>> bool(table["viewed"].max() < 10)
+    True
+    """
+
+    attention: float = 1.0
+    mistakes: float = 0.0
     seed: int = 0
+    patience: int | None = None
 
     def __post_init__(self) -> None:
         check_number("attention", self.attention, least=0, most=1)
         check_number("mistakes", self.mistakes, least=0, most=1)
         check_count("seed", self.seed, least=0)
+        if self.patience is not None:
+            check_count("patience", self.patience)
+
+    def reads(self, page: Ids, wrong: Mask) -> Ids:
+        """The head of a result set that this user looks at. `wrong` says which clips try their patience."""
+        if self.patience is None:
+            return page
+        return page[: int(np.searchsorted(wrong[page].cumsum(), self.patience)) + 1]
 
     def opinions(self, query: int, relevant: Mask) -> Mask:
         """Which clips this user takes for the person."""
@@ -59,6 +78,7 @@ def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -
     ranks, viewed = [task.relevant[scored].nonzero()[0]], [0]
     for round_number in range(1, settings.rounds + 1):
         page = ranking.select(settings.page, task.counted & ~marked if strict else task.counted, settings.selection)
+        page = user.reads(page, ~(opinions | seen))
         shown = np.concatenate([shown, page[~seen[page]]])
         seen[page] = True
         noticed = user.notices(query, round_number, page)

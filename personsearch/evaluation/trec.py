@@ -14,7 +14,12 @@ def trec_run(
     queries: Queries = None,
     progress: Progress | None = None,
 ) -> str:
-    """The scored ranking of each query after the last round."""
+    """The scored ranking of each query after the last round, as the text of a TREC run file.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
+    >>> ps.evaluation.trec_run(experiment, queries=[7]).split()[:2]
+    ['7', 'Q0']
+    """
     case, chosen = experiment.case(modality, settings), experiment.chosen(queries)
     tag = f"personsearch-{experiment.protocol}"
     parts = []
@@ -27,7 +32,11 @@ def trec_run(
 
 
 def trec_qrels(experiment: Experiment, queries: Queries = None) -> str:
-    """The relevant clips of each query; trec_eval takes all others as not relevant."""
+    """The relevant clips of each query; trec_eval takes all others as not relevant.
+
+    >>> len(ps.evaluation.trec_qrels(ps.evaluation.Experiment(collection, "strict"), queries=[7]).splitlines())
+    9
+    """
     tasks = ((query, experiment.truth.task(query)) for query in experiment.chosen(queries))
     return "".join(
         f"{query} 0 {clip} 1\n" for query, task in tasks for clip in np.flatnonzero(task.relevant & task.counted)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 
 from personsearch.errors import InputError
-from personsearch.evaluation.experiment import Experiment, Queries
+from personsearch.evaluation.display import bar_table
+from personsearch.evaluation.effects import check_effect
+from personsearch.evaluation.experiment import SAMPLE, Experiment, Queries
 from personsearch.evaluation.intervals import Comparison, compare, last_round, summarise
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
+from personsearch.retrieval.by_modality import ByModality
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection
 
-FIRST_SAMPLE = 24
+FIRST_SAMPLE = SAMPLE
 SECONDS_PER_ESTIMATE = 0.5
 Grid = Mapping[str, Iterable[Any]]
 
@@ -26,7 +29,12 @@ Grid = Mapping[str, Iterable[Any]]
 def refine(
     experiment: Experiment, modality: str = "both", settings: Settings | None = None, progress: Progress | None = None
 ) -> Iterator[pd.DataFrame]:
-    """Yield rows as `evaluate` gives them, from ever more queries and at last from all. To cancel, stop iterating."""
+    """Yield rows as `evaluate` gives them, from ever more queries and at last from all. To cancel, stop iterating.
+
+    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(rounds=1))
+    >>> int(next(ps.evaluation.refine(experiment, "face"))["queries"][0])
+    24
+    """
     case, total = experiment.case(modality, settings), len(experiment.queries)
     done, step = 0, FIRST_SAMPLE
 
@@ -44,12 +52,37 @@ def refine(
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The result of trying a grid of settings."""
+    """The result of trying a grid of settings; see `tune`.
 
-    table: pd.DataFrame  # a row per setting: its values, ap and nar on everyone, ap_choose, ap_report, chosen
-    best: Settings  # the highest AP on the people who choose
-    report: "pd.Series[float]"  # how `best` does on the other people: ap, ap_low, ap_high, nar, ...
-    gain: Comparison  # `best` against the starting settings, on those other people
+    table: a row for each setting, with its values, `ap` and `nar` on everyone, `ap_choose`, `ap_report` and `chosen`.
+    best: the settings with the highest AP on the people who choose.
+    report: how `best` does on the other people: `ap`, `ap_low`, `ap_high`, `nar` and so on.
+    gain: `best` against the starting settings, on those other people.
+    cells: for each row, only what was swept, as `Settings.replace` takes it. `choice` is the chosen one.
+    held_out: the queries of the people who had no say, for further reports.
+    """
+
+    table: pd.DataFrame
+    best: Settings
+    report: "pd.Series[float]"
+    gain: Comparison
+    cells: list[dict[str, Any]]
+    held_out: list[int]
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        return self.cells[int(self.table["chosen"].argmax())]
+
+    def _repr_html_(self) -> str:
+        swept = list(self.table.columns[: len(self.choice)])
+        chosen = self.table[self.table["chosen"]].iloc[0]
+        note = (
+            f"Half of the people choose {', '.join(f'{name} = {chosen[name]}' for name in swept)}. On the others its "
+            f"AP is {self.report['ap']:.3f} ({self.report['ap_low']:.3f} to {self.report['ap_high']:.3f}), which is "
+            f"{self.gain} against the starting settings."
+        )
+        bars = ["ap_choose", "ap_report"]
+        return bar_table(f"Sweep, {chosen['protocol']} protocol", self.table[[*swept, *bars, "chosen"]], bars, note)
 
 
 def sweep(
@@ -60,22 +93,28 @@ def sweep(
     queries: Queries = None,
     progress: Progress | None = None,
 ) -> Sweep:
-    """Try every combination in `grid`, such as {"C": [1, 10], "sigma": [0.5, 2]}, and score the last round.
+    """`tune` within an `experiment`, whose searches it reuses. `settings` are the starting ones, if not its own.
 
-    The best of many settings owes part of its score to luck, so half of the people choose it and the other
-    half, whose queries had no say, give the figure to report.
+    >>> experiment = ps.evaluation.Experiment(collection, "strict", settings=ps.Settings(page=10, rounds=1))
+    >>> found = ps.evaluation.sweep(experiment, {"kernel": ["rbf", "linear"]}, queries=experiment.queries[:12])
+    >>> list(found.table["kernel"]), len(found.held_out)
+    (['rbf', 'linear'], 6)
     """
     start, axes = settings or experiment.settings, _axes(grid)
-    cells = [dict(zip(grid, values, strict=True)) for values in product(*axes)]
+    names = [_full_name(name, start) for name in grid]
+    cells = [dict(zip(names, values, strict=True)) for values in product(*axes)]
     chosen = experiment.chosen(queries)
     choosers = _half_of_the_people(experiment, chosen)
     cases = [experiment.case(modality, start, **cell) for cell in [*cells, {}]]
+    for name, values in zip(names, axes, strict=True):
+        if len(values) > 1:
+            check_effect(name, values, experiment, cases[:-1])
     *results, baseline = (last_round(frame) for frame in experiment.frames(cases, chosen, progress))
     rows = []
     for cell, result in zip(cells, results, strict=True):
         chooses = result["person"].isin(choosers)
         halves = {"ap_choose": result["ap"][chooses].mean(), "ap_report": result["ap"][~chooses].mean()}
-        shown = {name: "default" if value is None else value for name, value in cell.items()}
+        shown = {name: _shown(value) for name, value in zip(grid, cell.values(), strict=True)}
         rows.append(shown | dict(summarise(result).iloc[0][["ap", "ap_low", "ap_high", "nar"]]) | halves)
     table = pd.DataFrame(rows)
     # Where many settings tie, as when all are perfect, the middle of the grid is safer than its first corner.
@@ -84,13 +123,23 @@ def sweep(
     winner = int(np.lexsort((off_centre, -table["ap_choose"].round(9)))[0])
     held_out = results[winner][~results[winner]["person"].isin(choosers)]
     table = table.assign(chosen=table.index == winner, protocol=experiment.protocol)
-    return Sweep(table, start.replace(**cells[winner]), summarise(held_out).iloc[0], compare(held_out, baseline))
+    best, report, gain = start.replace(**cells[winner]), summarise(held_out).iloc[0], compare(held_out, baseline)
+    return Sweep(table, best, report, gain, cells, held_out["query"].tolist())
+
+
+def _full_name(name: str, start: Settings) -> str:
+    """A parameter of the user's estimator needs no prefix, unless a setting has the same name."""
+    parameters = start.learner.get_params() if hasattr(start.learner, "get_params") else ()
+    return f"learner__{name}" if name in parameters and name not in [f.name for f in fields(start)] else name
+
+
+def _shown(value: Any) -> Any:
+    return "default" if value is None else ByModality(value) if isinstance(value, Mapping) else value
 
 
 def _axes(grid: Grid) -> list[list[Any]]:
-    axes = [
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [] for values in grid.values()
-    ]
+    given = grid.values() if isinstance(grid, Mapping) else ()
+    axes = [list(one) if isinstance(one, Iterable) and not isinstance(one, str | Mapping) else [] for one in given]
     if not axes or not all(axes):
         raise InputError('A grid needs a list of values for each setting, such as {"C": [1, 10, 100]}.')
     return axes
@@ -115,8 +164,20 @@ def tune(
     progress: Progress | None = None,
     **conditions: Any,
 ) -> Sweep:
-    """`sweep` in one call. `conditions` are those of `Experiment`: features, settings, user, cross_session.
+    """Try every combination of the values in `grid`, score the last round, and return a `Sweep`.
 
-    The protocol is `strict` unless you say otherwise, since `paper` rewards a learner for memorising its marks.
+    The best of many settings owes part of its score to luck, so half of the people choose it and the other half,
+    whose queries had no say, give the figure to report.
+
+    grid: a list of values for each field of `Settings`. `weights__face` or `C__face` is one modality's value, and
+        `learner__C` a parameter of your scikit-learn estimator. A setting that can have no effect raises InputError.
+    protocol: `strict` unless you say otherwise, since `paper` rewards a learner for memorising its marks.
+    modality, queries, progress: as for `ps.evaluate`, but one modality.
+    conditions: those of `Experiment`: features, settings (the starting ones), user and cross_session.
+
+    >>> quick = {"settings": ps.Settings(page=10, rounds=1), "queries": range(24)}
+    >>> found = ps.evaluation.tune(collection, {"weights__face": [0, 1]}, **quick)
+    >>> found.choice
+    {'weights__face': 1}
     """
     return sweep(Experiment(collection, protocol, **conditions), grid, modality, queries=queries, progress=progress)

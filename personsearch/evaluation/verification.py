@@ -85,6 +85,11 @@ def trials(
     """A row per trial: split, claimed, clip, genuine, and the scores face, voice and both, which accept above 0.
 
     `splits` runs only so many of the splits. `compensate=False` uses the paper's opinions as they stand.
+    `dimensions` is the number of self-eigenfaces.
+
+    >>> from personsearch.evaluation import verification
+    >>> verification.summary(verification.trials(collection, splits=1)).columns.tolist()
+    ['balanced_accuracy', 'false_accepts', 'false_rejects', 'eer']
     """
     clips = parts(collection.clips)
     person = pd.factorize(clips["person"], sort=True)[0]

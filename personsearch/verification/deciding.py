@@ -44,10 +44,11 @@ class Verdicts:
         return accepted
 
     def table(self) -> pd.DataFrame:
-        """By clip id: face_score, voice_score, score and accepted. The notes are in `attrs["notes"]`."""
+        """By clip id: face_score, voice_score, score, accepted and enrolled. The notes are in `attrs["notes"]`."""
         face, voice = self.opinions.T
         columns = {"face_score": face, "voice_score": voice, "score": self.scores["both"], "accepted": self.accepted()}
         table = pd.DataFrame(columns).rename_axis("clip")
+        table["enrolled"] = table.index.isin(self.enrolled)  # accepted by definition, and so no test of anything
         table.attrs["notes"] = self.notes
         return table
 
@@ -59,14 +60,28 @@ def verify(
     dimensions: int = faces.DIMENSIONS,
     progress: Progress | None = None,
 ) -> Verdicts:
-    """Enrol a person from the clips `enrol`, with `dimensions` self-eigenfaces, and decide on every clip."""
+    """Enrol a person from the clips `enrol`, with `dimensions` self-eigenfaces, and decide on every clip.
+
+    `templates` and `mfccs` hold each clip's frames, as a collection's methods of those names give them.
+
+    >>> from personsearch.verification import verify
+    >>> own = np.flatnonzero(collection.clips["person"][:80] == collection.clips["person"][0])
+    >>> verify(collection.templates()[:80], collection.mfccs()[:80], enrol=own).table().columns.tolist()
+    ['face_score', 'voice_score', 'score', 'accepted', 'enrolled']
+    """
     return decide(Experts(templates, mfccs), enrol, dimensions, progress)
 
 
 def decide(
     experts: Experts, enrol: Iterable[int], dimensions: int = faces.DIMENSIONS, progress: Progress | None = None
 ) -> Verdicts:
-    """`verify` with experts that are kept, so that the background models are made once for many people."""
+    """`verify` with experts that are kept, so that the background models are made once for many people.
+
+    >>> from personsearch.verification import Experts, decide
+    >>> experts = Experts(collection.templates()[:30], collection.mfccs()[:30])
+    >>> [decide(experts, [clip]).enrolled for clip in (0, 1)]
+    [[0], [1]]
+    """
     enrolled = sorted(set(enrol))
     if not enrolled:
         raise InputError("Give at least one clip to enrol the person from.")

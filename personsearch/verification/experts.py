@@ -34,7 +34,13 @@ class Experts:
     """A collection's frames, and what "anybody" looks and sounds like according to its `background` clips.
 
     With `compensate=False` the opinions are the paper's as they stand, without the two corrections for the recording
-    conditions that `faces.confidence` and `voices.features` describe.
+    conditions that `faces.confidence` and `voices.features` describe. `templates` holds each clip's (frames, 40, 30)
+    grey levels, and `mfccs` its (frames, 13) MFCCs of speech.
+
+    >>> from personsearch.verification import Experts
+    >>> experts = Experts(collection.templates()[:20], collection.mfccs()[:20])
+    >>> experts.opinions([experts.enrol([0])], clips=[0, 1, 2]).shape
+    (1, 3, 2)
     """
 
     def __init__(

@@ -39,7 +39,15 @@ def least_squares(opinions: Opinions, genuine: NDArray[np.bool_]) -> Boundary:
 
 @dataclass(frozen=True, eq=False)
 class PostClassifier:
-    """A boundary for both opinions, and one for each alone. One that had no trials to learn from is absent."""
+    """A boundary for both opinions, and one for each alone. One that had no trials to learn from is absent.
+
+    `fit` takes a row of face and voice opinions for each claim, and whether the claim is genuine.
+
+    >>> from personsearch.verification import PostClassifier
+    >>> classifier = PostClassifier.fit(np.array([[1.0, 2], [2, 1], [0, 0], [-1, 0]]), np.arange(4) < 2)
+    >>> (classifier.score(np.array([[2, np.nan], [-1, -1]])) > 0).tolist()
+    [True, False]
+    """
 
     boundaries: Mapping[str, Boundary]
 

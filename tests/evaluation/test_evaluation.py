@@ -7,11 +7,15 @@ import pytest
 import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 import personsearch as ps
 from personsearch import evaluation as ev
 from personsearch.errors import InputError
-from personsearch.retrieval import Settings
+from personsearch.evaluation import libsvm
+from personsearch.retrieval import DEFAULT_LEARNER, Settings
+from personsearch.retrieval.svm import solve_with_svc
 
 SMALL = Settings(page=6, rounds=3)
 
@@ -75,7 +79,14 @@ def test_ap_and_precision_are_trec_evals(collection, protocol):
 @pytest.mark.parametrize("protocol", ev.PROTOCOLS)
 @pytest.mark.parametrize(
     "choice",
-    [{}, {"learner": "gaussian"}, {"learner": "rocchio", "fusion": "min"}, {"fusion": "adaptive"}, {"learner": "none"}],
+    [
+        {},
+        {"learner": "svm", "fusion": "early"},
+        {"learner": "gaussian"},
+        {"learner": "rocchio", "fusion": "min"},
+        {"fusion": "adaptive"},
+        {"learner": "none"},
+    ],
 )
 def test_an_experiment_is_the_search_that_a_user_would_do(collection, protocol, choice):
     settings = SMALL.replace(**choice)
@@ -168,7 +179,8 @@ def test_reports_agree_with_the_table_and_hold_no_nan(collection):
     ap = reports[ev.table_one].set_index(["modality", "learner"])["ap"].round(3)
     holds = reports[ev.findings].set_index("finding")["holds"]
     assert holds["SVM > Gaussian > QBE (face)"] == (ap["face", "svm"] > ap["face", "gaussian"] > ap["face", "none"])
-    assert reports[ev.worst_queries]["ap"].mean() == pytest.approx(ap["both", "svm"], abs=1e-3)
+    final = ev.last_round(experiment.runs(queries=queries))["ap"]
+    assert list(reports[ev.worst_queries]["ap"]) == sorted(final[final < 1]) and final.max() == 1
     assert list(reports[ev.effort]["saving"]) == pytest.approx([40 / 6, 40 / 12, 40 / 18])
 
 
@@ -182,9 +194,8 @@ def test_refinement_starts_with_every_person_and_ends_at_the_full_result(collect
     assert collection.clips["person"][experiment.queries[:8]].nunique() == 8
     first, *_, last = ev.refine(experiment)
     assert first["queries"][0] < last["queries"][0] == 40
-    assert list(last["ap"]) == list(
-        ps.evaluate(collection, "strict", settings=SMALL, modality="both", learner="svm")["ap"]
-    )
+    whole = ps.evaluate(collection, "strict", settings=SMALL, modality="both", learner=DEFAULT_LEARNER)
+    assert list(last["ap"]) == list(whole["ap"])
 
 
 def test_cancelled_work_is_taken_up_where_it_stopped(collection):
@@ -201,7 +212,7 @@ def test_cancelled_work_is_taken_up_where_it_stopped(collection):
 
 
 def test_a_sweep_chooses_on_some_people_and_reports_on_the_rest(collection):
-    result = ev.tune(collection, {"C": [1, 10], "sigma": [0.01, 30]}, settings=SMALL.replace(sigma=0.01))
+    result = ev.tune(collection, {"C": [1, 10], "sigma": [0.01, 30]}, settings=SMALL.replace(learner="svm", sigma=0.01))
     best = result.table.loc[result.table["ap_choose"].idxmax()]
     assert best["chosen"] and (result.best.C, result.best.sigma) == (best["C"], 30)
     assert result.report["queries"] == 20 and result.report["ap"] == pytest.approx(best["ap_report"])
@@ -231,3 +242,101 @@ def test_a_lone_clip_is_skipped_and_a_page_may_exceed_the_collection(protocol):
 def test_what_cannot_be_evaluated_says_why(person, options, cause):
     with pytest.raises(InputError, match=cause):
         ps.evaluate(ps.Collection.from_vectors(face=np.eye(4), person=person), **options)
+
+
+@given(st.integers(0, 999), st.integers(1, 8), st.integers(1, 30))
+def test_the_batch_solver_is_svcs(seed, positives, negatives):
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(positives + negatives, 4))
+    problem = points @ points.T, (np.arange(len(points)) < positives) * 1.0, random.uniform(0.1, 10, len(points))
+    np.testing.assert_equal(libsvm.batch_solver()(*problem), solve_with_svc(*problem))
+
+
+def test_an_untested_scikit_learn_gets_svc_and_so_does_every_search(collection, monkeypatch):
+    monkeypatch.setattr("sklearn.__version__", "1.99.dev0")
+    assert libsvm.batch_solver.__wrapped__() is solve_with_svc
+    monkeypatch.setattr("sklearn.svm.SVC", None)
+    with pytest.raises(TypeError, match="not callable"):
+        collection.search(0).mark(irrelevant=[3])
+
+
+def test_a_user_who_stops_early_sees_one_wrong_clip_a_round(collection):
+    experiment = ev.Experiment(collection, "strict", settings=SMALL, user=ev.User(patience=1))
+    runs = experiment.runs()
+    assert ((runs["viewed"] - runs["found"]) == runs["round"]).all()
+    assert "stops after 1 wrong clip" in experiment.label
+
+
+def test_systems_are_named_and_get_the_same_marks(collection):
+    quick = {"protocol": "strict", "modality": "both", "queries": range(8)}
+    systems = {"narrow": Settings(sigma=0.1), "gaussian": Settings("gaussian")}
+    table = ps.evaluate(collection, rounds=2, page=6, systems=systems, **quick)
+    for name, settings in systems.items():
+        runs = ev.Experiment(collection, "strict", settings=settings).runs(queries=range(8), rounds=2, page=6)
+        assert list(table[table["system"] == name]["ap"]) == list(ev.summarise(runs)["ap"])
+    for wrong in ({"systems": {"a": Settings(page=5), "b": Settings(page=9)}}, {"systems": systems, "learner": "svm"}):
+        with pytest.raises(InputError, match="system"):
+            ps.evaluate(collection, **quick, **wrong)
+
+
+def test_choices_with_one_name_are_told_apart(collection):
+    def names(**choices):
+        return list(ps.evaluate(collection, rounds=0, modality="both", queries=[0], **choices)["system"])
+
+    assert names(learner=[ps.SVM(C=1), ps.SVM(C=100)]) == ["svm, C=1.0", "svm, C=100.0"]
+    assert len(set(names(learner="svm", fusion=[lambda a, b: a, lambda a, b: b]))) == 2
+
+
+@pytest.mark.parametrize(
+    ("grid", "start", "modality", "reason"),
+    [
+        ({"C": [1, 10]}, {"learner": LogisticRegression()}, "both", "learner__C"),
+        ({"C": [1, 10]}, {"learner": {"both": RandomForestClassifier()}}, "both", "RandomForestClassifier"),
+        ({"C__voice": [1, 10]}, {"learner": {"voice": "gaussian"}}, "both", "learner gaussian"),
+        ({"C__voice": [1, 10]}, {}, "face", "voice"),
+        ({"C": [1, 10]}, {"rounds": 0}, "both", "no feedback"),
+        ({"C": [1, 10], "shrinkage": [0.1, 1]}, {}, "both", "shrinkage has no effect"),
+        ({"sigma": [1, 10]}, {"kernel": "linear"}, "both", "rbf or polynomial"),
+        ({"degree": [2, 3]}, {}, "both", "polynomial"),
+        ({"block": [(2, 2), (4, 3)]}, {}, "both", "same face and voice vectors"),
+        ({"weights__face": [1, 3]}, {}, "voice", "nothing to fuse"),
+        ({"normalisation": ["3-sigma", "z-score"]}, {}, "both", "same order"),
+        ({"learner__depth": [1, 2]}, {"learner": LogisticRegression()}, "both", "parameter of LogisticRegression"),
+    ],
+)
+def test_a_sweep_that_could_not_matter_is_refused(collection, grid, start, modality, reason):
+    with pytest.raises(InputError, match=reason):
+        ev.tune(collection, grid, modality=modality, settings=SMALL.replace(**start))
+
+
+def test_a_setting_that_matters_in_part_of_the_grid_is_swept(collection):
+    grid = {"learner": ["gaussian", "svm"], "C": [0.01, 10]}
+    assert len(ev.tune(collection, grid, settings=SMALL, queries=range(6)).table) == 4
+
+
+@pytest.mark.parametrize("name", ["learner__fit_intercept", "fit_intercept"])
+def test_a_sweep_takes_an_estimators_parameters(collection, name):
+    own = LogisticRegression()
+    result = ev.tune(collection, {name: [False]}, settings=Settings(own, page=6, rounds=1), queries=range(6))
+    assert own.fit_intercept and not result.best.learner.fit_intercept and name in result.table
+
+
+def test_tuned_weights_leave_out_a_modality_of_noise(collection):
+    noise = np.random.default_rng(0).normal(size=(40, 6))
+    noisy = ps.Collection.from_vectors(collection_of(noise=0.5).space().face, noise, collection.clips["person"])
+    grid = {"weights": [{"voice": 0}, {"voice": 1}, {"face": 0}]}
+    result = ev.tune(noisy, grid, settings=Settings(fusion="sum", rounds=0))
+    assert result.choice == {"weights": result.best.weights} == {"weights": {"voice": 0}} and result.gain.low > 0
+    assert set(noisy.clips["person"][result.held_out].value_counts()) == {5}
+
+
+def test_an_experiment_and_a_sweep_show_their_figures_and_keep_names_as_text(collection):
+    def odd(vectors, positives, negatives):
+        return vectors @ positives.mean(axis=0)
+
+    odd.__name__ = "<script>"
+    experiment = ev.Experiment(collection, "strict", settings=SMALL.replace(learner=odd))
+    html, runs = experiment._repr_html_(), experiment.runs("voice", queries=experiment.queries[:24])
+    assert f"{ev.last_round(runs)['ap'].mean():.3f}" in html and "strict" in html and "<script>" not in html
+    result = ev.sweep(experiment, {"learner": ["svm", odd]}, queries=range(6))
+    assert f"{result.report['ap']:.3f}" in result._repr_html_() and "<script>" not in result._repr_html_()
