@@ -143,7 +143,7 @@ class Space:
         self.modalities = {name: Vectors(rows, qualities.get(name)) for name, rows in given.items() if rows is not None}
         counts = {name: len(vectors) for name, vectors in self.modalities.items()}
         if not counts:
-            raise InputError("Give vectors of at least one modality, such as face or voice.")
+            raise InputError("Give face vectors, voice vectors or both, or those of another modality.")
         if len(set(counts.values())) > 1:
             rows = " and ".join(f"{name} has {count}" for name, count in counts.items())
             raise InputError(f"Every modality needs one row per clip, but {rows}.")

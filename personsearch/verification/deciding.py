@@ -44,11 +44,10 @@ class Verdicts:
         return accepted
 
     def table(self) -> pd.DataFrame:
-        """By clip id: face_score, voice_score, score, accepted and enrolled. The notes are in `attrs["notes"]`."""
+        """By clip id: face_score, voice_score, score and accepted. The notes are in `attrs["notes"]`."""
         face, voice = self.opinions.T
         columns = {"face_score": face, "voice_score": voice, "score": self.scores["both"], "accepted": self.accepted()}
         table = pd.DataFrame(columns).rename_axis("clip")
-        table["enrolled"] = table.index.isin(self.enrolled)  # accepted by definition, and so no test of anything
         table.attrs["notes"] = self.notes
         return table
 
@@ -67,7 +66,7 @@ def verify(
     >>> from personsearch.verification import verify
     >>> own = np.flatnonzero(collection.clips["person"][:80] == collection.clips["person"][0])
     >>> verify(collection.templates()[:80], collection.mfccs()[:80], enrol=own).table().columns.tolist()
-    ['face_score', 'voice_score', 'score', 'accepted', 'enrolled']
+    ['face_score', 'voice_score', 'score', 'accepted']
     """
     return decide(Experts(templates, mfccs), enrol, dimensions, progress)
 
