@@ -72,6 +72,14 @@ def svm_round(collection, person):
     print(f"Top {PAGE}: {len(set(top) & set(expected))} clips the same, {(top == expected).sum()} in the same place")
 
 
+def default_round(collection, person):
+    search, first = timed(lambda: collection.search(0))
+    shown = search.page(MARKS).index
+    hits = person[shown] == person[0]
+    _, seconds = timed(lambda: (search.mark(shown[hits], shown[~hits]), search.page(PAGE)))
+    print(f"The same round with default settings   {seconds:6.2f} s  (the first search took {first:.2f} s)")
+
+
 def adaptive_query(collection, person):
     results = [timed(lambda q=q: collection.search(q, fusion="adaptive").page(PAGE).index) for q in range(6)]
     found = np.mean([(person[page[:9]] == person[query]).mean() for query, (page, _) in enumerate(results)])
@@ -99,6 +107,7 @@ def main():
     collection = ps.Collection.from_vectors(face=face, voice=voice)
     print(f"{len(person):,} synthetic clips, {(face.nbytes + voice.nbytes) / 1e9:.2f} GB of vectors\n")
     svm_round(collection, person)
+    default_round(collection, person)
     adaptive_query(collection, person)
     opening(collection, face.nbytes + voice.nbytes)
 

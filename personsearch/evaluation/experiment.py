@@ -1,7 +1,7 @@
 """Simulated searches over a labelled collection, and the table of their results."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -110,19 +110,24 @@ class Experiment:
             raise InputError("Give at least one query.")
         return chosen
 
-    def play(self, case: Case, query: int) -> tuple[Run, Ids]:
-        """One simulated search, and its last scored ranking."""
-        ranker = Ranker(self.space(case[1]), [query], *case, solver=batch_solver())
-        return simulate(ranker, query, self.truth.task(query), self.protocol == "strict", self.user)
+    def play(self, case: Case, queries: Iterable[int]) -> Iterator[tuple[Run, Ids]]:
+        """A simulated search for each query in turn, with its last scored ranking."""
+        ranker = Ranker(self.space(case[1]), [], *case, solver=batch_solver())
+        for query in queries:
+            ranker.ask([query])
+            yield simulate(ranker, query, self.truth.task(query), self.protocol == "strict", self.user)
 
     def searches(self, cases: list[Case], queries: Queries, progress: Progress | None) -> list[dict[int, Run]]:
         """For each case its runs by query. Only those that are new are played."""
         chosen = self.chosen(queries)
         results = [self._memory(*case) for case in cases]
         wanted = {id(runs): (case, runs) for case, runs in zip(cases, results, strict=True)}.values()
-        work = [(case, runs, query) for case, runs in wanted for query in chosen if query not in runs]
-        for case, runs, query in track(work, "Simulating searches", len(work), progress) if work else ():
-            runs[query] = self.play(case, query)[0]
+        work = []
+        for case, runs in wanted:
+            played = self.play(case, new := [query for query in chosen if query not in runs])
+            work += [(runs, query, played) for query in new]
+        for runs, query, played in track(work, "Simulating searches", len(work), progress) if work else ():
+            runs[query] = next(played)[0]
         return [{query: runs[query] for query in chosen} for runs in results]
 
     def _memory(self, modality: str, settings: Settings) -> dict[int, Run]:

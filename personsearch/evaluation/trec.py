@@ -23,8 +23,9 @@ def trec_run(
     case, chosen = experiment.case(modality, settings), experiment.chosen(queries)
     tag = f"personsearch-{experiment.protocol}"
     parts = []
+    played = experiment.play(case, chosen)
     for query in track(chosen, "Simulating searches", len(chosen), progress):
-        order = experiment.play(case, query)[1].tolist()
+        order = next(played)[1].tolist()
         # trec_eval sorts by score, and under `strict` the order is no model's score: count down instead.
         lines = (f"{query} Q0 {clip} {rank} {len(order) + 1 - rank} {tag}\n" for rank, clip in enumerate(order, 1))
         parts.append("".join(lines))

@@ -34,4 +34,4 @@ def for_each(name: str, value: Any, check: Callable[[Any], Any]) -> Any:
 
 def pick(value: Any, modality: str, default: Any) -> Any:
     """What a setting says for one modality."""
-    return value.get(modality, value.get(EVERY, default)) if isinstance(value, Mapping) else value
+    return value.get(modality, value.get(EVERY, default)) if isinstance(value, dict) else value

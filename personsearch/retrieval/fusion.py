@@ -145,6 +145,8 @@ def combine(
     normalised = [to_unit_range(z) for z in z_scores] if normalisation == "3-sigma" else z_scores
     if len(z_scores) == 1:
         score, unclipped = normalised[0], z_scores[0]
+    elif rule in ("sum", "product") and weights is None and not math.isnan((total := _sum(*z_scores)).sum()):
+        score, unclipped = RULES[rule](*normalised), total  # the usual case, which experiments run many times
     else:
         score = fuse(*normalised, rule=rule, weights=weights)
         unclipped = fuse(*z_scores, rule=rule if rule in ("min", "max") else "sum", weights=weights)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from personsearch.retrieval.learners import Learner, QueryByExample
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
 from personsearch.retrieval.space import AdaptiveFusion, Example, Space, Vectors
-from personsearch.retrieval.svm import SVM, Solver
+from personsearch.retrieval.svm import Solver, solve_with_svc
 from personsearch.retrieval.weights import estimated_weights
 
 NO_IDS: Ids = np.empty(0, np.intp)
@@ -44,29 +43,31 @@ class Ranker:
         settings: Settings,
         unjudged: Mapping[str, Ids] | None = None,
         adaptive: AdaptiveFusion | None = None,
-        solver: Solver | None = None,
+        solver: Solver = solve_with_svc,
     ) -> None:
         check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
         self.space, self.settings = space, resolve(settings, space)
         self.unjudged, self.adaptive = unjudged or {}, adaptive or space.adaptive
         self.by_example = QueryByExample(settings.p, settings.distance)
-        self.examples = [query for query in queries if isinstance(query, Example)]
-        self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], space)
         self.weights = _weights(space, modality, self.settings)
         self.modalities = {name: space.modalities[name] for name in self.weights}
-        self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
         self._early = self.settings.fusion == "early" and len(self.modalities) > 1
-        self.learners = {name: self._learner(name, solver) for name in ([EVERY] if self._early else self.modalities)}
+        self.learners = {
+            name: make_learner(self.settings, name, solver) for name in ([EVERY] if self._early else self.modalities)
+        }
         self._heeds_negatives = (
             any(learner.uses_negatives for learner in self.learners.values())
             or self.settings.fusion == "adaptive"
             or settings.selection == "informative"
         )
-        self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
+        self.ask(queries)
 
-    def _learner(self, modality: str, solver: Solver | None) -> Learner:
-        learner = make_learner(self.settings, modality)
-        return replace(learner, solver=solver) if solver and isinstance(learner, SVM) else learner
+    def ask(self, queries: Sequence[int | Example]) -> None:
+        """Start again from other queries."""
+        self.examples = [query for query in queries if isinstance(query, Example)]
+        self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], self.space)
+        self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+        self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
 
     def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
         """The ranking for these marks: ids in rising order, with no query among them."""
@@ -112,7 +113,7 @@ class Ranker:
             return combine([fuse(*scores, weights=weights) / len(scores)], self.settings.normalisation, "sum")
         if callable(rule) and 1 < len(z) < len(self.modalities):  # it expects an array for every modality
             scores = [z.get(name, np.full(len(self.space), np.nan)) for name in self.modalities]
-        return combine(scores, self.settings.normalisation, rule, None if callable(rule) else weights)
+        return combine(scores, self.settings.normalisation, rule, None if self.settings.weights is None else weights)
 
     def _feedback(
         self, vectors: Vectors, outside: Floats, modalities: Iterable[str], relevant: Ids, irrelevant: Ids
@@ -120,8 +121,9 @@ class Ranker:
         groups = [self.query_ids, relevant, irrelevant]
         if not vectors.complete:
             groups = [ids[vectors.present[ids]] for ids in groups]
-        for name in self.unjudged.keys() & modalities:
-            groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
+        for name in modalities:
+            if name in self.unjudged:
+                groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
         return Feedback(vectors, outside, *groups)
 
     def _score(self, learner: Learner, feedback: Feedback) -> Floats:

@@ -26,7 +26,7 @@ from personsearch.retrieval.learners import (
 )
 from personsearch.retrieval.source import as_source
 from personsearch.retrieval.space import Space
-from personsearch.retrieval.svm import PENALTY, SVM, BackgroundSVM
+from personsearch.retrieval.svm import PENALTY, SVM, BackgroundSVM, Solver, solve_with_svc
 
 MODALITIES = ("face", "voice", "both")
 """Those of every index. A space may have others, and "both" means all that it has."""
@@ -264,7 +264,7 @@ def resolve(settings: Settings, space: Space) -> Settings:
     ['weighted', 'sum', 'product']
     """
     for name in BY_MODALITY:
-        for modality in value if isinstance(value := getattr(settings, name), Mapping) else ():
+        for modality in value if isinstance(value := getattr(settings, name), dict) else ():
             if modality not in (*space.modalities, EVERY):
                 raise InputError(
                     f"{name} names the modality {modality!r}, but there is only {', '.join(space.modalities)}."
@@ -283,13 +283,13 @@ def resolve(settings: Settings, space: Space) -> Settings:
     return replace(settings, learner=learner, fusion=fusion)
 
 
-def make_learner(settings: Settings, modality: str = EVERY) -> Learner:
+def make_learner(settings: Settings, modality: str = EVERY, solver: Solver = solve_with_svc) -> Learner:
     """The object behind the learner that `settings` give a modality."""
     match learner := pick(settings.learner, modality, None):
         case "svm" | "background-svm" | None:
             names = ("C", "sigma", "kernel", "degree")
             own = (pick(getattr(settings, name), modality, getattr(Settings, name)) for name in names)
-            return (SVM if learner == "svm" else BackgroundSVM)(*own)
+            return (SVM if learner == "svm" else BackgroundSVM)(*own, solver=solver)
         case "gaussian":
             return Gaussian(settings.shrinkage)
         case "none":
@@ -298,6 +298,8 @@ def make_learner(settings: Settings, modality: str = EVERY) -> Learner:
             return Rocchio(settings.p, settings.distance)
         case "reweight":
             return Reweight(settings.p, settings.distance)
+        case SVM():
+            return replace(learner, solver=solver)
         case Learner():
             return learner
     return CustomLearner(learner)

@@ -76,16 +76,19 @@ class SVM(Learner):
         return Kernel(self.kernel, float(sigma or vectors.spread), self.degree)
 
     def _costs(self, feedback: Feedback) -> Floats:
-        counts = np.array([feedback.positive_count, len(feedback.irrelevant_ids)])
-        return np.repeat(self.C * counts.sum() / (2 * np.maximum(counts, 1)), counts)
+        positives, negatives = feedback.positive_count, len(feedback.irrelevant_ids)
+        half = self.C * (positives + negatives) / 2
+        return np.array([half / positives] * positives + [half / max(negatives, 1)] * negatives)
 
     def _solve(self, kernel: Floats, positives: int, costs: Floats) -> Solution:
-        if not np.isfinite(kernel).all():
-            raise InputError(f"The {self.kernel} kernel overflows on these vectors. Raise sigma or lower degree.")
+        if self.kernel == "polynomial" and not np.isfinite(kernel).all():
+            raise InputError("The polynomial kernel overflows on these vectors. Raise sigma or lower degree.")
         count = len(kernel)
         if positives == count:  # one class: the mean kernel to the positives, which is their Parzen density
             return np.arange(count), np.full(count, 1 / count), 0.0
-        return self.solver(kernel.astype(np.float64), (np.arange(count) < positives).astype(np.float64), costs)
+        labels = np.zeros(count)
+        labels[:positives] = 1
+        return self.solver(kernel.astype(np.float64), labels, costs)
 
     def _decide(self, feedback: Feedback, negatives: Ids, costs: Floats, density: float = 0.0) -> Floats:
         """Every clip's decision value, plus `density` times its mean kernel to the positives."""
@@ -97,16 +100,15 @@ class SVM(Learner):
         else:
             points = np.concatenate([feedback.outside, vectors.values[ids]])
             gram = kernel.between(points, vectors)
-        support, own, bias = self._solve(gram, positives, costs)
-        weights = np.zeros(len(gram), np.float32)
-        weights[support] = own
-        weights[:positives] += density / positives
-        used = weights.nonzero()[0]
+        used, weights, bias = self._solve(gram, positives, costs)
+        if density:
+            used, weights = np.append(used, range(positives)), np.append(weights, [density / positives] * positives)
+        weights = weights.astype(np.float32)
         if cached:
-            return np.add(weights[used] @ matrix.take(ids[used], axis=0), bias, dtype=np.float64)
+            return np.add(weights @ matrix.take(ids[used], axis=0), bias, dtype=np.float64)
         scores = np.empty(len(vectors))
         for rows, block in kernel.blocks(points[used], vectors):
-            scores[rows] = block @ weights[used]
+            scores[rows] = block @ weights
         return scores + bias
 
 

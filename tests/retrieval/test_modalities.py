@@ -137,7 +137,7 @@ def test_a_settings_file_of_the_first_release_loads():
 @pytest.mark.parametrize(
     "own",
     [
-        {"learner": make_pipeline(StandardScaler(), LogisticRegression(C=0.5))},
+        {"learner": make_pipeline(StandardScaler(), LogisticRegression(fit_intercept=False))},
         {"learner": {"face": ps.SVM(C=0.1), "voice": ps.Gaussian(diagonal=False), "both": BackgroundSVM(near=0.5)}},
         {"fusion": np.maximum},
     ],
