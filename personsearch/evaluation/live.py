@@ -1,6 +1,6 @@
 """Scores of a search that a person is doing, for the curves beside it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,23 +44,37 @@ def simulated_marks(search: "Search", ids: Iterable[int]) -> tuple[list[int], li
 
 
 def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
-    """The search's marks replayed under its present settings: round, modality, learning, ap, nar, viewed, found.
+    """The search's marks replayed under its present settings and a `protocol`, with a row for each round and modality.
+
+    The columns are round, modality, learning, ap, nar, viewed, found and time. `viewed` counts the clips shown so far,
+    and `time` is when the round was marked, in seconds since the epoch; round 0 has none.
 
     Rows with `learning` False are the control of `strict`, which pages on through the first ranking. Where AP
     has no meaning (no label, or no other clip of the person), there are no columns ap and nar, there is one row
     a round, and `found` counts the clips marked relevant.
+
+    >>> search = collection.search(0)
+    >>> search.mark(*ps.evaluation.simulated_marks(search, search.page(10).index))
+    >>> ps.evaluation.history(search).query("modality == 'both'")["viewed"].tolist()
+    [0, 10]
     """
     check_choice("protocol", protocol, PROTOCOLS)
     relevant, states = answers(search), _marks_by_round(search)
+    pages: list[Sequence[int]] = [getattr(step, "shown", ()) for step in search.rounds]
+    times = [np.nan, *(getattr(step, "time", np.nan) for step in search.rounds)]
     others = np.ones(len(search.space), bool)
     others[_query_ids(search)] = False
     if relevant is None or not (relevant & others).any():
-        counts = [(n, search.modality, True, len(marks), sum(marks.values())) for n, marks in enumerate(states)]
-        return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found"])
+        viewed: set[int] = set()
+        counts = []
+        for number, (marks, page) in enumerate(zip(states, [(), *pages], strict=True)):
+            viewed.update(page)
+            counts.append((number, search.modality, True, len(viewed.union(marks)), sum(marks.values()), times[number]))
+        return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found", "time"])
 
     modalities = dict.fromkeys([*search.space.modalities, "both", search.modality])
     rankings = {modality: [_rank(search, marks, modality) for marks in states] for modality in modalities}
-    shown = _shown_by_round(search, states, rankings[search.modality], others)
+    shown = _shown_by_round(search, states, pages, rankings[search.modality], others)
     strict = protocol == "strict"
     counted = others if strict else np.ones_like(others)
     rows = []
@@ -71,10 +85,12 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
         for number, (ranking, seen) in enumerate(zip(by_round, shown, strict=True)):
             cases = [(True, scored_order(ranking.order, counted, seen if strict else shown[0]), seen)]
             cases += [(False, first, first[: len(seen)])] * strict
-            for learning, order, viewed in cases:
+            for learning, order, clips in cases:
                 scores = average_precision(relevant[order]), normalized_average_rank(relevant[order])
-                rows.append((number, modality, learning, *scores, len(viewed), int(relevant[viewed].sum())))
-    return pd.DataFrame(rows, columns=["round", "modality", "learning", "ap", "nar", "viewed", "found"])
+                rows.append(
+                    (number, modality, learning, *scores, len(clips), int(relevant[clips].sum()), times[number])
+                )
+    return pd.DataFrame(rows, columns=["round", "modality", "learning", "ap", "nar", "viewed", "found", "time"])
 
 
 def _query_ids(search: "Search") -> list[int]:
@@ -96,19 +112,21 @@ def _marks_by_round(search: "Search") -> list[dict[int, bool]]:
 
 
 def _shown_by_round(
-    search: "Search", states: list[dict[int, bool]], rankings: list[Ranking], others: Mask
+    search: "Search", states: list[dict[int, bool]], pages: list[Sequence[int]], rankings: list[Ranking], others: Mask
 ) -> list[Ids]:
     """The clips seen by the end of each round, in the order in which they came.
 
-    Someone who marks the eighth clip of a page has seen the seven before it, marked or not. Counting only the
-    marked ones would reward marking nothing but hits.
+    Where a round's page is not on record, someone who marks its eighth clip has seen the seven before it, marked or
+    not. Counting only the marked ones would reward marking nothing but hits.
     """
     shown, unseen = [np.empty(0, np.intp)], others.copy()
-    for marks, ranking in zip(states[1:], rankings, strict=False):
+    for marks, page, ranking in zip(states[1:], pages, rankings, strict=False):
         offered = ranking.select(len(unseen), unseen, search.settings.selection)
         places = np.flatnonzero(np.isin(offered, list(marks)))
-        on_the_page = len(places) and places[-1] < search.settings.page
-        new = offered[: places[-1] + 1] if on_the_page else offered[places]
+        if len(page):
+            new = np.array([clip for clip in dict.fromkeys([*page, *offered[places]]) if unseen[clip]], np.intp)
+        else:
+            new = offered[: places[-1] + 1] if len(places) and places[-1] < search.settings.page else offered[places]
         unseen[new] = False
         shown.append(np.concatenate([shown[-1], new]))
     return shown

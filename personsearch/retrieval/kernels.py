@@ -56,4 +56,5 @@ class Kernel:
     def _finish(self, products: Floats) -> Floats:
         if self.name == "rbf":
             return np.asarray(np.exp(products, out=products))
-        return products if self.name == "linear" else np.asarray((1 + products) ** self.degree)
+        with np.errstate(over="ignore"):  # the SVM says what to change
+            return products if self.name == "linear" else np.asarray((1 + products) ** self.degree)

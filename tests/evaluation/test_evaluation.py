@@ -113,6 +113,15 @@ def test_marking_only_the_hits_does_not_flatter_the_strict_curve(collection):
     assert ev.history(search, "strict").query("modality == 'both'")["ap"].nunique() == 1
 
 
+@pytest.mark.parametrize("labelled", [True, False])
+def test_history_counts_the_clips_that_were_shown_and_says_when(collection, labelled):
+    search = (collection if labelled else ps.Collection.from_vectors(collection.space().face)).search(0)
+    page = tuple(search.page(10).index)
+    search.mark(irrelevant=page[:1])
+    vars(search.rounds[0]).update(shown=page, time=1e9)
+    assert ev.history(search, "strict").query("round == 1")[["viewed", "time"]].eq([10, 1e9]).all(axis=None)
+
+
 def test_history_without_labels_counts_marks():
     search = ps.Collection.from_vectors(face=np.eye(6)).search(0)
     search.mark(relevant=[1, 2], irrelevant=[3])
