@@ -1,6 +1,5 @@
 """Tables in, plotly figures out. Retitle one with `update_layout(title_text=...)`, and save it with `write_html`."""
 
-from personsearch.figures.latex import latex
 from personsearch.figures.recordings import bic, timeline
 from personsearch.figures.retrieval import (
     effort,
@@ -14,6 +13,7 @@ from personsearch.figures.retrieval import (
     sweep,
     worst_queries,
 )
+from personsearch.figures.table_one import latex
 from personsearch.figures.verification import det, opinions
 
 __all__ = [

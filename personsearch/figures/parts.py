@@ -30,12 +30,11 @@ MOST_COLUMNS = 1200  # of a heat map: about a screen's width
 
 def axis(label: str = "", range: Extent | None = None, ticks: Any = None, **options: Any) -> Part:
     """`ticks` lists the positions of the ticks, or maps them to their text. `dtick=1` keeps them whole."""
+    if options.get("type") == "log":
+        ticks = np.outer(10.0 ** np.arange(6), [1, 2, 5]).ravel()
     if ticks is not None:
         texts = ticks if isinstance(ticks, Mapping) else {at: f"{at:g}" for at in ticks}
         options |= {"tickmode": "array", "tickvals": list(texts), "ticktext": [*map(escape, texts.values())]}
-    if options.get("type") == "log":
-        options["dtick"] = "D2"
-        options["minorloglabels"] = "complete"
     return {"title": {"text": escape(label)}, "range": range, **options}
 
 
@@ -75,7 +74,7 @@ def points(
 ) -> Part:
     """Markers `size` pixels wide."""
     marker = {"color": rgba(colour), "size": size, "symbol": symbol, "line": {"width": 1.5 * ("open" in symbol)}}
-    return _trace("scatter", x, y, label, mode="markers", marker=marker, **options)
+    return _trace("scatter", x, y, label, mode="markers", marker=marker, cliponaxis=False, **options)
 
 
 def bars(x: ArrayLike, y: ArrayLike, label: str = "", colour: Colour = "accent", **options: Any) -> Part:
@@ -105,7 +104,8 @@ def heatmap(
     dx, dy = (x[1] - x[0]) / z.shape[1], (y[1] - y[0]) / len(z)
     trace = {"type": "heatmap", "z": z, "x0": x[0] + dx / 2, "dx": dx, "y0": y[0] + dy / 2, "dy": dy}
     trace |= {"colorscale": scale, "name": escape(label), "showscale": bool(label), "hoverongaps": False}
-    trace["colorbar"] = {"title": {"text": escape(label), "side": "right"}, "thickness": 8, "outlinewidth": 0}
+    title = {"text": escape(label), "side": "right", "font": {"size": 11}}
+    trace["colorbar"] = {"title": title, "thickness": 8, "outlinewidth": 0}
     return trace | ({"zmin": range[0], "zmax": range[1]} if range else {}) | options
 
 
@@ -129,8 +129,16 @@ def rule(
 ) -> Part:
     """A line right across the figure at `x` or at `y`, with `text` beside it."""
     along, across, at = ("y", "x", x) if y is None else ("x", "y", y)
-    shape = {"type": "line", f"{along}ref": "paper", f"{along}0": 0, f"{along}1": 1, f"{across}0": at, f"{across}1": at}
+    shape: Part = {
+        "type": "line",
+        f"{along}ref": "paper",
+        f"{along}0": 0,
+        f"{along}1": 1,
+        f"{across}0": at,
+        f"{across}1": at,
+    }
     shape["label"] = {"text": escape(text), "textposition": "end", "textangle": 0, "yanchor": "top", "xanchor": "left"}
+    shape["label"]["font"] = {"color": rgba("text")}
     style = {"line": {"color": rgba(colour), "dash": dash, "width": 1.5}, "opacity": 1}
     return shape | style | {"name": escape(label), "showlegend": bool(label)}
 
@@ -151,7 +159,7 @@ def figure(
 
     shapes = [part for part in parts if part["type"] in ("line", "rect")]
     traces = [dict(part) for part in parts if part["type"] not in ("line", "rect")]
-    axes = {"x": dict(x or axis()), "y": dict(y or axis())}
+    axes = {"x": dict(x or axis(visible=bool(parts))), "y": dict(y or axis(visible=bool(parts)))}
     for side, own in axes.items():
         values = np.concatenate([own["range"] or [], *(trace.get(side, []) for trace in traces)])
         if own.get("dtick") == 1 and np.ptp(values[np.isfinite(values)].tolist() or 0) > (12 if side == "x" else 6):
@@ -163,11 +171,12 @@ def figure(
             head = f"{trace['name']} %{{z:.3~r}}" if "z" in trace else "%{hovertext}"
             trace.setdefault("hovertemplate", f"<b>{head}</b>{readout}<extra></extra>")
     # Series differ by more than their colour.
-    for trace, symbol in zip((t for t in traces if t.get("mode") == "lines+markers" and t["name"]), cycle(SYMBOLS)):
-        trace.setdefault("marker_symbol", symbol)
+    marked = list(dict.fromkeys(t["name"] for t in traces if t.get("mode") == "lines+markers"))
+    for trace in (t for t in traces if t.get("mode") == "lines+markers"):
+        trace.setdefault("marker_symbol", SYMBOLS[marked.index(trace["name"]) % len(SYMBOLS)])
     for trace, hatch in zip((t for t in traces if t["type"] == "bar" and t["name"]), cycle(("", "/", "\\", "x"))):
         pattern = {"shape": hatch, "fillmode": "overlay", "fgcolor": rgba("surface"), "size": 6, "solidity": 0.2}
         trace.setdefault("marker_pattern", pattern)
     layout |= {"barmode": "overlay" if any("width" in trace for trace in traces) else "group", "shapes": shapes}
     layout |= {"title": {"text": escape(title), "subtitle": {"text": escape(note)}}, "template": {"layout": TEMPLATE}}
-    return go.Figure(traces, {"xaxis": axes["x"], "yaxis": axes["y"]} | layout)
+    return go.Figure(traces, {"xaxis": axes["x"], "yaxis": axes["y"], "legend": {"traceorder": "normal"}} | layout)

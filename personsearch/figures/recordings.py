@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from personsearch.figures.parts import Extent, Figure, axis, bars, figure, heatmap, line, points, rule
 from personsearch.figures.retrieval import require
-from personsearch.figures.style import rgba
+from personsearch.figures.style import escape, rgba
 
 if TYPE_CHECKING:
     from personsearch.voice.turns import Turns
@@ -93,9 +93,10 @@ def timeline(table: pd.DataFrame, durations: "pd.Series[float] | None" = None) -
             seconds = np.maximum(own["end"] - own["start"], longest / 150)  # a photo has no length
             label = f"{sense}, {status}" if status else sense
             parts.append(bars(seconds, own["row"] + shift, label, colour, width=0.22, **style, **_STRETCH))
-    names = {place - 0.28: " · ".join(map(str, row)) for place, row in enumerate(rows)}
-    y = axis("", (len(rows) - 0.6, -0.7), names, ticklabelposition="inside top", showgrid=False, fixedrange=True)
-    return figure(*parts, x=axis("Seconds", (0, 1.01 * longest)), y=y, height=190 + 56 * len(rows))
+    above = {"xref": "paper", "x": 0, "yanchor": "bottom", "showarrow": False, "font": {"color": rgba("text")}}
+    names = [above | {"y": place - 0.28, "text": escape(" · ".join(map(str, row)))} for row, place in rows.items()]
+    x, y = axis("Seconds", (0, 1.01 * longest)), axis("", (len(rows) - 0.6, -0.7), [], fixedrange=True)
+    return figure(*parts, x=x, y=y, annotations=names, height=190 + 56 * len(rows))
 
 
 def _tip(hit: dict[Any, Any]) -> str:

@@ -236,7 +236,7 @@ def sweep(result: Any) -> Figure:
         rows = np.zeros((y.max() + 1, x.max() + 1), int)
         rows[y, x] = table.index
         cells: Part = {"customdata": rows, "texttemplate": "%{z:.3f}", "xgap": 2, "ygap": 2}
-        cells["textfont_color"] = rgba("text")
+        cells |= {"textfont_color": rgba("text"), "showscale": False}
         cells["colorscale"] = [(0, rgba("accent", 0.06)), (1, rgba("accent", 0.6))]
         ap = table["ap_choose"].to_numpy()[rows]
         parts = [heatmap(ap, x_axis["range"], y_axis["range"], "Choosers' AP", "accent", **cells)]

@@ -17,8 +17,13 @@ PALETTE = {
 }
 # Of middle lightness, so that they stand out from a light and from a dark page.
 CYCLE = ("61,130,230", "221,127,27", "29,158,116", "154,104,224", "224,82,94", "27,160,184", "168,148,25", "212,99,173")
-LEARNER_NAMES = {"none": "No learning (QBE)", "svm": "SVM", "gaussian": "Gaussian", "rocchio": "Move the query"}
-LEARNER_NAMES["reweight"] = "Reweight"
+LEARNER_NAMES = {
+    "none": "No learning (QBE)",
+    "svm": "SVM",
+    "gaussian": "Gaussian",
+    "rocchio": "Move the query",
+    "reweight": "Reweight",
+}
 
 Colour = str | int
 
@@ -38,13 +43,7 @@ _AXIS = {"automargin": True, "zeroline": False, "hoverformat": ".4~r", "title": 
 TEMPLATE = {
     "font": {"family": "Inter, system-ui, Arial, sans-serif", "size": 11.5, "color": rgba("muted")},
     "title": {"font": {"color": rgba("text")}, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 24}},
-    "legend": {
-        "orientation": "h",
-        "y": 1.02,
-        "yanchor": "bottom",
-        "traceorder": "normal",
-        "font": {"color": rgba("text")},
-    },
+    "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "font": {"color": rgba("text"), "size": 11}},
     "hoverlabel": {"bgcolor": rgba("text"), "bordercolor": rgba("text"), "font": {"color": rgba("surface")}},
     "paper_bgcolor": rgba("surface"),
     "plot_bgcolor": rgba("surface"),

@@ -78,7 +78,7 @@ def opinions(
     for kind, look in enumerate(looks):
         rows = shown[np.where(shown.index.isin(enrolled), 2, shown["person"]) == kind]
         tips = [f"Clip {clip}: {'accepted' if yes else 'rejected'}" for clip, yes in rows["accepted"].items()]
-        style = {"ids": rows.index, "tips": tips, "opacity": 0.9 if kind else 0.65, "cliponaxis": False}
+        style = {"ids": rows.index, "tips": tips, "opacity": 0.9 if kind else 0.65}
         parts.append(points(rows["voice_score"], rows["face_score"], *look, **style))
     for name, boundary in (boundaries or {}).items():
         if name == "both":

@@ -35,6 +35,7 @@ def test_rounds_has_a_panel_for_each_modality_and_a_curve_for_each_learner(exper
     ]
     assert [trace.xaxis for name, trace in named(figure) if name == "SVM"] == ["x", "x2", "x3"]
     assert "voice" in figure.layout.xaxis2.title.text and figure.layout.title.subtitle.text == "strict protocol"
+    assert len({(name, trace.marker.symbol) for name, trace in named(figure)}) == 3
     assert sum(trace.showlegend for trace in figure.data) == 3
 
 
@@ -97,7 +98,7 @@ def test_a_timeline_has_a_row_for_each_person_in_each_file():
     rows = [(MARKUP, 0, 5, "Ada", True, True), (MARKUP, 5, 9, None, True, False), ("b", 2, 3, "Ada", False, True)]
     table = pd.DataFrame(rows, [7, 7, 3], ["file", "start", "end", "person", "seen", "heard"])
     lanes = dict(named(figure := figures.timeline(table)))
-    assert list(map(html.unescape, figure.layout.yaxis.ticktext)) == [
+    assert [html.unescape(name.text) for name in figure.layout.annotations] == [
         f"{MARKUP} · Ada",
         f"{MARKUP} · unknown",
         "b · Ada",

@@ -17,7 +17,8 @@ from ..common.plot import Plot
 MOST_CLIPS = 300  # more would crowd the map, and t-SNE would take seconds
 EXTENT = (-1.1, 1.1)
 BARE = axis(range=EXTENT, ticks=[], showline=False)
-BACKDROP: dict[str, Any] = {"zsmooth": "best", "hoverinfo": "skip"}
+BACKDROP: dict[str, Any] = {"zsmooth": "best", "hoverinfo": "skip", "colorbar_orientation": "h", "colorbar_y": 0}
+BACKDROP |= {"colorbar_yanchor": "top", "colorbar_ypad": 4}
 SIDE = 56  # places along each side at which the score is sampled
 GRID = np.stack(np.meshgrid(*[np.linspace(*EXTENT, SIDE)] * 2), axis=-1).reshape(-1, 2)
 
@@ -40,7 +41,7 @@ class ClipMap(Plot):
     """
 
     def __init__(self, space: Space, modality: str, around: int = 0, title: str = "", height: int = 340) -> None:
-        super().__init__(title, BARE, BARE, height)
+        super().__init__(title, BARE, BARE, height + 40)  # for the colour bar
         if modality not in space.modalities or not space.modalities[modality].present.any():
             raise InputError(f"No clip has a {modality}, so there is no map of it.")
         self.space, self.modality = space, modality

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import traitlets
 
+from personsearch.figures import parts
 from personsearch.progress import Progress
 
 from .assets import script, style
@@ -80,6 +81,7 @@ class Background(Interactive):
     def _on_ready(self) -> None:
         if not self._live:
             self._live = True
+            parts.figure(parts.line([0], [0]))  # loading plotly while a job loads scikit-learn can deadlock
             self._on_resume()
 
     def _on_resume(self) -> None:

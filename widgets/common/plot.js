@@ -37,6 +37,13 @@ function series(graph) {
   return all.filter((stops) => stops.length);
 }
 
+/** About how much room plotly takes from the plot for a legend: one row, or else columns as wide as the widest entry. */
+function legendHeight(parts, width) {
+  const entries = parts.filter(({ showlegend }) => showlegend).map(({ name = "" }) => 45 + 6 * name.length);
+  const columns = entries.reduce((sum, entry) => sum + entry, 0) < width ? entries.length : width / Math.max(...entries);
+  return 20 * Math.ceil(entries.length / Math.max(1, Math.floor(columns)));
+}
+
 function render({ model, el }) {
   const graph = h("div.ps-graph", { tabindex: 0, "aria-busy": true, onkeydown, onblur: () => Plotly?.Fx.unhover(graph) });
   const spoken = h("div.ps-spoken", { "aria-live": "polite" });
@@ -92,9 +99,7 @@ function render({ model, el }) {
     const first = !drawn;
     drawn = state;
     const { data, layout } = themed(model, el);
-    const entries = [...data, ...(layout.shapes ?? [])].filter((one) => one.showlegend).map(({ name }) => 50 + 6 * name?.length || 0);
-    const legendRows = Math.ceil(entries.reduce((sum, entry) => sum + entry, 0) / width);
-    const height = (layout.height ? layout.height - 120 : model.get("height")) + 22 * legendRows + 8;
+    const height = (layout.height ? layout.height - 120 : model.get("height")) + 8 + legendHeight([...data, ...(layout.shapes ?? [])], width - 60);
     const touch = matchMedia("(pointer: coarse)").matches; // there, a drag has to scroll the page
     Object.assign(layout, { width, height, title: undefined, uirevision: resets + 1, margin: { l: 8, r: 14, t: 10, b: 8 } }, touch && { dragmode: false });
     // Listing the buttons leaves out plotly's own for sharing, which sends the data to its cloud.

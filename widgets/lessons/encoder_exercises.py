@@ -1,15 +1,12 @@
 """The exercises of the lesson on modern encoders."""
 
 import math
-from typing import TYPE_CHECKING
 
 from .exercise import Choice, Number, Task
-
-if TYPE_CHECKING:
-    from .training import TrainingLab
+from .training import TrainingLab
 
 
-def half_of_the_gain(lab: "TrainingLab") -> Task:
+def half_of_the_gain(lab: TrainingLab) -> Task:
     return Task(
         "Set the slider to the fewest training people who give at least half of the best gain in AP.",
         lab.most_of_the_gain,

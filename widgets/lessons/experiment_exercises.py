@@ -1,15 +1,11 @@
 """The exercises of the lessons on evaluation and on tuning, where no cell gives them away."""
 
-from typing import TYPE_CHECKING
-
 from personsearch.evaluation import average_precision
 
+from ..experiments.tuning_view import TuningView
 from .exercise import Choice, Number, Task
+from .ranking import RankingLab
 from .tuning import clear_difference
-
-if TYPE_CHECKING:
-    from ..experiments.tuning_view import TuningView
-    from .ranking import RankingLab
 
 
 def ap_by_hand() -> Number:
@@ -21,7 +17,7 @@ def ap_by_hand() -> Number:
     )
 
 
-def split_the_measures(ranking: "RankingLab") -> Task:
+def split_the_measures(ranking: RankingLab) -> Task:
     return Task(
         "Reorder the clips above until AP is over 0.8 while NAR is over 0.15.",
         lambda: (ranking.ap > 0.8 and ranking.nar > 0.15, f"AP is {ranking.ap:.3f} and NAR is {ranking.nar:.3f}."),
@@ -81,7 +77,7 @@ def choosing_twice() -> Choice:
     )
 
 
-def find_a_clear_difference(tuning: "TuningView") -> Task:
+def find_a_clear_difference(tuning: TuningView) -> Task:
     return Task(
         "Pin a setting, then find one that is clearly better or clearly worse with the same page size and rounds.",
         lambda: clear_difference(tuning),

@@ -69,7 +69,8 @@ class LearnerExercise(Exercise):
         named = {"No learning": control, "SVM": svm, name: own}
         table = pd.concat(evaluation.summarise(runs).assign(system=label) for label, runs in named.items())
         note = f"Face and voice, {experiment.label}, {len(queries)} queries"
-        self.chart.show(figures.rounds(table[["system", "round", "ap"]]), "Your learner against the SVM", note)
+        figure = figures.rounds(table[["system", "round", "ap"]]).update_yaxes(range=None, rangemode="normal")
+        self.chart.show(figure, "Your learner against the SVM", note)
         gain, rivalry = evaluation.compare(own, control), evaluation.compare(own, svm)
         standing = "too close to call" if not rivalry.clear else "better" if rivalry.difference > 0 else "worse"
         self._say(gain.low > 0, f"{name}, in AP\nagainst no learning: {gain}\nagainst the SVM: {rivalry}, {standing}")

@@ -5,12 +5,11 @@ import numpy as np
 import pandas as pd
 
 import personsearch as ps
-from personsearch import evaluation
+from personsearch import evaluation, figures
 from personsearch.evaluation import PROTOCOLS, Experiment
 from personsearch.evaluation.intervals import interval
-from personsearch.figures.parts import categories, line, points, rule, shade
-from personsearch.figures.retrieval import AP, ROUND
-from personsearch.figures.style import Colour
+from personsearch.figures.parts import categories, points, rule, shade
+from personsearch.figures.retrieval import AP
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, minkowski
 from personsearch.retrieval.arrays import Floats
@@ -54,26 +53,21 @@ class ProtocolLab(Panel):
             self.experiments = {protocol: course_experiment(collection, protocol, start) for protocol in PROTOCOLS}
             self.controls = SettingsControls(self.experiments["paper"], ["page", "rounds"])
             self.controls.on_change(lambda: self.work.run(self._compute))
-            self.charts = {protocol: Plot(f"Scored by the {protocol} protocol", ROUND, AP) for protocol in PROTOCOLS}
+            self.charts = {protocol: Plot() for protocol in PROTOCOLS}
             self.summary = Text()
             self.children = [row(*self.controls.controls.values()), row(*self.charts.values()), self.summary, self.work]
             self.work.run(self._compute)
 
     def _compute(self, progress: Progress) -> None:
-        learners: dict[str, tuple[object, Colour]] = {
-            "SVM": ("svm", "accent"),
-            "Parrot": (parrot, 1),
-            "No learning": ("none", "muted"),
-        }
         for protocol, experiment in self.experiments.items():
             experiment.settings = self.controls.settings
-            modality, queries, lines = harder_modality(experiment), experiment.queries[:SAMPLE], []
-            for name, (learner, colour) in learners.items():
+            modality, queries, tables = harder_modality(experiment), experiment.queries[:SAMPLE], []
+            for name, learner in ("SVM", "svm"), ("Parrot", parrot), ("No learning", "none"):
                 rows = evaluation.summarise(experiment.runs(modality, None, queries, progress, learner=learner))
-                dash = "dash" if learner == "none" else "solid"
-                lines.append(line(rows["round"], rows["ap"], name, colour, line_dash=dash))
+                tables.append(rows[["round", "ap"]].assign(learner=name if learner is parrot else str(learner)))
                 self.ap[protocol, name] = rows["ap"].iloc[-1]
-            self.charts[protocol].draw(*lines, note=f"{modality} · {caption(experiment, len(queries))}")
+            note = f"{modality} · {caption(experiment, len(queries))}"
+            self.charts[protocol].show(figures.rounds(pd.concat(tables)), f"Scored by the {protocol} protocol", note)
         gain = {key: ap - self.ap[key[0], "No learning"] for key, ap in self.ap.items()}
         self.summary.value = "\n".join(
             f"Over no learning, the {name} gains {gain['paper', key]:+z.3f} under paper "

@@ -1,7 +1,6 @@
 """The exercises of the lesson on voices."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +8,7 @@ from personsearch.voice.cepstrum import COEFFICIENTS, HOP, Floats
 from personsearch.voice.speech import Mask
 
 from .exercise import Choice, Code, Number, Outcome, Task
-
-if TYPE_CHECKING:
-    from .voice import VoiceLab
+from .voice import VoiceLab
 
 Describe = Callable[[Floats, Mask], Floats]
 
@@ -41,7 +38,7 @@ def turned_up() -> Choice:
     )
 
 
-def drown_the_voice(lab: "VoiceLab") -> Task:
+def drown_the_voice(lab: VoiceLab) -> Task:
     return Task(
         "Add noise until the clip no longer finds its own clean self first.",
         lab.lost_itself,

@@ -118,7 +118,7 @@ def test_own_folder_from_indexing_to_export_with_names_that_look_like_markup(bro
             press(page, "Search with these")
 
             press(page, "Appearances")
-            expect(page.locator(".ps-main g.ytick").first).to_have_text(f"{markup} 3.mp4")
+            expect(page.locator(".ps-main .annotation-text").first).to_have_text(f"{markup} 3.mp4")
             page.locator(".ps-main").get_by_role("application").press("ArrowRight")
             page.keyboard.press("Enter")
             wait_until_it_plays(page)
