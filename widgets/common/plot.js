@@ -120,7 +120,8 @@ function render({ model, el }) {
     [title.textContent, note.textContent] = [model.get("title"), model.get("note")];
     graph.ariaLabel = `${model.get("title")}. Chart: arrow keys read its values.`;
   });
-  follow(model, ["spec"], draw);
+  // New tiles that come with a new figure paint first. Safari has no idle callback.
+  follow(model, ["spec"], () => (window.requestIdleCallback ? requestIdleCallback(draw, { timeout: 300 }) : setTimeout(draw, 50)));
   const [resized, rethemed] = [new ResizeObserver(() => requestAnimationFrame(draw)), new MutationObserver(draw)];
   resized.observe(graph);
   for (const root of [document.documentElement, document.body]) rethemed.observe(root, { attributes: true });
