@@ -20,6 +20,7 @@ CYCLE = ("61,130,230", "221,127,27", "29,158,116", "154,104,224", "224,82,94", "
 LEARNER_NAMES = {
     "none": "No learning (QBE)",
     "svm": "SVM",
+    "background-svm": "Background SVM",
     "gaussian": "Gaussian",
     "rocchio": "Move the query",
     "reweight": "Reweight",

@@ -81,7 +81,7 @@ class ClipMap(Plot):
             self.draw(*self._clips(on_map, answers), note=f"No example has a {self.modality} to learn from.")
             return
         own, field = np.split(scores, [len(self.ids)]) if flat else (scores[self.ids], self._blend @ scores[self.ids])
-        if isinstance(learner := make_learner(settings), SVM) and len(groups[2]):
+        if type(learner := make_learner(settings)) is SVM and len(groups[2]):
             support = _support(learner, space.modalities[self.modality], np.concatenate(groups[:2]), groups[2])
             x, y = self.places[support if flat else np.isin(self.ids, support)].T
             label = f"support vectors ({len(support)})"

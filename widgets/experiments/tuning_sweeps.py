@@ -6,6 +6,7 @@ from typing import Any
 from personsearch import evaluation, figures
 from personsearch.errors import InputError
 from personsearch.evaluation import Experiment
+from personsearch.evaluation.effects import SVMS
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
@@ -71,4 +72,5 @@ class DimensionSweep(SweepPanel):
 class KernelSweep(SweepPanel):
     def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
         sigmas = sigma_steps(experiment.space(experiment.settings), SIGMA_DOUBLINGS)
-        return experiment.settings.replace(learner="svm"), {"sigma": sigmas, "C": list(PENALTIES)}
+        learner = experiment.settings.learner if experiment.settings.learner in SVMS else None
+        return experiment.settings.replace(learner=learner), {"sigma": sigmas, "C": list(PENALTIES)}

@@ -8,6 +8,7 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch import evaluation
+from personsearch.evaluation.effects import SVMS
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, resolve
 
@@ -144,11 +145,11 @@ class TuningView(Panel):
         self.work.run(partial(self._compute, self._asked, self.example.value, sweep))
 
     def _offer_what_matters(self, trial: Trial) -> None:
-        learner, paper = trial.settings.learner or "svm", trial.features == "paper"
+        learner, paper = trial.settings.learner, trial.features == "paper"
         adaptive = resolve(trial.settings, self.collection.space(trial.features)).fusion == "adaptive"
         matters = {
-            "C": learner == "svm",
-            "sigma": learner == "svm",
+            "C": learner in (None, *SVMS),
+            "sigma": learner in (None, *SVMS),
             "shrinkage": learner == "gaussian",
             "normalisation": trial.modality == "both" and not adaptive,
             "dimensions": trial.modality != "voice",

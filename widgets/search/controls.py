@@ -7,15 +7,15 @@ from typing import Any
 import ipywidgets
 
 import personsearch as ps
-from personsearch.retrieval import NORMALISATIONS, Settings, name_of
+from personsearch.figures.style import LEARNER_NAMES
+from personsearch.retrieval import FUSIONS, NORMALISATIONS, Settings, name_of
 
 from ..common.download import Download
 from ..common.panel import Panel, card, row, set_visible
 from ..common.upload import Upload
 
 MODALITIES = {"Face": "face", "Voice": "voice", "Both": "both"}
-LEARNERS = {"SVM": "svm", "Gaussian": "gaussian", "Move the query": "rocchio", "Reweight": "reweight", "None": "none"}
-FUSIONS = {"Sum": "sum", "Product": "product", "Min": "min", "Max": "max", "Adaptive": "adaptive"}
+LEARNERS = {name: learner for learner, name in (LEARNER_NAMES | {"none": "None"}).items()}
 SELECTIONS = {"Most likely": "positive", "Most informative": "informative"}
 PAGE_SIZES = (10, 15, 25, 45, 90)
 MOST_LISTED = 2000  # entries of a list of folders or files
@@ -58,7 +58,7 @@ class SearchControls(Panel):
         """Make the controls say what the search's settings are."""
         settings, self._showing = self.search.settings, True
         _offer(self.learner, LEARNERS, settings.learner)
-        _offer(self.fusion, FUSIONS, settings.fusion)
+        _offer(self.fusion, {rule.capitalize(): rule for rule in FUSIONS}, settings.fusion)
         _offer(self.page, {str(size): size for size in sorted({*PAGE_SIZES, settings.page})}, settings.page)
         self.modality.value, self.features.value = self.search.modality, self.search.features
         self.selection.value, self.normalisation.value = settings.selection, settings.normalisation

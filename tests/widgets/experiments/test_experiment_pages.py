@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from views import vectors
 
 import personsearch as ps
+from personsearch.retrieval import DEFAULT_LEARNER
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def download(page, name):
 def test_tuning_by_slider_and_heat_map_ends_in_a_settings_file(open_page, collection):
     with open_page("tuning") as page:
         browsing.drawn(page).locator(".widget-hslider", has_text="Page size").locator(".noUi-handle").press("ArrowLeft")
-        ap = ps.evaluate(collection, "strict", 3, 5, modality="both", learner="svm")["ap"].iloc[-1]
+        ap = ps.evaluate(collection, "strict", 3, 5, modality="both", learner=DEFAULT_LEARNER)["ap"].iloc[-1]
         expect(page.locator(".ps-stat").first).to_have_text(f"AP {ap:.3f}")
 
         press(page, "Sweep C and sigma")

@@ -9,6 +9,7 @@ from views import request, settled, vectors
 
 import personsearch as ps
 from personsearch import evaluation
+from personsearch.retrieval import DEFAULT_LEARNER
 from personsearch_widgets import EvaluationView, TuningView
 from personsearch_widgets.clips.clip_map import ClipMap
 from personsearch_widgets.common.plot import Plot
@@ -23,7 +24,9 @@ def figures(widget):
 
 
 def final(collection, protocol, settings, modality="both"):
-    rows = ps.evaluate(collection, protocol, settings=settings, modality=modality, learner=settings.learner or "svm")
+    rows = ps.evaluate(
+        collection, protocol, settings=settings, modality=modality, learner=settings.learner or DEFAULT_LEARNER
+    )
     return rows.iloc[-1]
 
 
