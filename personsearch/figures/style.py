@@ -49,6 +49,7 @@ TEMPLATE = {
     "paper_bgcolor": rgba("surface"),
     "plot_bgcolor": rgba("surface"),
     "margin": {"t": 110},
+    "modebar": {"remove": ["sendChartToCloud"]},  # also where plotly shows the figure by itself
     "xaxis": _AXIS | {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": _RULE, "linecolor": _RULE},
     "yaxis": _AXIS | {"gridcolor": rgba("border", 0.7), "ticklabelstandoff": 4},
 }
