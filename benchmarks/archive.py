@@ -54,7 +54,7 @@ def open_large(folder, files):
     random, database = np.random.default_rng(0), Database.open_or_create(folder / "large.psx")
     clips, tracks, turns = (np.zeros(CLIPS, kind) for kind in (CLIP, TRACK, TURN))
     clips["start"] = clips["track"] = clips["turn"] = np.arange(CLIPS)
-    clips["end"], clips["link"], tracks["quality"], turns["quality"] = clips["start"] + 1, 0.6, 1, 1
+    clips["end"], tracks["quality"], turns["quality"], turns["seconds"] = clips["start"] + 1, 1, 1, 3
     database.set_meta(models="random")
     with database.transaction() as connection:
         for number in range(files):

@@ -1,6 +1,6 @@
 """Speaker turns from sound alone: change points found, monologues split, sounds taken for speech, time and memory.
 
-python benchmarks/turns.py [--music FOLDER] [--scaling] [--encoder]
+python benchmarks/turns.py [--music FOLDER] [--scaling] [--modern]
 """
 
 import argparse
@@ -17,9 +17,9 @@ import pandas as pd
 import personsearch as ps
 from personsearch import media, voice
 from personsearch.evaluation.speaker_changes import count_changes, speaker_changes
-from personsearch.indexing.listening import LEAST_SPEECH
+from personsearch.indexing.speaker_turns import LEAST_SPEECH, find_turns
 from personsearch.voice.encoder import VoiceEncoder
-from personsearch.voice.phrases import missed_changes
+from personsearch.voice.segmenter import Segmenter
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import sounds
@@ -35,16 +35,9 @@ def changes_by_bic(samples):
     return turns_of(samples).changes
 
 
-def changes_with_encoder(samples, encoder):
-    """As indexing with modern features finds them, a minute at a time."""
-    changes, minutes = [], max(1, round(len(samples) / voice.RATE / 60))
-    for number, piece in enumerate(np.split(samples, 60 * voice.RATE * np.arange(1, minutes))):
-        speech = voice.speech_frames(piece)
-        found, frames = voice.find_turns(voice.mfcc(piece), speech).changes, np.flatnonzero(speech)
-        turns = np.split(frames, np.searchsorted(frames * voice.HOP, found))
-        missed = [time for turn in turns for time in missed_changes(piece, turn, encoder)]
-        changes += [60 * number + time for time in [*found, *missed]]
-    return changes
+def changes_with_models(samples, encoder, segmenter):
+    """Where indexing with modern features starts a new turn."""
+    return [turn.start for turn in find_turns(samples, 0, [], encoder, segmenter)[1:]]
 
 
 def programmes(data, find):
@@ -122,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--music", type=Path, help="only count the voices found in this folder of instrumental music")
     parser.add_argument("--scaling", action="store_true", help="only measure time and memory against length")
-    parser.add_argument("--encoder", action="store_true", help="add the changes that the voice encoder finds")
+    parser.add_argument("--modern", action="store_true", help="use the segmenter and the voice encoder, not BIC")
     asked = parser.parse_args()
     if asked.music:
         return music(asked.music)
@@ -130,8 +123,9 @@ def main():
     if asked.scaling:
         return scaling(data)
     find = changes_by_bic
-    if asked.encoder:
-        find = partial(changes_with_encoder, encoder=VoiceEncoder(data.parent / "models" / "voice_encoder.onnx"))
+    if asked.modern:
+        encoder, segmenter = (data.parent / "models" / f"{name}.onnx" for name in ("voice_encoder", "speech_segmenter"))
+        find = partial(changes_with_models, encoder=VoiceEncoder(encoder), segmenter=Segmenter(segmenter))
     counts = dict(programmes(data, find)) | {"meetings": meetings(data, find)} | dict(spliced(data, find))
     columns = ["true", "found", "right", "precision", "recall", "f"]
     print(

@@ -1,61 +1,88 @@
 """From a judgement of each clip to time ranges in each recording."""
 
-from collections.abc import Sequence
-from itertools import groupby, pairwise
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from personsearch.identity.judging import Presence
+from personsearch.identity import Presence
+from personsearch.identity.observations import PARTS
+from personsearch.indexing.contents import Contents
+from personsearch.retrieval.arrays import Floats, Ids
 
-COLUMNS = {
-    "file": str,
-    "start": float,
-    "end": float,
-    "seen": bool,
-    "heard": bool,
-    "score": float,
-    "status": str,
-    "clip": int,
-}
+REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
+INSTANT = 1e-6  # the length that a photo is given while ranges are merged
 
 
-def table(
-    clips: pd.DataFrame, presence: Presence, confirmed: Sequence[int], threshold: float, allowed: NDArray[np.bool_]
-) -> pd.DataFrame:
-    """Ranges that do not overlap, each as long as seen, heard and the status stay the same."""
-    seen, heard = (np.nan_to_num(score, nan=-1) for score in (presence.seen, presence.heard))
-    hits = np.flatnonzero((np.maximum(seen, heard) >= threshold) & allowed)
-    found = clips.take(hits).assign(
-        seen=seen[hits] >= threshold,
-        heard=heard[hits] >= threshold,
-        score=np.maximum(seen, heard)[hits],
-        confirmed=np.isin(hits, confirmed),
-        clip=hits,
+def spans(contents: Contents, name: str, clips: Ids) -> tuple[Floats, Floats]:
+    """When, within each of `clips`, its face is seen or its voice is heard."""
+    whole, part = contents.clips[clips], getattr(contents, f"{PARTS[name]}s")[clips]
+    start = np.where(part["start"] - whole["start"] > REACH[name], part["start"], whole["start"])
+    end = np.where(whole["end"] - part["end"] > REACH[name], part["end"], whole["end"])
+    return start, np.maximum(start, end)
+
+
+def within(contents: Contents, name: str, clips: Ids, start: float, end: float, score: Floats) -> Ids:
+    """Those of a file's `clips` whose face, or voice, is there from `start` to `end`; of several at once, the best."""
+    clips = clips[~np.isnan(score[clips])]
+    first, last = spans(contents, name, clips)
+    shared = np.minimum(last, end) - np.maximum(first, start)
+    inside = shared >= np.minimum(0.25, np.minimum(last - first, end - start) / 2)
+    clips, first, last = clips[inside], first[inside].clip(start), last[inside].clip(max=end)
+    # What is suggested all stays in. Of the rest, another's face beside the person's does not.
+    middle, scores = (first + last) / 2, score[clips]
+    beside = (first <= middle[:, None]) & (middle[:, None] <= last) & (scores > scores[:, None])
+    return np.asarray(clips[(scores >= 0.5) | ~beside.any(axis=1)])
+
+
+def caveat(presence: Presence, features: str) -> str:
+    """Why there may be few suggestions, or nothing if the evidence is good."""
+    expected = sum(
+        presence.calibrations[name].distinctness(given.pooled())[0] for name, given in presence.given.items()
     )
-    by_file = groupby(found.sort_values(["file", "start"]).to_dict("records"), lambda hit: hit["file"])
-    rows = [(file, *row) for file, group in by_file for row in _ranges(list(group))]
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    if not presence.given:
+        return "No example has a face or a voice that the collection's can be compared with."
+    if features == "paper":
+        return "The paper's features can rank clips, but can seldom be sure of a person. The modern ones can."
+    if expected >= presence.cast.luck + 2:
+        return ""
+    if features == "custom":
+        return "These vectors, or so few of them, cannot tell one person from another with any certainty."
+    return "The example is too unclear or too short to be sure of anyone. Add a clear photo, or more speech."
 
 
-def _ranges(hits: list[dict[Any, Any]]) -> list[list[Any]]:
-    """Merge one file's hits. The two clips of a two-shot share their time, and so their range."""
-    edges = sorted({hit[edge] for hit in hits for edge in ("start", "end")})
-    instants = all(hit["start"] == hit["end"] for hit in hits)  # a photo, or the user's own vectors
-    rows: list[list[Any]] = []
-    waiting, current = hits[::-1], list[dict[Any, Any]]()
-    for start, end in zip(edges, edges, strict=True) if instants else pairwise(edges):
-        while waiting and waiting[-1]["start"] <= start:
-            current.append(waiting.pop())
-        if not (current := [hit for hit in current if hit["end"] >= end]):
-            continue
-        best = max(current, key=lambda hit: (hit["seen"], hit["score"]))
-        seen, heard, confirmed = (any(hit[key] for hit in current) for key in ("seen", "heard", "confirmed"))
-        status, score = "confirmed" if confirmed else "suggested", max(hit["score"] for hit in current)
-        if rows and rows[-1][1] == start and (*rows[-1][2:4], rows[-1][5]) == (seen, heard, status):
-            rows[-1][1], rows[-1][4] = end, max(rows[-1][4], score)
-        else:
-            rows.append([start, end, seen, heard, score, status, best["clip"]])
-    return rows
+def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> pd.DataFrame:
+    """A row for each stretch in which one person stays seen or not, heard or not, and confirmed or not.
+
+    `hits` has, for the face and the voice: clips, a number for the person in each, and its score, 1 if confirmed.
+    """
+    nothing = np.empty(0, np.intp)
+    parts = {name: hits.get(name, (nothing, nothing, nothing)) for name in PARTS}
+    start, end = np.hstack([spans(contents, name, clips) for name, (clips, _, _) in parts.items()])
+    clip, person, score = (np.concatenate(column) for column in zip(*parts.values(), strict=True))
+    is_face = np.arange(len(clip)) < len(parts["face"][0])
+    # Every start and end is an edge, and each hit covers the pieces between its own two.
+    lane = np.tile([person, contents.file[clip]], 2)
+    edges, place = np.unique([*lane, [*start, *np.maximum(end, start + INSTANT)]], axis=1, return_inverse=True)
+    first, count = place[: len(clip)], place[len(clip) :] - place[: len(clip)]
+    hit = np.repeat(np.arange(len(clip)), count)
+    piece = first[hit] + np.arange(len(hit)) - (np.cumsum(count) - count)[hit]
+    covers = pd.DataFrame({"seen": is_face[hit], "heard": ~is_face[hit], "score": score[hit], "clip": clip[hit]}, piece)
+    pieces = (
+        covers.sort_values(["seen", "score"])
+        .groupby(level=0)
+        .agg({"seen": "any", "heard": "any", "score": "max", "clip": "last"})
+    )
+    at, state = pieces.index.to_numpy(), pieces[["seen", "heard"]].assign(confirmed=pieces["score"] == 1)
+    new = (np.diff(at, prepend=-2) > 1) | (state != state.shift()).any(axis="columns")
+    pieces = pieces.assign(
+        person=edges[0, at].astype(int), file=edges[1, at].astype(int), start=edges[2, at], end=edges[2, at + 1]
+    )
+    rows = pieces.groupby(new.cumsum()).agg(dict.fromkeys(pieces, "first") | {"end": "last", "score": "max"})
+    rows["end"] = rows["end"].mask(rows["end"] - rows["start"] < 2 * INSTANT, rows["start"])
+    rows["file"] = contents.files["file"].array.take(rows["file"].to_numpy())
+    rows["status"] = np.where(rows["score"] == 1, "confirmed", "suggested")
+    columns = ["file", "start", "end", "person", "seen", "heard", "score", "status", "clip"]
+    return (
+        rows[columns].astype({"file": str, "status": str, "score": float}).sort_values(columns[:2], ignore_index=True)
+    )

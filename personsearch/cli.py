@@ -13,6 +13,7 @@ import personsearch as ps
 from personsearch import evaluation, tables
 from personsearch.datasets import crema
 from personsearch.progress import tell
+from personsearch.turns import as_rttm
 
 app = typer.Typer(
     help="Find every clip of a person in a video collection, by face and voice.",
@@ -30,7 +31,7 @@ Report = StrEnum(
 
 Index = Annotated[Path, Argument(help="An index file.")]
 Formatted = Annotated[Format, Option("--format")]
-Models = Annotated[Path | None, Option(help="A folder with the three neural models. [env: PERSONSEARCH_MODELS]")]
+Models = Annotated[Path | None, Option(help="A folder with the neural models. [env: PERSONSEARCH_MODELS]")]
 Features = Annotated[str | None, Option(help="paper or modern. [default: the best that the index has]")]
 Settings = Annotated[Path | None, Option(help="A settings file from the tuning dashboard.")]
 Browser = Annotated[bool, Option(help="Open the page in a browser.")]
@@ -223,19 +224,15 @@ def export(
 
 @app.command()
 def turns(index: Index, format: Annotated[str, Option(help="rttm, table, csv or json.")] = "rttm") -> None:
-    """Print the speaker turns of every recording."""
-    from personsearch.voice import rttm
-
+    """Print who speaks when in every recording."""
     found = ps.load(index).turns
-    if format == "rttm":
-        _print(
-            "".join(
-                rttm(str(file).rpartition(".")[0], rows[["start", "end"]].to_numpy().tolist())
-                for file, rows in found.groupby("file")
-            )
-        )
-    else:
-        _print(found, format)
+    _print(as_rttm(found) if format == "rttm" else found, format)
+
+
+@app.command()
+def timeline(index: Index, features: Features = None, format: Formatted = Format.table) -> None:
+    """Print when everyone is seen and heard, named or not."""
+    _print(ps.load(index).timeline(features).drop(columns="clip"), format)
 
 
 @app.command()

@@ -8,44 +8,48 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from personsearch import export
-from personsearch.descriptors import Descriptors
+from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
-from personsearch.identity.clustering import gallery
+from personsearch.gallery import Gallery
 from personsearch.indexing import own_vectors, store
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.database import Database
-from personsearch.indexing.labelling import clip_labels
 from personsearch.indexing.models import Models, ModelsUnavailable, models_for
-from personsearch.indexing.records import Box
-from personsearch.people import People
 from personsearch.queries import Query, examples_in
-from personsearch.retrieval import PaperFeatures, Settings, Space
-from personsearch.search import PathLike, Search
+from personsearch.retrieval import Settings, Space
+from personsearch.search import Search
+from personsearch.turns import speaker_turns
 
 Asked = int | np.integer[Any] | PathLike | Query
 
 
 def load(path: PathLike, models: PathLike | None = None, read_only: bool = False) -> "Collection":
-    """Open an index. `models` is needed only to ask with an outside file, when the models' folder has moved."""
+    """Open the index at `path`. With `read_only`, nothing can be saved in it.
+
+    `models` is the folder of the neural models. It is needed only to ask with an outside file, after it has moved.
+
+    >>> len(ps.load(collection.path, read_only=True))
+    240
+    """
     return Collection(Contents.read(Database(Path(path).expanduser().resolve(), read_only)), models)
 
 
-class Collection:
-    """The clips of an index as it stood when it was opened. Ids count from 0."""
+class Collection(Clips):
+    """The clips of an index as it stood when it was opened. `ps.index`, `ps.load` and `ps.datasets` make one.
+
+    Clip ids count from 0, and times are seconds from the start of a file.
+
+    >>> collection.search(0).page(3).shape[0]
+    3
+    """
 
     def __init__(self, contents: Contents, models: PathLike | None = None, own: Space | None = None) -> None:
+        super().__init__(contents, own)
         self._models_folder = Path(models).expanduser().resolve() if models else None
         self.notes: list[str] = []  # what the run that made this collection had to say
-        self._hold(contents, own)
-
-    def _hold(self, contents: Contents, own: Space | None = None) -> None:
-        self.contents, self.descriptors, self.people = contents, Descriptors(contents, own), People(contents)
-        self.path, self.title = contents.database.path, contents.database.meta("title")
-        self.read_only = contents.database.read_only
-        self.feature_sets, self.features = self.descriptors.sets, self.descriptors.sets[0]
 
     @classmethod
     def from_vectors(
@@ -55,7 +59,13 @@ class Collection:
         person: ArrayLike | None = None,
         session: ArrayLike | None = None,
     ) -> "Collection":
-        """A collection of your own features, a row for each clip. A row of NaN is a missing modality."""
+        """A collection of your own features: matrices with a row for each clip, and a label of each kind for each.
+
+        A row of NaN is a missing modality.
+
+        >>> ps.Collection.from_vectors(face=np.eye(3), person=["a", "a", "b"])
+        <Collection 'Your vectors': 3 clips, custom features>
+        """
         try:
             space = Space(face, voice)
         except InputError:
@@ -67,47 +77,14 @@ class Collection:
         present = {name: vectors.present for name, vectors in space.modalities.items()}
         return cls(own_vectors.contents_for(len(space), present, {"person": person, "session": session}), own=space)
 
-    def __len__(self) -> int:
-        return len(self.contents.clips)
-
     def __repr__(self) -> str:
         return f"<Collection {self.title!r}: {len(self):,} clips, {self.features} features>"
 
-    @cached_property
-    def clips(self) -> pd.DataFrame:
-        """By clip id: file, start, end, person, session, has_face, has_voice."""
-        clips, (person, session) = self.contents.clips, clip_labels(self.contents)
-        columns = {
-            "file": self.contents.files["file"].array.take(self.contents.file),
-            "start": clips["start"],
-            "end": clips["end"],
-            "person": person,
-            "session": session,
-            "has_face": clips["track"] >= 0,
-            "has_voice": clips["turn"] >= 0,
-        }
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(self), name="clip"))
-
-    @cached_property
-    def recordings(self) -> pd.DataFrame:
-        """By file: folder, duration, clips, has_video, has_audio, frame_rate, timecode and path."""
-        columns = ["folder", "duration", "clips", "has_video", "has_audio", "frame_rate", "timecode", "path"]
-        return self.contents.files.set_index("file")[columns].sort_index()
-
-    @cached_property
-    def turns(self) -> pd.DataFrame:
-        """The stretches of speech by one speaker: file, start, end."""
-        if self.features == "custom":
-            raise InputError("A collection made from vectors has no recordings.")
-        turns = self.clips[["file"]].assign(start=self.contents.turns["start"], end=self.contents.turns["end"])
-        return turns.dropna().drop_duplicates().sort_values(["file", "start"], ignore_index=True)
-
-    @cached_property
-    def labelled(self) -> bool:
-        return bool(self.clips["person"].notna().any())
-
     def save(self, path: PathLike) -> None:
-        """Write a whole copy, with names and marks. A collection that had no file lives in that one from now on."""
+        """Write a whole copy to `path`, with names and marks. A collection that had no file lives in that one.
+
+        >>> collection.save("copy.psx")
+        """
         target, unsaved = Path(path).expanduser().resolve(), self.descriptors.unsaved
         if target == self.path:
             return
@@ -116,14 +93,22 @@ class Collection:
                 arrays = {name: vectors.values for name, vectors in unsaved.modalities.items()}
                 store.add_arrays(connection, self.contents.file_id(0), arrays)
         if self.path is None:
-            self._hold(Contents.read(Database(target)))
+            super().__init__(Contents.read(Database(target)))
 
     def changed(self) -> bool:
-        """Whether indexing has changed the file since this collection was opened."""
+        """Whether indexing has changed the file since this collection was opened.
+
+        >>> collection.changed()
+        False
+        """
         return self.contents.changed()
 
     def reload(self) -> "Collection":
-        """The index as it stands now. Clip ids may differ from this collection's."""
+        """The index as it stands now. Clip ids may differ from this collection's.
+
+        >>> len(collection.reload())
+        240
+        """
         return Collection(Contents.read(self.contents.database), self._models_folder, self.descriptors.unsaved)
 
     def search(
@@ -141,9 +126,20 @@ class Collection:
         settings: Settings | PathLike | None = None,
         **changes: Any,
     ) -> Search:
-        """Search from a clip id, a file (`start`, `end`, `face`), several of these, or a saved `name`.
+        """Rank the clips by their likeness to a person, and return the `Search`, which learns from marks.
 
-        `settings` is a `Settings` or its file; `learner`, `fusion` and any other of its fields override it.
+        query: a clip id, the path of a photo, sound file or video, one of `examples()`, or a list of these.
+        modality: `face`, `voice` or `both`.
+        learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
+        name: a saved person, whose examples and marks the search takes up.
+        start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
+        features: `paper` or `modern`. Left out, the best that the collection has.
+        settings: a `ps.Settings` or its file. Any of its fields can also be given by name.
+
+        >>> search = collection.search(0, modality="face", learner="gaussian", dimensions=20)
+        >>> search.mark(relevant=[3], irrelevant=[5, 8])
+        >>> len(search.page(10))
+        10
         """
         chosen = Settings.of(settings)
         changes |= {key: value for key, value in [("learner", learner), ("fusion", fusion)] if value is not None}
@@ -171,7 +167,14 @@ class Collection:
     def examples(
         self, path: PathLike, start: float | None = None, end: float | None = None, features: str | None = None
     ) -> list[Query]:
-        """A query for each face in a photo, sound file or video, the main face first."""
+        """A query for each face in a photo or video, the main one first, with the voice that is its own, if any.
+
+        `start` and `end` are seconds. A file without a face gives one query, of the voice that speaks most.
+
+        >>> (example,) = collection.examples(collection.source(0))
+        >>> example.has_face, example.has_voice
+        (True, True)
+        """
         if self.features == "custom":
             raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
         file = Path(path).expanduser()
@@ -196,96 +199,100 @@ class Collection:
             )
         return models
 
-    def check_id(self, clip: object) -> int:
-        if isinstance(clip, bool) or not isinstance(clip, int | np.integer) or not 0 <= int(clip) < len(self):
-            raise InputError(f"There is no clip {clip}: ids are whole numbers from 0 to {len(self) - 1}.")
-        return int(clip)
-
-    def check_ids(self, clips: Iterable[int] | int | None) -> list[int]:
-        return [
-            self.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [] if clips is None else [clips])
-        ]
-
-    def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
-        """The clips' vectors, as retrieval sees them."""
-        return self.descriptors.space(features, settings or Settings())
-
-    @property
-    def paper(self) -> PaperFeatures:
-        return self.descriptors.paper
-
-    def templates(self) -> list[NDArray[np.uint8]]:
-        """For each clip, the 40 x 30 templates of its best frames."""
-        return [np.frombuffer(data, np.uint8).reshape(-1, 40, 30) for data in self._details("templates", "track")]
-
-    def mfccs(self) -> list[NDArray[np.float32]]:
-        """For each clip, the MFCCs of its frames of speech."""
-        return [np.frombuffer(data, "<f2").reshape(-1, 13).astype(np.float32) for data in self._details("mfcc", "turn")]
-
-    def _details(self, name: str, of: str) -> list[bytes]:
-        if self.features == "custom":
-            raise InputError("A collection made from vectors has no face templates or MFCCs.")
-        with self.contents.database.transaction(write=False):
-            return [self.contents.detail(name, clip, number) for clip, number in enumerate(self.contents.clips[of])]
-
     def verify(self, enrol: Iterable[int]) -> pd.DataFrame:
-        """Accept or reject each clip as the person of the `enrol` clips (Albiol et al.)."""
+        """Accept or reject each clip as the person of the `enrol` clips (Albiol et al.), with both confidences.
+
+        >>> own = collection.clips.index[collection.clips["person"] == collection.clips["person"][0]]
+        >>> bool(collection.verify(own[:5])["accepted"][own].any())
+        True
+        """
         from personsearch.verification import verify
 
         return verify(self.templates(), self.mfccs(), self.check_ids(enrol)).table()
 
     def gallery(self, features: str | None = None) -> pd.DataFrame:
-        """The collection's people, clustered without labels: the best `clip`, the `count` and all `clips` of each."""
-        groups = gallery(self.space(features))
-        return pd.DataFrame({"clip": [clips[0] for clips in groups], "count": map(len, groups), "clips": groups})
+        """Everyone found, without labels, the longest seen first.
 
-    def source(self, clip: int) -> Path:
+        A row has a `clip` to search from, the `count` of their `clips`, the `person` (a name if they are `named`, or
+        else "Person 1" and so on), and the seconds for which they are `seen` and `heard`.
+
+        >>> best = collection.gallery().iloc[0]
+        >>> collection.search(int(best["clip"])).query in best["clips"]
+        True
+        """
+        return self._everyone(features).table()
+
+    def timeline(self, features: str | None = None) -> pd.DataFrame:
+        """When everyone is seen or heard, named or not. `person` is as in `gallery()`.
+
+        The other columns are those of `Search.appearances`: `file`, `start` and `end` in seconds, `seen`, `heard`,
+        `score`, `status` and `clip`.
+
+        >>> list(collection.timeline().columns[:6])
+        ['file', 'start', 'end', 'person', 'seen', 'heard']
+        """
+        return self._everyone(features).timeline()
+
+    def _everyone(self, features: str | None) -> Gallery:
+        features = self.descriptors.choose(features)
+        named = {name: self.search(name=name, features=features).presence for name in self.names}
+        return Gallery(self.contents, self.descriptors.identities(self.space(features)), named)
+
+    @cached_property
+    def turns(self) -> pd.DataFrame:
+        """The stretches of speech by one speaker: `file`, `start` and `end` in seconds, and `speaker`.
+
+        Turns may overlap. A speaker has one label throughout the collection.
+
+        >>> list(collection.turns)
+        ['file', 'start', 'end', 'speaker']
+        """
         if self.features == "custom":
             raise InputError("A collection made from vectors has no recordings.")
-        return Path(str(self.contents.files["path"].iat[self.contents.file[self.check_id(clip)]]))
-
-    def poster(self, clip: int) -> bytes:
-        """A JPEG of the clip's face, or else of its picture. Empty if it has neither."""
-        contents, clip = self.contents, self.check_id(clip)
-        if (track := contents.clips["track"][clip]) >= 0:
-            return contents.detail("poster", clip, track)
-        return contents.detail("still", clip, clip - int(contents.files["first"].to_numpy()[contents.file[clip]]))
-
-    def box(self, clip: int) -> Box | None:
-        """Where the clip's face is: x, y, width and height, as fractions of the picture."""
-        if self.features == "custom" or self.contents.clips["track"][self.check_id(clip)] < 0:
-            return None
-        x, y, width, height = self.contents.tracks["box"][clip].tolist()
-        return x, y, width, height
-
-    def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
-        """The clip, or another range of its file, as an MP4 that browsers play."""
-        from personsearch import media
-
-        path, times = self.source(clip), self.contents.clips[clip]
-        if not path.is_file():
-            raise InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
-        return media.preview(
-            path, float(times["start"] if start is None else start), float(times["end"] if end is None else end)
-        )
+        return speaker_turns(self.contents, self.descriptors.identities(self.space()).cast())
 
     @property
     def names(self) -> list[str]:
-        """The people saved in the index."""
+        """The people saved in the index, in the order of the alphabet.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.names
+        ['Ada']
+        """
         return self.people.names()
 
     def rename(self, name: str, new_name: str) -> None:
+        """Give a saved person another name, which nobody else has.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.rename("Ada", "Ada L.")
+        """
         self.people.rename(name, new_name)
 
     def merge(self, name: str, into: str) -> None:
+        """Make one saved person of two, with the examples and marks of both.
+
+        >>> collection.search(0).save("Ada"), collection.search(1).save("Ada L.")
+        (None, None)
+        >>> collection.merge("Ada", into="Ada L.")
+        """
         self.people.merge(name, into)
 
     def forget(self, name: str) -> None:
-        """Erase the name, with its marks and examples, from the index."""
+        """Erase the name, with its marks and examples, from the index.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.forget("Ada")
+        """
         self.people.forget(name)
 
     def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
-        """The appearances of every named person as csv, json, vtt or otio."""
+        """The appearances of every named person, as text: `csv`, `json`, `vtt` or `otio`. See `Search.appearances`.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.export("csv").splitlines()[0]
+        'name,file,start,end,seen,heard,score,status'
+        """
         if not self.names:
             raise InputError("Nobody has been named in this collection yet. Name a search's person first.")
         found = {name: self.search(name=name).appearances(threshold, file=file) for name in self.names}

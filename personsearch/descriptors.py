@@ -1,11 +1,13 @@
 """A collection's feature sets, as the spaces and examples that retrieval works on."""
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from personsearch.errors import InputError
-from personsearch.identity.adaptive import fusion
+from personsearch.home import cache_folder
+from personsearch.identity import Identities
+from personsearch.identity.observations import observe, reliabilities
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.own_vectors import holds_vectors
 from personsearch.queries import Query
@@ -38,8 +40,15 @@ class Descriptors:
 
     def space(self, features: str | None, settings: Settings) -> Space:
         space = self._space(features, settings)
-        space.adaptive = partial(fusion, space)
+        space.adaptive = lambda *round_: self.identities(space).fusion(*round_)
         return space
+
+    def identities(self, space: Space) -> Identities:
+        """Who is in the clips, as far as the vectors of `space` tell."""
+        of = self._contents
+        return space.derived(
+            "identities", lambda: Identities(observe(space, of.file, of.clips, of.tracks, of.turns, self.models))
+        )
 
     def _space(self, features: str | None, settings: Settings) -> Space:
         match self.choose(features):
@@ -72,15 +81,15 @@ class Descriptors:
                 ("mfcc", "turn", "<f4"),
             ]
         )
-        qualities = np.nan_to_num([contents.tracks["quality"][clip], contents.turns["quality"][clip]], nan=1.0)
+        reliability = reliabilities(contents.tracks[[clip]], contents.turns[[clip]], self.models)
         return Query(
             self.models if current else "",
             face if current else None,
             voice if current else None,
             None if template is None or np.isnan(template).any() else template.reshape(40, 30),
             mfcc,
-            float(qualities[0]),
-            float(qualities[1]),
+            float(reliability["face"][0]),
+            float(reliability["voice"][0]),
             poster,
         )
 
@@ -91,16 +100,17 @@ class Descriptors:
         count = len(self._contents.clips)
         templates = np.broadcast_to(self._contents.by_clip("template", "track", "<f2"), (count, 1200))
         mfcc = np.broadcast_to(self._contents.by_clip("mfcc", "turn", "<f4"), (count, 13))
-        return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc)
+        # Eigenfaces are biometric data, so they are kept outside the index only for the synthetic cast.
+        path = self._contents.database.path
+        kept = path.parent / "eigenfaces" if path and path.is_relative_to(cache_folder()) else None
+        return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc, kept)
 
     @cached_property
     def _modern(self) -> Space:
         contents = self._contents
         face = contents.by_clip("face", "track", "<f4", self._current)
         voice = contents.by_clip("voice", "turn", "<f4", self._current)
-        return Space(
-            face, voice, "modern", contents.tracks["quality"], contents.turns["quality"], contents.clips["link"]
-        )
+        return Space(face, voice, "modern")
 
     @cached_property
     def _own(self) -> Space:

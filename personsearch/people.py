@@ -1,19 +1,27 @@
 """Named people: their examples and marks, kept in the index row by row so that two users never undo each other."""
 
-import sqlite3
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from personsearch.anchors import Anchor, anchor_of, clips_at
 from personsearch.errors import InputError
 from personsearch.indexing.contents import Contents
-from personsearch.places import Place, clip_at, place_of
+from personsearch.marks import Changes, Verdict
 from personsearch.queries import Query
 
 LONGEST_NAME = 200
-NOWHERE = Place("", 0.0, 0.0)  # of an example from outside the collection
-PLACE = "hash, start, end, moment, x, y, width, height"
+NOWHERE = Anchor("", 0.0, 0.0)  # of an example from outside the collection
+ANCHOR = "hash, start, end, moment, x, y, width, height"
+
+
+class StoredMark(NamedTuple):
+    row: int
+    about: str
+    relevant: bool
+    clips: list[int]
 
 
 class People:
@@ -39,49 +47,50 @@ class People:
             person = self.find(name)
             stored = connection.execute("SELECT * FROM queries WHERE person = ?", (person,)).fetchall()
             for clip, query in queries:
-                place = NOWHERE if clip is None else place_of(self._contents, clip)
-                arrays = query.face, query.voice, query.template, query.mfcc
-                blobs = [None if array is None else array.astype("<f4").tobytes() for array in arrays]
-                row = (person, *place, query.models, *blobs, query.face_quality, query.voice_quality, query.poster)
-                if row not in stored:
+                anchor = NOWHERE if clip is None else anchor_of(self._contents, clip)
+                rest = query.face_quality, query.voice_quality, query.poster
+                if (row := (person, *anchor, query.models, *_blobs(query), *rest)) not in stored:
                     connection.execute(f"INSERT INTO queries VALUES ({', '.join('?' * len(row))})", row)
         return person
 
-    def mark(self, person: int, marks: Mapping[int, bool | None]) -> dict[int, bool | None]:
-        """Set the marks of these clips alone; None removes one. Returns what they were."""
-        before: dict[int, bool | None] = dict.fromkeys(marks)
+    def drop(self, person: int, query: Query) -> None:
+        """Erase one of the person's examples that is no clip of the collection."""
+        same = "person = ? AND face IS ? AND voice IS ? AND template IS ? AND mfcc IS ?"
+        with self._database.transaction() as connection:
+            connection.execute(f"DELETE FROM queries WHERE {same}", (person, *_blobs(query)))
+
+    def mark(self, person: int, changes: Changes) -> dict[int, Verdict | None]:
+        """Set the verdicts on these clips alone. Returns what they were."""
         with self._database.transaction() as connection:
             if self.name_of(person) is None:
                 raise InputError("This search's person has been forgotten or merged. Name the search again.")
-            places = {clip: place_of(self._contents, clip) for clip in marks}
-            for content in {place.hash for place in places.values()}:
-                for row, clip, relevant in self._stored(connection, "person = ? AND hash = ?", person, content):
-                    if clip is not None and clip in marks:
-                        before[clip] = relevant
-                        connection.execute("DELETE FROM marks WHERE rowid = ?", (row,))
-            rows = [(person, *places[clip], relevant) for clip, relevant in marks.items() if relevant is not None]
-            connection.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        return before
+            hashes = {anchor_of(self._contents, clip).hash for clip in changes}
+            stored = [mark for content in hashes for mark in self._stored("person = ? AND hash = ?", person, content)]
+            replaced = [mark for mark in stored if any(clip in changes for clip in mark.clips)]
+            connection.executemany("DELETE FROM marks WHERE rowid = ?", [(mark.row,) for mark in replaced])
+            before = _verdicts(replaced)  # a mark from an earlier analysis may cover other clips too, which keep it
+            rows = [
+                (person, *anchor_of(self._contents, clip), relevant, about)
+                for clip, verdict in {**before, **changes}.items()
+                for about, relevant in (verdict or Verdict())._asdict().items()
+                if relevant is not None
+            ]
+            connection.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return {clip: before.get(clip) for clip in changes}
 
-    def recall(self, person: int) -> tuple[list[int | Query], dict[int, bool]]:
-        """The person's queries and marks, on the clips as they are now."""
+    def recall(self, person: int) -> tuple[list[int | Query], dict[int, Verdict]]:
+        """The person's queries and verdicts, on the clips as they are now."""
         queries: list[int | Query] = []
-        with self._database.transaction(write=False) as connection:
-            for row in connection.execute(
-                "SELECT * FROM queries WHERE person = ? ORDER BY rowid", (person,)
-            ).fetchall():
-                clip = clip_at(self._contents, Place(*row[1:9]))
+        with self._database.transaction(write=False):
+            rejected = set(self._database.rows(f"SELECT {ANCHOR} FROM marks WHERE person = ? AND NOT relevant", person))
+            for row in self._database.rows("SELECT * FROM queries WHERE person = ? ORDER BY rowid", person):
                 face, voice, template, mfcc = (blob and np.frombuffer(blob, "<f4") for blob in row[10:14])
-                kept = Query(
-                    row[9], face, voice, None if template is None else template.reshape(40, 30), mfcc, *row[14:]
-                )
-                queries.append(kept if clip is None else clip)
-            marks = {
-                clip: relevant
-                for _, clip, relevant in self._stored(connection, "person = ?", person)
-                if clip is not None
-            }
-        return list(dict.fromkeys(queries)), marks
+                if clips := clips_at(self._contents, Anchor(*row[1:9])):
+                    queries.append(clips[0])
+                elif row[1:9] not in rejected:
+                    template = None if template is None else template.reshape(40, 30)
+                    queries.append(Query(row[9], face, voice, template, mfcc, *row[14:]))
+            return list(dict.fromkeys(queries)), _verdicts(self._stored("person = ?", person))
 
     def rename(self, name: str, new_name: str) -> None:
         with self._database.transaction() as connection:
@@ -96,22 +105,45 @@ class People:
             source, target = self.find(name), self.find(into)
             if source == target:
                 raise InputError(f"{name!r} cannot be merged into itself.")
-            relevant = [clip for _, clip, yes in self._stored(connection, "person IN (?, ?)", source, target) if yes]
+            both = self.recall(source), self.recall(target)
             for table in ("marks", "queries"):
                 connection.execute(f"UPDATE {table} SET person = ? WHERE person = ?", (target, source))
             connection.execute("DELETE FROM people WHERE id = ?", (source,))
-            self.mark(target, {clip: True for clip in relevant if clip is not None})
+            # A no that one of them gave to the other's example said that they were two people.
+            withdrawn = {
+                clip: None for own, marks in both for clip in own if isinstance(clip, int) and clip not in marks
+            }
+            relevant = {clip: verdict for _, marks in both for clip, verdict in marks.items() if verdict.relevant}
+            self.mark(target, {**withdrawn, **relevant})
 
     def forget(self, name: str) -> None:
         """Erase the name, the marks and the examples. SQLite overwrites them, as `secure_delete` is on."""
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM people WHERE id = ?", (self.find(name),))
 
-    def _stored(
-        self, connection: sqlite3.Connection, where: str, *values: object
-    ) -> list[tuple[int, int | None, bool]]:
-        rows = connection.execute(f"SELECT rowid, relevant, {PLACE} FROM marks WHERE {where} ORDER BY rowid", values)
-        return [(row, clip_at(self._contents, Place(*place)), bool(yes)) for row, yes, *place in rows.fetchall()]
+    def _stored(self, where: str, *values: object) -> list[StoredMark]:
+        rows = self._database.rows(
+            f"SELECT rowid, about, relevant, {ANCHOR} FROM marks WHERE {where} ORDER BY 1", *values
+        )
+        return [
+            StoredMark(row, about, bool(relevant), clips_at(self._contents, Anchor(*anchor), about == "voice"))
+            for row, about, relevant, *anchor in rows
+        ]
+
+
+def _verdicts(marks: Sequence[StoredMark]) -> dict[int, Verdict]:
+    """Where a new analysis has made one clip of several, a yes to any part of it is a yes."""
+    verdicts: dict[int, Verdict] = {}
+    for mark in marks:
+        for clip in mark.clips:
+            verdict = verdicts.get(clip, Verdict())
+            verdicts[clip] = verdict._replace(**{mark.about: mark.relevant or bool(getattr(verdict, mark.about))})
+    return verdicts
+
+
+def _blobs(query: Query) -> list[bytes | None]:
+    arrays = query.face, query.voice, query.template, query.mfcc
+    return [None if array is None else array.astype("<f4").tobytes() for array in arrays]
 
 
 def _clean(name: str) -> str:

@@ -3,25 +3,32 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from personsearch.errors import InputError
+from personsearch.identity import NOBODY, Identities
+from personsearch.identity.observations import PARTS, Observations, observe
+from personsearch.identity.speakers import speaking_odds
 from personsearch.indexing.models import Models
-from personsearch.indexing.records import Findings, Recipe, Track, Turn, Vector, unit
-from personsearch.indexing.store import mean_mfcc, mean_template
+from personsearch.indexing.records import Findings, Recipe, Vector, unit
+from personsearch.indexing.store import arrays_of
+from personsearch.retrieval import Space
+from personsearch.retrieval.arrays import Ids
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """One face, one voice or both, described as the collection's clips are."""
+    """One face, one voice or both, described as the collection's clips are. `Collection.examples` makes them."""
 
     models: str = field(default="", repr=False)  # the hashes of the models that made `face` and `voice`
     face: Vector | None = field(default=None, repr=False)
     voice: Vector | None = field(default=None, repr=False)
     template: Vector | None = field(default=None, repr=False)
     mfcc: Vector | None = field(default=None, repr=False)
-    face_quality: float = 1.0
+    face_quality: float = 1.0  # how much the vector can tell, from 0 to 1
     voice_quality: float = 1.0
     poster: bytes = field(default=b"", repr=False)
 
@@ -37,10 +44,10 @@ class Query:
 def examples_in(
     path: Path, start: float | None, end: float | None, detector: str, models: Models | None
 ) -> list[Query]:
-    """One query for each face in the file, the main face first, each with the file's voice."""
+    """One query for each face in the file, the main face first, each with the voice that is its own."""
     from personsearch import media
     from personsearch.indexing.analysis import Task, analyse, divide
-    from personsearch.indexing.cutting import prominence
+    from personsearch.indexing.cutting import cut
     from personsearch.indexing.joining import join
     from personsearch.progress import track
 
@@ -53,26 +60,77 @@ def examples_in(
         raise InputError(f"The range must start at 0 or later and end after its start, not run from {start} to {end}.")
     if start and start >= info.duration:
         raise InputError(f"{path.name} lasts {info.duration:.1f} s, so nothing starts at {start:g} s.")
-    recipe = Recipe("never", detector, models.hashes if models else "")
+    recipe = Recipe("auto", detector, models.hashes if models else "")
     tasks = divide(Task(path, recipe, models, start=start or 0.0, end=end or 0.0), info)
     pieces = [analyse(task).findings for task in track(tasks, "Analysing the example", len(tasks))]
-    found: Findings = join([piece for piece in pieces if piece], recipe.split)
-    turn = next(iter(found.turns), None)
-    if not found.tracks and not turn:
+    found, clips = cut(join([piece for piece in pieces if piece], recipe.split), recipe.split)
+    if not found.tracks and not found.turns:
         raise InputError(f"No face and no voice was found in {path.name}.")
-    tracks: list[Track | None] = [*sorted(found.tracks, key=prominence, reverse=True)]
-    return [_query(face, turn, recipe.models) for face in tracks or [None]]
+    return _people_in(found, clips, recipe.models)
 
 
-def _query(track: Track | None, turn: Turn | None, models: str) -> Query:
-    template = mean_template(track) if track else None
-    return Query(
-        models=models,
-        face=unit(track.vector) if track and track.vector is not None else None,
-        voice=unit(turn.vector) if turn and turn.vector is not None else None,
-        template=None if template is None or np.isnan(template).any() else template,
-        mfcc=mean_mfcc(turn) if turn else None,
-        face_quality=track.quality if track else 1.0,
-        voice_quality=turn.quality if turn else 1.0,
-        poster=track.poster if track else b"",
+def _people_in(found: Findings, clips: NDArray[np.void], models: str) -> list[Query]:
+    """The file is a small collection, and its people are found as any collection's are."""
+    arrays = arrays_of(found, bool(models))
+
+    def by_clip(name: str, of: str) -> NDArray[Any]:
+        rows = arrays[name] if len(arrays[name]) else arrays[name].reshape(0, 1)
+        return np.asarray(np.concatenate([rows, np.full((1, *rows.shape[1:]), np.nan, rows.dtype)])[clips[of]])
+
+    tracks, turns, templates, mfcc = (
+        by_clip(*each) for each in [("tracks", "track"), ("turns", "turn"), ("template", "track"), ("mfcc", "turn")]
     )
+    space = Space(by_clip("face", "track"), by_clip("voice", "turn"), "modern") if models else Space(mfcc, kind="paper")
+    seen = observe(space, np.zeros(len(clips), np.intp), clips, tracks.ravel(), turns.ravel(), models)
+    face, voice = _owners(Identities(seen if models else seen.part(slice(None), [])), clips)
+    seconds = clips["end"] - clips["start"] + 0.1
+    clear = seen.profiles["face"].weight if models and found.tracks else 1
+    lead, weight = (face, seconds * tracks.ravel()["box"][:, 3] * clear) if found.tracks else (voice, seconds)
+    people = np.bincount(lead[lead >= 0], weight[lead >= 0])
+    queries = []
+    for person in np.argsort(-people, kind="stable")[: np.count_nonzero(people) if found.tracks else 1]:
+        shown, heard = (_one_each(clips[of], who == person) for of, who in [("track", face), ("turn", voice)])
+        (face_vector, face_quality), (voice_vector, voice_quality) = (
+            _pooled(seen, name, ids if models else ids[:0]) for name, ids in [("face", shown), ("voice", heard)]
+        )
+        template = templates[shown][~np.isnan(templates[shown]).any(axis=(1, 2))] if len(shown) else []
+        speech = [len(found.turns[turn].mfcc) for turn in clips["turn"][heard]]
+        query = Query(
+            models,
+            face_vector,
+            voice_vector,
+            template=np.mean(template, axis=0, dtype=np.float32) if len(template) else None,
+            mfcc=np.average(mfcc[heard], axis=0, weights=speech).astype(np.float32) if len(heard) else None,
+            face_quality=face_quality,
+            voice_quality=voice_quality,
+            poster=found.tracks[clips["track"][shown[weight[shown].argmax()]]].poster if len(shown) else b"",
+        )
+        queries.append(query)
+    return queries
+
+
+def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
+    """By clip, a number for the person of its face and of its voice. A face that fits nobody is one of its own."""
+    cast, (track, turn) = identities.cast(), (clips[of].astype(np.intp) for of in PARTS.values())
+    face, voice = (cast.known(name) if name in cast.profiles else np.full(len(clips), NOBODY) for name in PARTS)
+    if (track < 0).all():
+        return face, voice if (voice >= 0).any() else np.minimum(turn, 0)
+    stray = (face == NOBODY) & (track >= 0)
+    face, free = np.where(stray, 2 * len(clips) + track, face), ~np.isin(voice, face[face >= 0])
+    odds = speaking_odds(identities.seen, identities.parameters)
+    for clip in np.flatnonzero(stray & free & (turn >= 0) & (2 * odds > 1 + np.bincount(turn + 1, odds)[turn + 1])):
+        voice[turn == turn[clip]] = face[clip]
+    return face, voice
+
+
+def _one_each(parts: NDArray[np.integer], wanted: NDArray[np.bool_]) -> Ids:
+    """Of the wanted clips, one for each track or turn."""
+    return np.flatnonzero(wanted)[np.unique(parts[wanted], return_index=True)[1]]
+
+
+def _pooled(seen: Observations, name: str, clips: Ids) -> tuple[Vector | None, float]:
+    """One vector and its reliability, which grows as the noise of the parts cancels."""
+    if not len(clips):
+        return None, 1.0
+    pool = seen.profiles[name][clips].pooled()
+    return unit(pool.mean[0]), min(1.0, float(pool.reliability[0] / np.linalg.norm(pool.mean)))

@@ -1,77 +1,76 @@
-"""One search: its queries, the user's marks round by round, and the ranking that follows from them."""
+"""One person being looked for: the examples, the marks so far, and what follows from them."""
 
-import os
 import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from personsearch import appearances, export
+from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
-from personsearch.identity.judging import Presence, judge, voices_over
+from personsearch.identity import Evidence, Presence
+from personsearch.identity.model import ranked
+from personsearch.marks import ABOUT, Changes, Round, Verdict
 from personsearch.queries import Query
-from personsearch.retrieval import Example, Ranking, Settings, Space, rank, resolve
-from personsearch.retrieval.checks import check_count
-
-if TYPE_CHECKING:
-    from personsearch.collection import Collection
-
-PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Round:
-    relevant: tuple[int, ...] = ()
-    irrelevant: tuple[int, ...] = ()
-    unmarked: tuple[int, ...] = ()
-    stored_before: dict[int, bool | None] = field(default_factory=dict, repr=False, compare=False)
-
-    @property
-    def changes(self) -> dict[int, bool | None]:
-        groups = [(self.relevant, True), (self.irrelevant, False), (self.unmarked, None)]
-        return {clip: mark for clips, mark in groups for clip in clips}
+from personsearch.retrieval import Example, Ranker, Ranking, Settings, Space, resolve
+from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.checks import check_choice, check_count, check_number
 
 
 class Search:
-    """Made by `Collection.search`. Once it has a name, every mark is saved in the index as it is made."""
+    """Made by `Collection.search`. Once it has a name, every mark is saved in the index as it is made.
+
+    >>> search = collection.search(0)
+    >>> first, second = search.page(2).index
+    >>> search.mark(relevant=[first], irrelevant=[second])
+    >>> search
+    <Search of 'Synthetic cast': paper features, 2 marks>
+    """
 
     result: Ranking
-    _presence: Presence | None
 
     def __init__(
         self,
-        collection: "Collection",
+        clips: Clips,
         queries: Sequence[int | Query],
         modality: str,
         features: str | None,
         settings: Settings,
         name: str | None = None,
     ) -> None:
-        self.collection, self.queries = collection, list(dict.fromkeys(queries))
-        self.modality, self.features, self._chosen = modality, collection.descriptors.choose(features), settings
+        self._clips, self._asked = clips, list(dict.fromkeys(queries))
+        self.collection: Any = clips  # whatever made the search, for those who hold it
+        self.modality, self.features, self._chosen = modality, clips.descriptors.choose(features), settings
         self.rounds: list[Round] = []
-        self._recalled: dict[int, bool] = {}  # marks from earlier work, which undo leaves alone
+        self._recalled: dict[int, Verdict] = {}  # from earlier work, which undo leaves alone
+        self._waiting, self._shown = Round({}), dict[int, None]()
         self._person: int | None = None
+        self._presence: Presence | None = None
         if name is not None:
-            self._recall(collection.people.find(name))
-            if features is None and not self.examples and not self.confirmed:
+            self._recall(clips.people.find(name))
+            if features is None and self.features == "modern" and not self.examples and not self.confirmed:
                 self.features = "paper"
                 warnings.warn(
                     f"{name} was saved before these models were in use, so this search uses the paper's features. "
                     "Mark a clip of them, and the next search uses the modern ones.",
                     stacklevel=3,
                 )
-        self._update()
+        self._rank()
         if not self.result.comparable:
             wanted = "face or voice" if modality == "both" else modality
             warnings.warn(f"The query has no {wanted} to compare, so the ranking means nothing yet.", stacklevel=3)
 
     def __repr__(self) -> str:
-        return f"<Search of {self.collection.title!r}: {self.features} features, {len(self.marks)} marks>"
+        return f"<Search of {self._clips.title!r}: {self.features} features, {len(self.marks)} marks>"
+
+    @property
+    def queries(self) -> list[int | Query]:
+        """The examples, as clip ids or from outside, less those that were marked not relevant."""
+        out = {*self._marked(self.verdicts, False), *(query for step in self.rounds for query in step.dropped)}
+        return [query for query in self._asked if query not in out]
 
     @property
     def query(self) -> int | None:
@@ -84,11 +83,13 @@ class Search:
 
     @property
     def name(self) -> str | None:
-        return None if self._person is None else self.collection.people.name_of(self._person)
+        """The person's name in the index, if the search has been saved."""
+        return None if self._person is None else self._clips.people.name_of(self._person)
 
     @property
     def space(self) -> Space:
-        return self.collection.space(self.features, self._chosen)
+        """The vectors that are ranked."""
+        return self._clips.space(self.features, self._chosen)
 
     @property
     def settings(self) -> Settings:
@@ -98,7 +99,7 @@ class Search:
     @property
     def examples(self) -> list[int | Example]:
         """The queries as retrieval takes them. Saved ones that other models described are left out."""
-        descriptors = self.collection.descriptors
+        descriptors = self._clips.descriptors
         return [
             query if isinstance(query, int) else descriptors.example(query, self.features, self._chosen)
             for query in self.queries
@@ -109,95 +110,194 @@ class Search:
         ]
 
     @property
+    def verdicts(self) -> dict[int, Verdict]:
+        """The one record of marks: for each marked clip, what was said of it, of its face and of its voice."""
+        return self._after([*self.rounds, self._waiting])
+
+    @property
     def marks(self) -> dict[int, bool]:
-        """Whether each marked clip is relevant, in the order marked."""
-        marks, queries = self._after(self.rounds), self._query_clips
-        return {clip: mark for clip, mark in marks.items() if mark is not None and clip not in queries}
+        """Whether each marked clip is relevant, in the order marked. Those that are `waiting` count."""
+        queries = set(self._query_clips)
+        return {clip: verdict.relevant for clip, verdict in self.verdicts.items() if clip not in queries}
 
     @property
     def confirmed(self) -> list[int]:
         """The clips known to be the person: the queries and those marked relevant."""
-        return [*self._query_clips, *self._marked()[0]]
+        return list(dict.fromkeys([*self._query_clips, *self._marked(self.verdicts, True)]))
+
+    @property
+    def waiting(self) -> dict[int, bool]:
+        """The marks that `hold` keeps for the next round."""
+        return {clip: verdict.relevant for clip, verdict in self._waiting.changes.items() if verdict}
 
     def configure(
         self, modality: str | None = None, features: str | None = None, settings: Settings | None = None, **changes: Any
     ) -> None:
-        """Rank again with another modality, feature set or any of the settings. The marks stay."""
-        before = self.modality, self.features, self._chosen
-        self._chosen, self.features, self.modality = (
-            (settings or self._chosen).replace(**changes),
-            self.collection.descriptors.choose(features or self.features),
-            modality or self.modality,
-        )
-        try:
-            self._update()
-        except Exception:
-            self.modality, self.features, self._chosen = before
-            raise
+        """Rank again with another modality, feature set or any of the settings. The marks stay.
 
-    def mark(self, relevant: Iterable[int] = (), irrelevant: Iterable[int] = (), unmarked: Iterable[int] = ()) -> None:
-        """One round of feedback. A later mark overrides an earlier one."""
-        yes, no, cleared = (tuple(self.collection.check_ids(clips)) for clips in (relevant, irrelevant, unmarked))
+        >>> collection.search(0).configure(modality="voice", learner="svm", C=3)
+        """
+        with self._all_or_nothing():
+            self._chosen = (settings or self._chosen).replace(**changes)
+            self.features = self._clips.descriptors.choose(features or self.features)
+            self.modality = modality or self.modality
+            self._rank()
+
+    def mark(
+        self,
+        relevant: Iterable[int] = (),
+        irrelevant: Iterable[int | Query] = (),
+        unmarked: Iterable[int] = (),
+        about: str = "clip",
+    ) -> None:
+        """One round of feedback on clip ids, with any marks that were waiting. A later mark overrides an earlier one.
+
+        `about` is `clip` for "the person is in it", or `face`, `voice` or `both` for "that is theirs". A query that is
+        marked `irrelevant`, by its id or as it stands in `queries`, is taken out of the examples.
+
+        >>> search = collection.search(0)
+        >>> search.mark(relevant=[3], irrelevant=[5], about="voice")
+        >>> search.marks
+        {3: True, 5: False}
+        """
+        check_choice("value of about", about, ABOUT)
+        given: list[Any] = list(irrelevant) if isinstance(irrelevant, Iterable) else self._clips.check_ids(irrelevant)
+        dropped = [query for query in given if isinstance(query, Query) and query in self._asked]
+        yes, no, cleared = map(
+            self._clips.check_ids, (relevant, [one for one in given if one not in dropped], unmarked)
+        )
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
-        if query := set(no) & set(self._query_clips):
-            raise InputError(f"Clip {min(query)} is the query, so it cannot be marked not relevant.")
-        round_, result = Round(yes, no, cleared), self.result
-        self.rounds.append(round_)
-        try:
-            self._update()
-            if self._person is not None and not self.collection.read_only:
-                round_.stored_before.update(self.collection.people.mark(self._person, round_.changes))
-        except Exception:
-            self.rounds.pop()
-            self.result = result
-            raise
+        now, marks = self.verdicts, dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+        changes = {clip: now.get(clip, Verdict()).after(mark, about) for clip, mark in marks.items()}
+        self.record({**changes, **dict.fromkeys(cleared)}, dropped)
+
+    def mark_stretch(self, file: PathLike, start: float, end: float, relevant: bool, about: str | None = None) -> None:
+        """One round that judges the seconds of `file` from `start` to `end`, such as a row of `appearances()`.
+
+        `about` is `face`, `voice` or `both`; left out, whichever the person was found by there. Of several faces on
+        screen or voices at once, it is the one most like the person.
+
+        >>> search = collection.search(0)
+        >>> row = search.appearances(0).iloc[-1]
+        >>> search.mark_stretch(row["file"], row["start"], row["end"], relevant=False)
+        >>> row["file"] in set(search.appearances(0.01)["file"])
+        False
+        """
+        check_number("end", end, least=check_number("start", start, least=0))
+        if about is not None:
+            check_choice("value of about", about, ABOUT[1:])
+        contents, scores = self._clips.contents, self._judged(self.verdicts, "both").score
+        ids = np.flatnonzero(self._within(None, file))
+        chosen = {name: appearances.within(contents, name, ids, start, end, scores[name]) for name in scores}
+        best = {
+            name: scores[name][ids].max() for name, ids in chosen.items() if len(ids) and about in (None, "both", name)
+        }
+        if not best:
+            wanted = about if about in ("face", "voice") else "face or voice"
+            raise InputError(f"There is no {wanted} in {file} from {start:g} to {end:g} s.")
+        now, changes = self.verdicts, dict[int, Verdict | None]()
+        for name in (name for name in best if about or best[name] >= min(0.5, max(best.values()))):
+            for clip in chosen[name].tolist():
+                changes[clip] = now[clip] = now.get(clip, Verdict()).after(bool(relevant), name)
+        self.record(changes)
+
+    def hold(self, marks: Mapping[int, bool]) -> None:
+        """Set the marks that wait for the next round. They count and are saved at once, but do not move the ranking.
+
+        >>> search = collection.search(0)
+        >>> search.hold({3: True})
+        >>> search.confirmed, len(search.rounds)
+        ([0, 3], 0)
+        """
+        changes = {self._clips.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
+        with self._all_or_nothing():
+            before, earlier = self._waiting, self._after(self.rounds)
+            withdrawn = {clip: before.stored_before.get(clip, earlier.get(clip)) for clip in before.changes}
+            stored = self._store({**withdrawn, **changes}) | before.stored_before
+            self._waiting = Round(changes, stored_before={clip: stored[clip] for clip in changes if clip in stored})
+            self._presence = None
+
+    def record(self, changes: Changes, dropped: Sequence[Query] = ()) -> None:
+        """One round, from the verdicts that it sets. `mark` and `mark_stretch` come down to this."""
+        with self._all_or_nothing():
+            waiting, self._waiting = self._waiting, Round({})
+            step = Round({**waiting.changes, **changes}, tuple(self._shown), tuple(dropped))
+            self.rounds, self._shown = [*self.rounds, step], {}
+            if not self.queries and not self.confirmed:
+                raise InputError("That is the query, and the only example, so it cannot be marked not relevant.")
+            self._rank()
+            step.stored_before.update(self._store(step.changes, dropped) | waiting.stored_before)
 
     def undo(self) -> None:
-        """Take back the last round, if there is one."""
-        if not self.rounds:
-            return
-        if self._person is not None and not self.collection.read_only:
-            *earlier, last = self.rounds
-            # A round from before the search was named has stored nothing of its own to go back to.
-            marks = self._after(earlier)
-            restored = {clip: marks.get(clip) for clip in last.changes} | last.stored_before
-            self.collection.people.mark(self._person, restored)
-        self.rounds.pop()
-        self._update()
+        """Take back the waiting marks, or else the last round, if there is one.
+
+        >>> search = collection.search(0)
+        >>> search.mark(relevant=[3])
+        >>> search.undo()
+        >>> search.marks
+        {}
+        """
+        if self.waiting:
+            self.hold({})
+        elif self.rounds:
+            with self._all_or_nothing():
+                *self.rounds, last = self.rounds
+                # A round from before the search was named has stored nothing of its own to go back to.
+                earlier = self._after(self.rounds)
+                self._store({clip: earlier.get(clip) for clip in last.changes} | last.stored_before)
+                if last.dropped and self._saves:
+                    self._clips.people.add(self.name or "", [(None, query) for query in last.dropped])
+                self._rank()
 
     def save(self, name: str) -> None:
-        """Name the person. If the name is known, this search adds to it and takes up its marks."""
-        collection = self.collection
+        """Name the person. If the name is known, this search adds to it and takes up its marks.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.search(name="Ada").query
+        0
+        """
+        clips = self._clips
         queries = [
-            (query, collection.descriptors.of_clip(query, collection.poster(query)))
-            if isinstance(query, int)
-            else (None, query)
+            (query, clips.descriptors.of_clip(query, clips.poster(query))) if isinstance(query, int) else (None, query)
             for query in self.queries
         ]
-        with collection.contents.database.transaction():
-            person = collection.people.add(name, queries)
+        with clips.contents.database.transaction():
+            person = clips.people.add(name, queries)
             # If the search is this person's already, so are its marks, and another browser may have changed them.
-            before = collection.people.mark(person, {} if person == self._person else self.marks)
-        self.queries = []
+            marks = {} if person == self._person else self.verdicts
+            rejected = self._marked(clips.people.recall(person)[1], False)
+            before = clips.people.mark(person, {**dict.fromkeys(set(rejected) & set(self._query_clips)), **marks})
+        self._asked = []
         self._recall(person)
-        self._recalled |= {clip: mark for clip, mark in before.items() if mark is not None}  # for undo to go back to
-        self._update()
+        self._recalled |= {clip: was for clip, was in before.items() if was and clip in marks}  # for undo
+        self._rank()
 
     def ranking(self) -> pd.DataFrame:
-        """Every clip, the query too, best first."""
+        """By clip id, every clip, the query too, best first: `score`, each modality's score and the clip's columns.
+
+        >>> int(collection.search(7).ranking().index[0])
+        7
+        """
         return self._table(self.result.order)
 
     def page(
         self, size: int | None = None, folder: PathLike | None = None, file: PathLike | None = None
     ) -> pd.DataFrame:
-        """The clips to show next: no query and none that is marked. It changes nothing."""
+        """The `size` clips to show next, from one `folder` or `file` if given: no query, and none that a round marked.
+
+        It has the columns of `ranking()`, and `rank`, `why` and `via`. The next round records what was shown.
+
+        >>> collection.search(0).page(3)["rank"].tolist()
+        [1, 2, 3]
+        """
         allowed = self._within(folder, file)
-        allowed[[*self._query_clips, *self.marks]] = False
+        allowed[[*self._query_clips, *self._after(self.rounds)]] = False
         settings = self.settings
         ids = self.result.select(
             settings.page if size is None else check_count("size", size), allowed, settings.selection
         )
+        self._shown = dict.fromkeys(ids.tolist())
         reasons = self.result.why(ids)
         return self._table(ids).assign(
             rank=np.arange(1, len(ids) + 1),
@@ -205,68 +305,118 @@ class Search:
             via=pd.array([via for _, via in reasons], dtype="Int64"),
         )
 
+    @property
+    def presence(self) -> Presence:
+        """Its `score` has, for the face and for the voice, the probability by clip that it is the person's."""
+        if self._presence is None:
+            self._presence = self._judged(self.verdicts, self.modality)
+        return self._presence
+
     def appearances(
         self, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
     ) -> pd.DataFrame:
-        """When the person is seen or heard: file, start, end, seen, heard, score, status and a clip to play.
+        """When the person is seen or heard: `file`, `start` and `end` in seconds, `seen`, `heard`, `score`, `status`
+        and a `clip` to play. `folder` or `file` keeps to a part of the collection.
 
-        Scores run from 0 to 1. A lower `threshold` suggests more; what the user confirmed always stays.
+        `score` is the probability that it is the person. A lower `threshold` suggests more, and what you confirmed
+        always stays. `attrs["note"]` says why, if the evidence is weak.
+
+        >>> set(collection.search(0).appearances(0.999999)["status"])
+        {'confirmed'}
         """
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
-        if self._presence is None:
-            voices = self._voices_over()
-            self._presence = judge(self.space, self.collection.contents.file, *self._evidence(voices), self.modality)
-            self._presence.heard[list(voices)] = 1
-        return appearances.table(
-            self.collection.clips, self._presence, self.confirmed, threshold, self._within(folder, file)
-        )
+        allowed, hits = self._within(folder, file), {}
+        for name, score in self.presence.score.items():
+            clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
+            hits[name] = clips, np.zeros_like(clips), score[clips]
+        found = appearances.ranges(self._clips.contents, hits).drop(columns="person")
+        found.attrs["note"] = appearances.caveat(self.presence, self.features)
+        return found
 
     def export(
         self, format: str, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
     ) -> str:
-        """The appearances as csv, json, vtt or otio."""
+        """The `appearances` as text: `csv`, `json`, `vtt` or `otio`.
+
+        >>> collection.search(0).export("vtt").splitlines()[0]
+        'WEBVTT'
+        """
         found = {self.name or "Unnamed": self.appearances(threshold, folder, file)}
-        return export.write(found, self.collection.recordings, format)
+        return export.write(found, self._clips.recordings, format)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            vars(self).update(before)
+            raise
+
+    @property
+    def _saves(self) -> bool:
+        return self._person is not None and not self._clips.read_only
+
+    def _store(self, changes: Changes, dropped: Sequence[Query] = ()) -> dict[int, Verdict | None]:
+        if self._person is None or not self._saves:
+            return {}
+        with self._clips.contents.database.transaction():
+            for query in dropped:
+                self._clips.people.drop(self._person, query)
+            return self._clips.people.mark(self._person, changes)
 
     def _recall(self, person: int) -> None:
-        queries, marks = self.collection.people.recall(person)
-        self._person, self.queries = person, list(dict.fromkeys([*queries, *self.queries]))
-        own = {clip for round_ in self.rounds for clip in round_.changes}
-        self._recalled = {clip: mark for clip, mark in marks.items() if clip not in own}
+        queries, verdicts = self._clips.people.recall(person)
+        self._person, self._asked = person, list(dict.fromkeys([*queries, *self._asked]))
+        own = {clip for step in [*self.rounds, self._waiting] for clip in step.changes}
+        self._recalled = {clip: verdict for clip, verdict in verdicts.items() if clip not in own}
 
-    def _after(self, rounds: Sequence[Round]) -> dict[int, bool | None]:
-        marks: dict[int, bool | None] = {**self._recalled}
-        for round_ in rounds:
-            marks |= round_.changes
-        return marks
+    def _after(self, rounds: Sequence[Round]) -> dict[int, Verdict]:
+        verdicts: dict[int, Verdict | None] = {**self._recalled}
+        for step in rounds:
+            verdicts |= step.changes
+        return {clip: verdict for clip, verdict in verdicts.items() if verdict}
 
-    def _marked(self) -> tuple[list[int], list[int]]:
-        marks = self.marks
-        return [clip for clip in marks if marks[clip]], [clip for clip in marks if not marks[clip]]
+    @staticmethod
+    def _marked(verdicts: Mapping[int, Verdict], relevant: bool) -> list[int]:
+        return [clip for clip, verdict in verdicts.items() if verdict.relevant == relevant]
 
-    def _update(self) -> None:
-        # The paper's features are too weak to overrule a mark, and its learners take both modalities as they come.
-        voices = self._voices_over() if self.features == "modern" and self.settings.learner != "none" else {}
-        self.result = rank(self.space, *self._evidence(voices), self.modality, self._chosen)
-        self._presence = None
+    def _judged(self, verdicts: Mapping[int, Verdict], modality: str) -> Presence:
+        examples, space = self.examples, self.space
+        marks = {
+            about: {clip: mark for clip, verdict in verdicts.items() if (mark := verdict[at]) is not None}
+            for at, about in enumerate(Verdict._fields)
+        }
+        marks["clip"] |= {query: True for query in examples if isinstance(query, int)}
+        evidence = Evidence([example for example in examples if isinstance(example, Example)], marks)
+        modalities = list(space.modalities) if modality == "both" else [modality]
+        return self._clips.descriptors.identities(space).presence(evidence, modalities)
 
-    def _voices_over(self) -> dict[int, Example]:
-        if self.modality != "both":
-            return {}
-        return voices_over(self.space, self.collection.contents.file, self.examples, *self._marked())
+    def _rank(self) -> None:
+        settings, examples, queries = self.settings, self.examples, set(self._query_clips)
+        verdicts = {} if settings.learner == "none" and examples else self._after(self.rounds)
+        yes, no = (np.array(sorted(set(self._marked(verdicts, mark)) - queries), np.intp) for mark in (True, False))
+        # Each modality learns only from the marks that were about it. Adaptive fusion can tell which those are.
+        judged = self._judged(verdicts, self.modality) if settings.fusion == "adaptive" else None
+        unjudged: dict[str, Ids] = {}
+        for name in ("face", "voice"):
+            said = {
+                clip: verdict.clip if getattr(verdict, name) is None else getattr(verdict, name)
+                for clip, verdict in verdicts.items()
+            }
+            said = dict(judged.evidence.marks.get(name, {})) if judged else said
+            unjudged[name] = np.array([clip for clip in verdicts if said.get(clip) != verdicts[clip].relevant], np.intp)
+        adaptive = (lambda _, __, z, *marks: ranked(judged, z)) if judged else None
+        self.result = Ranker(self.space, examples, self.modality, self._chosen, unjudged, adaptive).rank(yes, no)
+        self._presence = judged if verdicts == self.verdicts else None
 
-    def _evidence(self, voices: dict[int, Example]) -> tuple[list[int | Example], list[int], list[int]]:
-        """The examples, the relevant clips and the others, with `voices` in the place of their clips."""
-        relevant, irrelevant = self._marked()
-        return [*self.examples, *voices.values()], [clip for clip in relevant if clip not in voices], irrelevant
-
-    def _within(self, folder: PathLike | None, file: PathLike | None) -> NDArray[np.bool_]:
-        contents = self.collection.contents
+    def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
+        contents = self._clips.contents
         return np.asarray((contents.files_under(folder) & contents.files_under(file))[contents.file])
 
-    def _table(self, ids: NDArray[np.intp]) -> pd.DataFrame:
-        result, clips = self.result, self.collection.clips.take(ids)
+    def _table(self, ids: Ids) -> pd.DataFrame:
+        result, clips = self.result, self._clips.clips.take(ids)
         scores = {
             "score": result.score[ids],
             "face_score": result.face_score[ids],

@@ -31,8 +31,8 @@ def real(shared, tmp_path_factory):
         folder, path = shared / "data" / name, kept / f"{name}-{features}.psx"
         if path.exists():
             return ps.load(path, models=shared / "models")
-        labels = folder / "labels.csv" if name != "programme" else None
-        split = "auto" if name == "programme" else "never"
+        labels = folder / "labels.csv" if (folder / "labels.csv").exists() else None
+        split = "never" if labels else "auto"
         return ps.index(folder, path, labels=labels, features=features, split=split, models=shared / "models")
 
     return collection

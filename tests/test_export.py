@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import opentimelineio as otio
@@ -13,13 +14,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personsearch import appearances, export
-from personsearch.identity.judging import Presence
+from personsearch.indexing.records import CLIP
 
 NAME, FILE = "=cmd|<b>Ada</b> --> x", "-take: 1 & 2.mov"
+COLUMNS = ["file", "start", "end", "seen", "heard", "score", "status", "clip"]
 
 
 def exported(format, rate="25", timecode=None, has_video=True):
-    found = pd.DataFrame([(FILE, 3661.0, 3663.5, True, False, 0.91234, "suggested", 0)], columns=appearances.COLUMNS)
+    found = pd.DataFrame([(FILE, 3661.0, 3663.5, True, False, 0.91234, "suggested", 0)], columns=COLUMNS)
     source = {"duration": 4000.0, "frame_rate": rate, "timecode": timecode, "path": f"/videos/{FILE}"}
     recordings = pd.DataFrame([source | {"has_video": has_video, "has_audio": True}], index=[FILE], dtype=object)
     return export.write({NAME: found}, recordings, format)
@@ -65,8 +67,14 @@ scores = st.sampled_from([0.1, 0.9, np.nan])
 def test_ranges_cover_exactly_the_time_of_the_clips_and_never_overlap(rows):
     clips = pd.DataFrame(rows, columns=["file", "start", "length", "seen", "heard"])
     clips["end"] = clips["start"] + clips["length"]
-    presence = Presence(clips["seen"].to_numpy(), clips["heard"].to_numpy())
-    found = appearances.table(clips[["file", "start", "end"]], presence, [], 0.5, np.ones(len(clips), bool))
+    records = np.zeros(len(clips), CLIP)
+    records["start"], records["end"] = clips["start"], clips["end"]
+    file, names = clips["file"].factorize()
+    contents = SimpleNamespace(
+        clips=records, tracks=records, turns=records, file=file, files=pd.DataFrame({"file": names})
+    )
+    hits = {name: np.flatnonzero(clips[sense] > 0.5) for name, sense in [("face", "seen"), ("voice", "heard")]}
+    found = appearances.ranges(contents, {name: (ids, 0 * ids, 0.9 + 0 * ids) for name, ids in hits.items()})
 
     def seconds(table):
         return [(row.file, time) for row in table.itertuples() for time in range(int(row.start), int(row.end))]

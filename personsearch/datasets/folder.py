@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from personsearch.clips import PathLike
 from personsearch.collection import Collection
 from personsearch.datasets.labels import Labels, folder_labels, read_labels
 from personsearch.errors import InputError
@@ -13,12 +14,11 @@ from personsearch.home import data_folder
 from personsearch.indexing import store
 from personsearch.indexing.contents import Contents, base_folder, relative_name
 from personsearch.indexing.database import Database
-from personsearch.indexing.models import Models, ModelsUnavailable, models_for
+from personsearch.indexing.models import SEGMENTER, Models, ModelsUnavailable, models_for
 from personsearch.indexing.own_vectors import holds_vectors
 from personsearch.indexing.records import Recipe
 from personsearch.progress import Progress, tell
 from personsearch.retrieval.checks import check_choice, check_count
-from personsearch.search import PathLike
 from personsearch.tables import printable
 
 Work = dict[Path, tuple[str, Recipe]]  # the files to analyse, each with its hash and how
@@ -132,13 +132,17 @@ def _recipe(
             tell(notes[-1])
     if models is None:
         return replace(asked, detector=detector), None
-    if models.hashes != database.meta("models"):
+    if (models.hashes, models.segmenter_hash) != (database.meta("models"), database.meta("segmenter")):
         from personsearch.indexing.analysis import check_models
 
         check_models(models)
     own_folder = models.face_encoder.name == "face_encoder.onnx"
-    database.set_meta(models=models.hashes, models_folder=str(models.face_encoder.parent) if own_folder else "")
-    return replace(asked, models=models.hashes), models
+    database.set_meta(models=models.hashes, segmenter=models.segmenter_hash)
+    database.set_meta(models_folder=str(models.face_encoder.parent) if own_folder else "")
+    if models.segmenter is None:
+        notes.append(f"There is no {SEGMENTER} among the models, so less speech is found, and fewer speakers.")
+        tell(notes[-1])
+    return replace(asked, models=models.hashes, segmenter=models.segmenter_hash), models
 
 
 def _work(database: Database, hashes: dict[str, str], asked: Recipe, given: list[Path]) -> Work:
@@ -147,7 +151,7 @@ def _work(database: Database, hashes: dict[str, str], asked: Recipe, given: list
     for content, file in {content: file for file, content in reversed(hashes.items())}.items():
         had, recipe = stored.get(content), asked
         if had and not (file + os.sep).startswith(inside):
-            recipe = replace(had, models=asked.models)
+            recipe = replace(had, models=asked.models, segmenter=asked.segmenter)
         # Without the models, a file is never stripped of its modern features.
         if not had or not (had.covers(recipe) or (had.models and not asked.models)):
             work[Path(file)] = content, recipe

@@ -60,8 +60,8 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
     """
     check_choice("protocol", protocol, PROTOCOLS)
     relevant, states = answers(search), _marks_by_round(search)
-    pages: list[Sequence[int]] = [getattr(step, "shown", ()) for step in search.rounds]
-    times = [np.nan, *(getattr(step, "time", np.nan) for step in search.rounds)]
+    pages: list[Sequence[int]] = [step.shown for step in search.rounds]
+    times = [np.nan, *(step.time for step in search.rounds)]
     others = np.ones(len(search.space), bool)
     others[_query_ids(search)] = False
     if relevant is None or not (relevant & others).any():

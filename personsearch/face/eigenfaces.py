@@ -4,12 +4,12 @@ import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from personsearch.errors import InputError
-from personsearch.home import cache_folder
 
 Vectors = NDArray[np.float32]
 KEPT_FITS = 8
@@ -56,15 +56,15 @@ def fit(vectors: ArrayLike) -> Eigenfaces:
     return Eigenfaces(*(np.asarray(part, np.float32) for part in parts))
 
 
-def fit_once(vectors: Vectors) -> Eigenfaces:
-    """`fit`, with the last few results kept in the cache folder: a first page need not wait for scikit-learn."""
+def fit_once(vectors: Vectors, folder: Path) -> Eigenfaces:
+    """`fit`, with the last few results kept in `folder`: a first page need not wait for scikit-learn."""
     name = hashlib.sha256(str(vectors.shape).encode() + vectors.tobytes()).hexdigest()[:32]
     with suppress(OSError, ValueError, EOFError):
-        rows = np.load(cache_folder() / "eigenfaces" / f"{name}.npy")
+        rows = np.load(folder / f"{name}.npy")
         return Eigenfaces(rows[0, 1:].copy(), rows[1:, 1:].copy(), rows[1:, 0].copy())
     model = fit(vectors)
     with suppress(OSError):
-        (folder := cache_folder() / "eigenfaces").mkdir(exist_ok=True)
+        folder.mkdir(exist_ok=True)
         np.save(
             unfinished := folder / f"{name}-{os.getpid()}.npy",
             np.column_stack([np.append(np.float32(0), model.variance), np.vstack([model.mean, model.components])]),

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from personsearch.face import template
-from personsearch.face.detection import Face, Points
+from personsearch.face.detection import Face, Points, contains
+from personsearch.networks import Network, streamlined
 
 Image = NDArray[np.uint8]
 
@@ -18,7 +18,7 @@ CROP = 112
 LANDMARKS = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
-CLOSE_UP_SIDE = 96
+CLOSE_UP_SIDE, UPRIGHT_SIDE = 96, 128
 EYES = np.array([[20.0, 16.0], [52.0, 16.0]])  # in the strip in which the pupils are looked for
 
 
@@ -41,6 +41,16 @@ class FaceDetector:
             return self._detect(image, CLOSE_UP_SIDE, margin=32) or faces
         return faces
 
+    def refine(self, image: Image, landmarks: Points) -> Points:
+        """The landmarks as found again on an upright close-up. Those of a tilted or turned face are rough at first."""
+        wanted = 0.75 * (LANDMARKS - CROP / 2) + UPRIGHT_SIDE / 2
+        matrix = _best_fit(landmarks, wanted)
+        upright = np.asarray(cv2.warpAffine(image, matrix, (UPRIGHT_SIDE, UPRIGHT_SIDE)), np.uint8)
+        for face in self._detect(upright, UPRIGHT_SIDE, margin=0):
+            if face.landmarks is not None and contains(face.box, wanted[2]):
+                return _moved(face.landmarks, np.asarray(cv2.invertAffineTransform(matrix), float))
+        return landmarks
+
     def _detect(self, image: Image, max_side: int, margin: int) -> list[Face]:
         scale = min(1.0, max_side / max(image.shape[:2]))
         size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
@@ -58,21 +68,23 @@ class FaceDetector:
 
 class FaceEncoder:
     def __init__(self, model: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # files are analysed side by side, one to a core
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._input = self._session.get_inputs()[0].name
+        self._network = Network(streamlined(model))
 
     def embed(self, crop: Image) -> NDArray[np.float32]:
         """The raw vector of an aligned crop."""
-        pixels = crop.transpose(2, 0, 1)[None].astype(np.float32)
-        return np.asarray(self._session.run(None, {self._input: pixels})[0][0], np.float32)
+        return np.asarray(self._network(crop.transpose(2, 0, 1)[None])[0])
 
 
 def align_crop(image: Image, landmarks: Points) -> Image:
     """The 112 x 112 crop under the rotation, scale and shift that best put `landmarks` on LANDMARKS."""
     return np.asarray(cv2.warpAffine(image, _best_fit(landmarks, LANDMARKS), (CROP, CROP)), np.uint8)
+
+
+def in_picture(image: Image, landmarks: Points) -> float:
+    """The share of the aligned crop that the picture covers."""
+    across, down = np.meshgrid(*[np.linspace(0, CROP, 16)] * 2)
+    points = _moved(np.column_stack([across.ravel(), down.ravel()]), _best_fit(LANDMARKS, landmarks))
+    return float(((points >= 0) & (points <= image.shape[1::-1])).all(axis=1).mean())
 
 
 def find_pupils(grey: Image, landmarks: Points) -> Points:
@@ -103,11 +115,11 @@ def _moved(points: Points, matrix: Points) -> Points:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
-def quality(crop: Image, confidence: float) -> float:
+def quality(crop: Image, confidence: float, covered: float = 1.0) -> float:
     """How far to trust an aligned crop, from 0 to 1. It reads the picture alone, so it suits any encoder.
 
-    The worst of four signs decides: a doubtful detection, blur, a featureless half (a mask, a hand), and edges that
-    run only along rows and columns (blocks).
+    The worst of five signs decides: a doubtful detection, a crop that is not `covered` by the picture, blur, a
+    featureless half (a mask, a hand), and edges that run only along rows and columns (blocks).
     """
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)[24:, 16:96]
     sharp, soft, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2, 5))
@@ -117,6 +129,7 @@ def quality(crop: Image, confidence: float) -> float:
     across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0)[inner], cv2.Sobel(grey, cv2.CV_32F, 0, 1)[inner]
     signs = [
         (confidence, 0.5, 0.9),
+        (covered, 0.6, 0.8),
         ((sharp - soft)[inner].std() / (shapes[inner].std() + 1e-6), 0.2, 0.35),
         (min(eyes, mouth) / (max(eyes, mouth) + 1e-6), -0.3, 0.5),
         (np.abs(across * down).sum() / ((across**2 + down**2).sum() + 1e-6), 0.09, 0.21),

@@ -8,12 +8,13 @@ from pathlib import Path
 from personsearch import media, voice
 from personsearch.errors import InputError
 from personsearch.face.neural import FaceDetector, FaceEncoder
-from personsearch.indexing.listening import listen
+from personsearch.indexing.face_detections import FaceFinder
+from personsearch.indexing.face_tracks import track_faces
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Findings, Recipe
-from personsearch.indexing.sightings import Eyes
-from personsearch.indexing.watching import watch
+from personsearch.indexing.speaker_turns import find_turns, loudness
 from personsearch.voice.encoder import VoiceEncoder
+from personsearch.voice.segmenter import Segmenter
 
 PIECE = 60.0  # seconds: memory stays flat, and one long file keeps every core busy
 LONGEST_FILE = 48 * 3600.0
@@ -49,14 +50,17 @@ def analyse(task: Task) -> Outcome:
         assert pieces[0].info is not None
         return analyse(pieces[0]) if len(pieces) == 1 else Outcome(pieces[0].info, pieces=pieces)
     info, findings, decoded = task.info, Findings(task.start, task.end), 0.0
+    read_lips = info.has_audio and info.has_video and task.recipe.split == "auto"
     if info.has_video:
-        eyes = Eyes(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
-        watched = watch(task.path, findings, info.duration, eyes)
-        findings.cuts, findings.tracks, findings.stills = watched.cuts, watched.tracks, watched.stills
-        decoded = watched.end
+        finder = FaceFinder(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
+        footage = track_faces(task.path, findings, info.duration, finder, read_lips)
+        findings.cuts, findings.tracks, findings.stills = footage.cuts, footage.tracks, footage.stills
+        decoded = footage.end
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
-        cuts = findings.cuts if task.recipe.split == "auto" else None
-        findings.turns = listen(samples, task.start, cuts, _voice_model(task.models) if task.models else None)
+        encoder, segmenter = _voice_models(task.models) if task.models else (None, None)
+        findings.turns = find_turns(samples, task.start, findings.cuts, encoder, segmenter)
+        if read_lips:
+            findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 
@@ -81,14 +85,14 @@ def _face_models(models: Models) -> tuple[FaceDetector, FaceEncoder]:
 
 
 @lru_cache(maxsize=1)
-def _voice_model(models: Models) -> VoiceEncoder:
+def _voice_models(models: Models) -> tuple[VoiceEncoder, Segmenter | None]:
     try:
-        return VoiceEncoder(models.voice_encoder)
+        return VoiceEncoder(models.voice_encoder), Segmenter(models.segmenter) if models.segmenter else None
     except Exception as error:
-        raise BadModels(f"{models.voice_encoder} cannot be loaded: {error}") from None
+        raise BadModels(f"The voice models in {models.voice_encoder.parent} cannot be loaded: {error}") from None
 
 
 def check_models(models: Models) -> None:
     """Refuse files that are not models, before the index takes them for its own."""
     _face_models(models)
-    _voice_model(models)
+    _voice_models(models)

@@ -71,6 +71,15 @@ class Contents:
                 return found
         raise InputError(f"This collection has no file or folder {place}.")
 
+    def clips_of(self, content: str) -> range:
+        """The clips of the file with this hash, if it is there."""
+        return self._clips_by_hash.get(content, range(0))
+
+    @cached_property
+    def _clips_by_hash(self) -> dict[str, range]:
+        rows = self.files[["hash", "first", "clips"]].itertuples(index=False)
+        return {content: range(first, first + count) for content, first, count in rows}
+
     def file_id(self, clip: int) -> int:
         return int(self.files["id"].iat[self.file[clip]])
 
@@ -80,11 +89,16 @@ class Contents:
 
     @cached_property
     def tracks(self) -> NDArray[np.void]:
-        return self.by_clip("tracks", "track", TRACK).ravel()
+        return self._records("track", TRACK)
 
     @cached_property
     def turns(self) -> NDArray[np.void]:
-        return self.by_clip("turns", "turn", TURN).ravel()
+        return self._records("turn", TURN)
+
+    def _records(self, of: str, dtype: DTypeLike) -> NDArray[np.void]:
+        if self.clips_of(VECTORS):
+            return np.full(len(self.clips), np.nan, dtype)
+        return self.by_clip(f"{of}s", of, dtype).ravel()
 
     def detail(self, name: str, clip: int, number: int) -> bytes:
         query = "SELECT data FROM details WHERE file = ? AND name = ? AND number = ?"

@@ -8,10 +8,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from personsearch.indexing.records import CLIP, Findings, Track, Turn
+from personsearch import voice
+from personsearch.face import lips
+from personsearch.indexing.records import CLIP, Findings, Track
 
 NONE = -1
 SLACK = 1.0  # seconds: a clip this near to the edge of its shot reaches the edge
+SLIVER = 0.4  # seconds: a turn that reaches less far into a shot or a track is not part of it
+LIP_MARGIN = 0.2  # seconds around speech, in which the mouth opens and closes
 SHORTEST_REST = 3.0  # seconds: less of a turn than this, beyond a face, stays with that face's clip
 
 
@@ -31,8 +35,9 @@ def cut(found: Findings, split: str) -> tuple[Findings, NDArray[np.void]]:
     else:
         found = replace(found, tracks=sorted(found.tracks, key=lambda track: (track.start, track.box)))
         clips = _by_shot(found) or [Clip(found.start, found.end)]
-    rows = np.array([(clip.start, clip.end, clip.track, clip.turn, 0) for clip in sorted(clips)], CLIP)
-    rows["link"] = _links(rows)
+    rows = np.array(
+        [(clip.start, clip.end, clip.track, clip.turn, _synchrony(clip, found)) for clip in sorted(clips)], CLIP
+    )
     return found, rows
 
 
@@ -43,22 +48,30 @@ def prominence(track: Track) -> float:
 
 def _by_shot(found: Findings) -> list[Clip]:
     tracks: dict[int, dict[int, Track]] = defaultdict(dict)
-    turns: dict[int, dict[int, Turn]] = defaultdict(dict)
+    turns: dict[int, list[Clip]] = defaultdict(list)
+    edges = [found.start, *found.cuts, found.end]
     for index, track in enumerate(found.tracks):
         tracks[bisect(found.cuts, (track.start + track.end) / 2)][index] = track
     for index, turn in enumerate(found.turns):
-        turns[bisect(found.cuts, (turn.start + turn.end) / 2)][index] = turn
-    clips = []
-    for shot, (start, end) in enumerate(pairwise([found.start, *found.cuts, found.end])):
-        floor = _floor(turns[shot], start, end)
+        shots = range(bisect(found.cuts, turn.start), bisect(found.cuts, turn.end) + 1)
+        parts = [Clip(max(turn.start, edges[shot]), min(turn.end, edges[shot + 1]), turn=index) for shot in shots]
+        longest = max(part.end - part.start for part in parts)
+        for shot, part in zip(shots, parts, strict=True):
+            if part.end - part.start >= min(SLIVER, longest):
+                turns[shot].append(part)
+    clips: list[Clip] = []
+    for shot, (start, end) in enumerate(pairwise(edges)):
+        speakers: list[Clip] = []
+        for part in turns[shot]:  # one who speaks wholly within another's turn is heard in a clip without a face
+            (clips if speakers and part.end <= speakers[-1].end else speakers).append(part)
+        floor = _floor(speakers, start, end)
         faces = [clip for index, track in tracks[shot].items() for clip in _of_track(index, track, floor, start, end)]
         clips += faces + [clip for held in floor for clip in _faceless(held, faces)]
     return clips
 
 
-def _floor(turns: dict[int, Turn], start: float, end: float) -> list[Clip]:
+def _floor(held: list[Clip], start: float, end: float) -> list[Clip]:
     """When each turn has the floor: its speech, and half of each short pause beside it."""
-    held = [Clip(turn.start, turn.end, turn=index) for index, turn in turns.items()]
     for before, after in pairwise(held):
         if after.start - before.end < SHORTEST_REST:
             before.end = after.start = (before.end + after.start) / 2
@@ -73,7 +86,7 @@ def _of_track(index: int, track: Track, floor: list[Clip], shot_start: float, sh
     """The track, divided where the speaker changes."""
     start = shot_start if track.start - shot_start < SLACK else track.start
     end = shot_end if shot_end - track.end < SLACK else track.end
-    during = [held for held in floor if min(end, held.end) - max(start, held.start) > min(0.4, (end - start) / 2)]
+    during = [held for held in floor if min(end, held.end) - max(start, held.start) > min(SLIVER, (end - start) / 2)]
     edges = [start, *((before.end + after.start) / 2 for before, after in pairwise(during)), end]
     turns = [held.turn for held in during] or [NONE]
     return [Clip(first, last, index, turn) for (first, last), turn in zip(pairwise(edges), turns, strict=True)]
@@ -99,11 +112,11 @@ def _faceless(held: Clip, faces: list[Clip]) -> list[Clip]:
     return clips
 
 
-def _links(clips: NDArray[np.void]) -> NDArray[np.floating]:
-    """The trust, before any evidence, that each clip's face and voice are one person's."""
-    if len(clips) == 1:
-        return np.ones(1)
-    faces, middle = clips[clips["track"] != NONE], (clips["start"] + clips["end"]) / 2
-    begun, ended = (np.searchsorted(np.sort(faces[edge]), middle, side="right") for edge in ("start", "end"))
-    # In an edited recording, a lone face is the speaker's more often than not.
-    return np.asarray(0.6 / np.maximum(1, begun - ended))
+def _synchrony(clip: Clip, found: Findings) -> float:
+    """How well the clip's face moves with its speech. NaN where there is no telling."""
+    if NONE in (clip.track, clip.turn):
+        return np.nan
+    turn, jaw = found.turns[clip.turn], found.tracks[clip.track].jaw
+    edges = max(clip.start, turn.start - LIP_MARGIN), min(clip.end, turn.end + LIP_MARGIN)
+    times, drops = np.reshape(jaw[bisect(jaw, (edges[0],)) : bisect(jaw, (edges[1],))], (-1, 2)).T
+    return lips.synchrony(times - found.start, drops, found.loudness, voice.HOP)

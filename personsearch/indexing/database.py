@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from personsearch.errors import InputError
+from personsearch.indexing.migration import migrate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x50535831  # "PSX1"
 SCHEMA = f"""
 PRAGMA page_size = 8192;
@@ -24,7 +25,8 @@ CREATE TABLE folders (path BLOB PRIMARY KEY);
 CREATE TABLE paths (path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, hash TEXT NOT NULL);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL, split TEXT, detector TEXT, models TEXT,
-    duration REAL, frame_rate TEXT, timecode TEXT, has_video INTEGER, has_audio INTEGER, problem TEXT
+    duration REAL, frame_rate TEXT, timecode TEXT, has_video INTEGER, has_audio INTEGER, problem TEXT,
+    segmenter TEXT
 );
 CREATE TABLE arrays (
     file INTEGER REFERENCES files ON DELETE CASCADE, name TEXT, part INTEGER, rows INTEGER, data BLOB,
@@ -37,10 +39,10 @@ CREATE TABLE details (
 );
 CREATE TABLE labels (hash TEXT NOT NULL, start REAL, end REAL, person TEXT NOT NULL, session TEXT);
 CREATE INDEX labels_by_file ON labels (hash);
-CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE NOT NULL);
+CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE NOT NULL, hidden INTEGER DEFAULT 0);
 CREATE TABLE marks (
     person INTEGER REFERENCES people ON DELETE CASCADE, hash TEXT, start REAL, end REAL, moment REAL,
-    x REAL, y REAL, width REAL, height REAL, relevant INTEGER
+    x REAL, y REAL, width REAL, height REAL, relevant INTEGER, about TEXT DEFAULT 'clip'
 );
 CREATE INDEX marks_by_file ON marks (person, hash);
 CREATE TABLE queries (
@@ -61,17 +63,23 @@ class Database:
             _check_header(path)
         with _explained(path):
             # Even a reader opens the file for writing: it may have to roll back what a killed run left half done.
-            self._connection = sqlite3.connect(
-                path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
-            )
-            weakref.finalize(self, self._connection.close)
-            self._connection.executescript(
-                "PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-                + (SCHEMA if path is None else "")
-                + f"PRAGMA query_only = {int(read_only)};"
-            )
-        if self.rows("SELECT name FROM sqlite_schema WHERE type IN ('trigger', 'view')"):
-            raise InputError(f"{path} holds SQL that no index has, so it is not opened.")
+            self._connection = self._connect(path)
+            if path is None:
+                self._connection.executescript(SCHEMA)
+            if self.rows("SELECT name FROM sqlite_master WHERE type IN ('trigger', 'view')"):
+                raise InputError(f"{path} holds SQL that no index has, so it is not opened.")
+            if path and self.rows("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+                if read_only or not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+                    self._connection.backup(copy := self._connect(None))  # the file stays as it is
+                    self._connection, self.read_only = copy, True
+                migrate(self._connection)
+            self._connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
+
+    def _connect(self, path: Path | None) -> sqlite3.Connection:
+        connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, connection.close)
+        connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
+        return connection
 
     @classmethod
     def open_or_create(cls, path: Path) -> "Database":

@@ -7,8 +7,9 @@ import numpy as np
 
 from personsearch import voice
 from personsearch.face.tracks import LONGEST_GAP, pair_up
-from personsearch.indexing.records import Findings, Track, Turn, Vector, unit
-from personsearch.indexing.watching import MOST_TEMPLATES
+from personsearch.indexing.face_tracks import MOST_TEMPLATES
+from personsearch.indexing.records import Findings, Track, Turn, added, unit
+from personsearch.indexing.speaker_turns import carries_on
 from personsearch.voice.turns import LONGEST_PAUSE
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed
@@ -17,14 +18,18 @@ STRANGERS = 0.3  # correlation under which two faces in one place, with no cut b
 
 def join(pieces: Sequence[Findings], split: str) -> Findings:
     whole = Findings(pieces[0].start, pieces[-1].end)
+    whole.loudness = np.zeros(1 + round((whole.end - whole.start) / voice.HOP), np.float32)
     for piece in pieces:
         whole.cuts += piece.cuts
         whole.stills += piece.stills
+        part = whole.loudness[round((piece.start - whole.start) / voice.HOP) :][: len(piece.loudness)]
+        part[:] = piece.loudness[: len(part)]
         _add_tracks(whole, piece)
-        turns = list(piece.turns)
-        if whole.turns and turns and (split == "never" or _same_turn(whole.turns[-1], turns[0], whole.cuts)):
-            whole.turns[-1] = _joined_turn(whole.turns[-1], turns.pop(0))
-        whole.turns += turns
+        for turn in piece.turns:
+            if whole.turns and (split == "never" or (turn is piece.turns[0] and _same_turn(whole.turns[-1], turn))):
+                whole.turns[-1] = whole.turns[-1].joined(turn)
+            else:
+                whole.turns.append(turn)
     return whole
 
 
@@ -55,8 +60,10 @@ def _cut_between(end: float, start: float, cuts: list[float]) -> bool:
     return any(min(end, start) <= cut <= max(end, start) for cut in cuts)
 
 
-def _same_turn(first: Turn, second: Turn, cuts: list[float]) -> bool:
-    if second.start - first.end > LONGEST_PAUSE or _cut_between(first.end, second.start, cuts):
+def _same_turn(first: Turn, second: Turn) -> bool:
+    if first.vector is not None:
+        return carries_on(first, second, signs=1)
+    if second.start - first.end > LONGEST_PAUSE:
         return False
     return voice.same_speaker(first.mfcc[-EVIDENCE:].astype(np.float32), second.mfcc[:EVIDENCE].astype(np.float32))
 
@@ -70,15 +77,6 @@ def _joined_track(first: Track, second: Track) -> Track:
         first_box=first.first_box,
         last_box=second.last_box,
         templates=np.concatenate([better.templates, worse.templates])[:MOST_TEMPLATES],
-        vector=_sum(first.vector, second.vector),
+        jaw=first.jaw + second.jaw,
+        vector=added(first.vector, second.vector),
     )
-
-
-def _joined_turn(first: Turn, second: Turn) -> Turn:
-    quality = float(np.average([first.quality, second.quality], weights=[len(first.mfcc), len(second.mfcc)]))
-    mfcc = np.concatenate([first.mfcc, second.mfcc])
-    return Turn(first.start, second.end, quality, mfcc, _sum(first.vector, second.vector))
-
-
-def _sum(first: Vector | None, second: Vector | None) -> Vector | None:
-    return None if first is None or second is None else first + second

@@ -1,28 +1,36 @@
-"""Where the three neural models come from: a folder of the user's, or the Hugging Face hub."""
+"""Where the neural models come from: a folder of the user's, or the Hugging Face hub."""
 
 import hashlib
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.indexing.database import Database
+from personsearch.indexing.records import BIC
 from personsearch.progress import tell
 
-HUB = {
-    "face_detector.onnx": ("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"),
-    "face_encoder.onnx": ("opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx"),
+SEGMENTER = "speech_segmenter.onnx"
+HUB = {  # by the name in a user's folder: the repository, the file and the revision
+    "face_detector.onnx": ("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx", "main"),
+    "face_encoder.onnx": ("opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx", "main"),
     "voice_encoder.onnx": (
         "csukuangfj/speaker-embedding-models",
         "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
+        "0743f301363dec56491a490f6d6cbc9d67f9a3bf",
+    ),
+    SEGMENTER: (
+        "onnx-community/pyannote-segmentation-3.0",
+        "onnx/model.onnx",
+        "733a93b6473d019a773298e08cefa686894b1854",
     ),
 }
 HOW_TO_SUPPLY = (
     "To supply them, put these files from huggingface.co in one folder, under the names on the left, and pass the "
     "folder as --models, models= or PERSONSEARCH_MODELS:\n"
-    + "\n".join(f"  {name}: {repository}, {file}" for name, (repository, file) in HUB.items())
+    + "\n".join(f"  {name}: {repository}, {file}" for name, (repository, file, _) in HUB.items())
 )
 
 
@@ -36,12 +44,26 @@ class Models:
     face_detector: Path
     face_encoder: Path
     voice_encoder: Path
+    segmenter: Path | None = None  # without one, speech is found as for the paper's features
 
     @cached_property
     def hashes(self) -> str:
         """The three SHA-256 hashes. Vectors are compared only where these are equal."""
-        paths = self.face_detector, self.face_encoder, self.voice_encoder
-        return " ".join(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths)
+        return " ".join(map(_sha256, [self.face_detector, self.face_encoder, self.voice_encoder]))
+
+    @cached_property
+    def segmenter_hash(self) -> str:
+        return _sha256(self.segmenter) if self.segmenter else BIC
+
+
+def _sha256(path: Path) -> str:
+    status = path.stat()
+    return _digest(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=16)  # every query file checks the models
+def _digest(path: Path, size: int, modified: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:
@@ -53,10 +75,18 @@ def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:
 def find_models(folder: str | os.PathLike[str] | None = None, download: bool = True) -> Models:
     """The models in the named folder; without one, the hub's, which are downloaded once."""
     if named := models_folder(folder):
-        if missing := [name for name in HUB if not (named / name).is_file()]:
+        present = [name for name in HUB if (named / name).is_file()]
+        if missing := [name for name in HUB if name not in (*present, SEGMENTER)]:
             raise ModelsUnavailable(f"{named} lacks {', '.join(missing)}")
-        return Models(*(named / name for name in HUB))
-    return Models(*(_from_hub(repository, file, download) for repository, file in HUB.values()))
+        return Models(*(named / name for name in present))
+    paths = []
+    for name, source in HUB.items():
+        try:
+            paths.append(_from_hub(*source, download))
+        except ModelsUnavailable:
+            if name != SEGMENTER:
+                raise
+    return Models(*paths)
 
 
 def models_for(database: Database, folder: str | os.PathLike[str] | None, download: bool) -> Models:
@@ -65,7 +95,7 @@ def models_for(database: Database, folder: str | os.PathLike[str] | None, downlo
     return find_models(models_folder(folder) or (remembered if remembered.is_dir() else None), download)
 
 
-def _from_hub(repository: str, file: str, download: bool) -> Path:
+def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:
     folder = cache_folder() / "models"
     if (folder / file).is_file():  # once they are here, nothing is asked of any host
         return folder / file
@@ -75,8 +105,9 @@ def _from_hub(repository: str, file: str, download: bool) -> Path:
 
     tell(f"Downloading {file} from huggingface.co")
     try:
-        get_hf_file_metadata(hf_hub_url(repository, file))  # offline, the download itself would retry for half a minute
-        return Path(hf_hub_download(repository, file, local_dir=folder))
+        # Offline, the download itself would retry for half a minute. A stale token would block these public files.
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), token=False)
+        return Path(hf_hub_download(repository, file, revision=revision, local_dir=folder, token=False))
     except Exception as error:  # the hub's client raises from three unrelated families
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelsUnavailable(f"{file} could not be downloaded ({cause})") from error

@@ -11,10 +11,13 @@ Vector = NDArray[np.float32]
 Box = tuple[float, float, float, float]
 
 # One row of a file's `clips`, `tracks` and `turns` arrays. Changing these changes the index's format.
-CLIP = np.dtype([("start", "<f8"), ("end", "<f8"), ("track", "<i4"), ("turn", "<i4"), ("link", "<f4")])
-TRACK = np.dtype([("start", "<f8"), ("end", "<f8"), ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4")])
-TURN = np.dtype([("start", "<f8"), ("end", "<f8"), ("quality", "<f4")])
+CLIP = np.dtype([("start", "<f8"), ("end", "<f8"), ("track", "<i4"), ("turn", "<i4"), ("lips", "<f4")])
+TRACK = np.dtype(
+    [("start", "<f8"), ("end", "<f8"), ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4"), ("strength", "<f4")]
+)
+TURN = np.dtype([("start", "<f8"), ("end", "<f8"), ("quality", "<f4"), ("seconds", "<f4")])
 
+BIC = "bic"  # in place of a segmenter's hash
 VECTORS = "vectors"  # stands for the file and its hash, in a collection made from the user's own vectors
 
 
@@ -24,7 +27,8 @@ class Recipe:
 
     split: str = "auto"
     detector: str = ""  # the paper's face detector, if it runs
-    models: str = ""  # the hashes of the neural models, if they run
+    models: str = ""  # the hashes of the detector and the two encoders, if they run
+    segmenter: str = ""  # with them, what finds the speech: its hash, or BIC
 
     def __post_init__(self) -> None:
         if self.split not in ("auto", "never"):
@@ -34,7 +38,12 @@ class Recipe:
 
     def covers(self, other: "Recipe") -> bool:
         """Whether this analysis holds all that `other` would find."""
-        return self.split == other.split and other.detector in ("", self.detector) and other.models in ("", self.models)
+        return (
+            self.split == other.split
+            and other.detector in ("", self.detector)
+            and other.models in ("", self.models)
+            and other.segmenter in ("", self.segmenter, self.segmenter and BIC)
+        )
 
 
 @dataclass
@@ -51,17 +60,24 @@ class Track:
     templates: NDArray[np.uint8]  # of the best frames, before contrast stretching
     vector: Vector | None  # summed over frames, so that joining tracks is an addition
     poster: bytes
+    strength: float = np.nan  # the length of the encoder's raw vectors
+    jaw: list[tuple[float, float]] = field(default_factory=list)  # each frame's time, and how far the jaw dropped
 
 
 @dataclass
 class Turn:
-    """One voice, within one shot."""
+    """One voice, until it pauses or another takes over. Turns may overlap."""
 
     start: float
     end: float
     quality: float
     mfcc: NDArray[np.float16]  # of the frames that hold speech
     vector: Vector | None  # its length is the seconds of speech, for the same reason
+
+    def joined(self, later: "Turn") -> "Turn":
+        quality = float(np.average([self.quality, later.quality], weights=[len(self.mfcc), len(later.mfcc)]))
+        mfcc = np.concatenate([self.mfcc, later.mfcc])
+        return Turn(self.start, max(self.end, later.end), quality, mfcc, added(self.vector, later.vector))
 
 
 @dataclass
@@ -74,6 +90,11 @@ class Findings:
     tracks: list[Track] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     stills: list[tuple[float, bytes]] = field(default_factory=list)  # posters for clips without a face
+    loudness: Vector = field(default_factory=lambda: np.zeros(0, np.float32))  # by frame of sound, from `start`
+
+
+def added(first: Vector | None, second: Vector | None) -> Vector | None:
+    return None if first is None or second is None else first + second
 
 
 def unit(vector: Vector) -> Vector:

@@ -18,7 +18,7 @@ CURRENT = "SELECT max(id) FROM files GROUP BY hash"  # an earlier analysis stays
 
 def recipes(database: Database) -> dict[str, Recipe]:
     """How each stored file was analysed, by its hash."""
-    rows = database.rows(f"SELECT hash, split, detector, models FROM files WHERE id IN ({CURRENT})")
+    rows = database.rows(f"SELECT hash, split, detector, models, segmenter FROM files WHERE id IN ({CURRENT})")
     return {content: Recipe(*recipe) for content, *recipe in rows}
 
 
@@ -27,16 +27,7 @@ def add_file(
 ) -> None:
     """Store one file in one transaction. `facts` are the columns of `files` from `duration` on."""
     tracks, turns = found.tracks, found.turns
-    arrays: dict[str, NDArray[Any]] = {
-        "clips": clips,
-        "tracks": np.array([(t.start, t.end, t.moment, t.box, t.quality) for t in tracks], TRACK),
-        "turns": np.array([(turn.start, turn.end, turn.quality) for turn in turns], TURN),
-        "template": np.array([mean_template(track) for track in tracks], "<f2"),
-        "mfcc": np.array([mean_mfcc(turn) for turn in turns], "<f4"),
-    }
-    if recipe.models:
-        arrays["face"] = np.array([unit(track.vector) for track in tracks if track.vector is not None], "<f4")
-        arrays["voice"] = np.array([unit(turn.vector) for turn in turns if turn.vector is not None], "<f4")
+    arrays = {"clips": clips, **arrays_of(found, bool(recipe.models))}
     details = [("templates", number, track.templates.tobytes()) for number, track in enumerate(tracks)]
     details += [("poster", number, track.poster) for number, track in enumerate(tracks)]
     for number, turn in enumerate(turns):
@@ -51,10 +42,25 @@ def add_file(
         connection.executemany("INSERT INTO details VALUES (?, ?, ?, ?)", [(file, *row) for row in details])
 
 
+def arrays_of(found: Findings, modern: bool) -> dict[str, NDArray[Any]]:
+    """The records and descriptors, with a row for each track or each turn."""
+    tracks, turns = found.tracks, found.turns
+    arrays: dict[str, NDArray[Any]] = {
+        "tracks": np.array([(t.start, t.end, t.moment, t.box, t.quality, t.strength) for t in tracks], TRACK),
+        "turns": np.array([(turn.start, turn.end, turn.quality, seconds_of(turn)) for turn in turns], TURN),
+        "template": np.array([mean_template(track) for track in tracks], "<f2"),
+        "mfcc": np.array([mean_mfcc(turn) for turn in turns], "<f4"),
+    }
+    if modern:
+        arrays["face"] = np.array([unit(track.vector) for track in tracks if track.vector is not None], "<f4")
+        arrays["voice"] = np.array([unit(turn.vector) for turn in turns if turn.vector is not None], "<f4")
+    return arrays
+
+
 def add_entry(connection: sqlite3.Connection, content: str, recipe: Recipe, facts: Sequence[object]) -> int:
-    values = content, recipe.split, recipe.detector, recipe.models, *facts
+    values = content, recipe.split, recipe.detector, recipe.models, *facts, recipe.segmenter
     return int(
-        connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
     )
 
 
@@ -72,6 +78,11 @@ def mean_template(track: Track) -> NDArray[np.float32]:
     if not len(track.templates):
         return np.full((40, 30), np.nan, np.float32)
     return np.asarray(track.templates.mean(axis=0), np.float16).astype(np.float32)  # as it is stored
+
+
+def seconds_of(turn: Turn) -> float:
+    """Of speech with no other voice over it."""
+    return turn.end - turn.start if turn.vector is None else float(np.linalg.norm(turn.vector))
 
 
 def mean_mfcc(turn: Turn) -> NDArray[np.float32]:

@@ -21,6 +21,7 @@ from personsearch.errors import InputError
 Task = TypeVar("Task")
 PATIENCE = 300.0  # seconds for one task, which is a minute of a recording
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+ROOM_FOR_MODELS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}  # or loading them counts as a leak, and restarts the worker
 
 
 class WorkerLost(InputError):
@@ -60,7 +61,9 @@ class Sandbox:
             if self._closed:
                 break
             if self._process is None:
-                self._process = ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+                self._process = ProcessPoolExecutor(
+                    1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD | ROOM_FOR_MODELS
+                )
             try:
                 return self._process.submit(function, *arguments).result(PATIENCE)
             except BrokenProcessPool:

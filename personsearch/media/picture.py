@@ -35,6 +35,10 @@ class Picture(ABC):
         """The picture in grey, at the size `THUMBNAIL` whatever its shape."""
         return np.asarray(cv2.cvtColor(self.resized(*THUMBNAIL), cv2.COLOR_RGB2GRAY))
 
+    def grey(self) -> Pixels:
+        """The upright picture in grey, at whatever size and contrast is cheapest."""
+        return np.asarray(cv2.cvtColor(Frame(0, self).image(), cv2.COLOR_RGB2GRAY))
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -99,14 +103,21 @@ class VideoPicture(Picture):
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
         return self.display.upright(_tone_map(pixels, frame.color_trc) if hdr else pixels)
 
-    def thumbnail(self) -> Pixels:
-        frame = self.frame
+    def _luma(self) -> Pixels | None:
+        frame, plane = self.frame, self.frame.planes[0]
         if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
-            return super().thumbnail()
-        plane, (width, height) = frame.planes[0], self.display.stored(*THUMBNAIL)
+            return None
         # On Python 3.11 the stubs omit the buffer protocol.
-        stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload, unused-ignore]
-        luma = stored.reshape(frame.height, plane.line_size)[:, : frame.width]
+        stored: Pixels = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload, unused-ignore]
+        return stored.reshape(frame.height, plane.line_size)[:, : frame.width]
+
+    def grey(self) -> Pixels:
+        return super().grey() if (luma := self._luma()) is None else self.display.upright(luma)
+
+    def thumbnail(self) -> Pixels:
+        if (luma := self._luma()) is None:
+            return super().thumbnail()
+        frame, (width, height) = self.frame, self.display.stored(*THUMBNAIL)
         samples = cv2.resize(luma, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)  # reads few pixels
         grey = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
         if frame.color_range != ColorRange.JPEG:

@@ -1,7 +1,8 @@
 """The papers' features: stored templates and MFCC means become vectors, for any settings and without decoding."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class PaperFeatures:
     (240, 10)
     """
 
-    def __init__(self, templates: Floats, mfcc: Floats) -> None:
-        self.templates, self.mfcc = templates, mfcc
+    def __init__(self, templates: Floats, mfcc: Floats, kept: Path | None = None) -> None:
+        self.templates, self.mfcc, self._kept = templates, mfcc, kept
         self._projection = lru_cache(maxsize=4)(self._project)
         self._space = lru_cache(maxsize=4)(self._make_space)
 
@@ -59,7 +60,11 @@ class PaperFeatures:
         ids = np.flatnonzero(~np.isnan(self.templates[:, 0, 0]))
         if len(ids) == 0:
             return None
-        fit = eigenfaces.fit_once if block == DEFAULTS.block else eigenfaces.fit
+        fit = (
+            partial(eigenfaces.fit_once, folder=self._kept)
+            if self._kept and block == DEFAULTS.block
+            else eigenfaces.fit
+        )
         model = fit(_stretched(self.templates[ids[:: -(-len(ids) // FITTED_FACES)]], block))
         count = len(model.components)
         coordinates = np.full((len(self.templates), count), np.nan, np.float32)

@@ -27,13 +27,12 @@ AdaptiveFusion = Callable[
 class Vectors:
     """One modality of a collection: a row per clip, NaN where the clip lacks it. float32 input is never copied."""
 
-    def __init__(self, values: ArrayLike, quality: ArrayLike | None = None) -> None:
+    def __init__(self, values: ArrayLike) -> None:
         with np.errstate(over="ignore"):  # what float32 cannot hold becomes infinity, which `check` names
             self.values: Floats = np.asarray(values, dtype=np.float32).view()
         if self.values.ndim != 2 or self.values.shape[1] == 0:
             raise InputError(f"Vectors must be a matrix with one row per clip, not of shape {self.values.shape}.")
         self.values.flags.writeable = False  # users' own learners are handed this array
-        self.quality = _shares(quality, len(self.values), "quality")
         self.kept_kernel: tuple[object, Floats] | None = None
 
     def __len__(self) -> int:
@@ -108,20 +107,11 @@ class Vectors:
                 )
 
 
-def _shares(values: ArrayLike | None, count: int, name: str) -> Floats:
-    if values is None:
-        return np.ones(count, np.float32)
-    shares = np.asarray(values, dtype=np.float32)
-    if shares.shape != (count,):
-        raise InputError(f"{name} needs one value for each of the {count} clips, not shape {shares.shape}.")
-    return np.asarray(np.nan_to_num(shares).clip(0, 1))
-
-
 class Space:
     """A collection as retrieval sees it: for each named modality a matrix with a row per clip, and no labels or names.
 
     A row of NaN is a clip that lacks the modality. Any further keyword is another modality. `kind` is one of KINDS, and
-    chooses the default fusion. `link` is the trust, from 0 to 1, that a clip's face and voice belong to one person.
+    chooses the default fusion.
 
     >>> from personsearch.retrieval import Space
     >>> space = Space(face=np.eye(3), clothing=np.ones((3, 8)))
@@ -134,13 +124,10 @@ class Space:
         face: ArrayLike | None = None,
         voice: ArrayLike | None = None,
         kind: str = "custom",
-        face_quality: ArrayLike | None = None,
-        voice_quality: ArrayLike | None = None,
-        link: ArrayLike | None = None,
         **others: ArrayLike | None,
     ) -> None:
-        given, qualities = {"face": face, "voice": voice, **others}, {"face": face_quality, "voice": voice_quality}
-        self.modalities = {name: Vectors(rows, qualities.get(name)) for name, rows in given.items() if rows is not None}
+        given = {"face": face, "voice": voice, **others}
+        self.modalities = {name: Vectors(rows) for name, rows in given.items() if rows is not None}
         counts = {name: len(vectors) for name, vectors in self.modalities.items()}
         if not counts:
             raise InputError("Give face vectors, voice vectors or both, or those of another modality.")
@@ -155,7 +142,6 @@ class Space:
             for name, vectors in self.modalities.items():
                 vectors.check(name)
         self.kind = kind
-        self.link = _shares(link, max(counts.values()), "link")
         self.adaptive: AdaptiveFusion | None = None  # set by whoever knows more of the clips than their vectors
         self._derived: dict[str, tuple[object, Any]] = {}
 
@@ -167,7 +153,7 @@ class Space:
         return cls(**matrices, kind=kind)
 
     def __len__(self) -> int:
-        return len(self.link)
+        return len(next(iter(self.modalities.values())))
 
     @property
     def face(self) -> Floats | None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import kaldi_native_fbank as kaldi
 import numpy as np
-import onnxruntime
 
 from personsearch.errors import InputError
+from personsearch.networks import Network
 from personsearch.voice.cepstrum import HOP, RATE, STEP, Floats
 from personsearch.voice.speech import Mask, widen
 
@@ -21,16 +21,12 @@ class VoiceEncoder:
     """An ONNX speaker network that takes Kaldi filter banks, run on one thread."""
 
     def __init__(self, model_path: str | Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(model_path), options, providers=["CPUExecutionProvider"])
-        self._input = self._session.get_inputs()[0].name
+        self._network = Network(Path(model_path))
 
     def embed(self, samples: Floats, speech: Mask) -> Floats:
         """The raw vector of the voice in `samples`, whose frames of speech `speech` marks."""
         banks = filter_banks(excerpt(samples, speech))
-        (vectors,) = self._session.run(None, {self._input: (banks - banks.mean(axis=0))[None]})
-        return np.asarray(vectors[0], np.float32)
+        return np.asarray(self._network((banks - banks.mean(axis=0))[None])[0])
 
 
 def excerpt(samples: Floats, speech: Mask) -> Floats:

@@ -110,15 +110,14 @@ def test_eigenfaces_agree_with_scikit_learn_whatever_the_order_of_faces(count):
     np.testing.assert_allclose(eigenfaces.fit(faces[::-1]).components, model.components, atol=1e-4)
 
 
-def test_kept_eigenfaces_are_those_that_were_fitted_and_do_not_pile_up(tmp_path, monkeypatch):
-    monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path))
+def test_kept_eigenfaces_are_those_that_were_fitted_and_do_not_pile_up(tmp_path):
     for faces in np.random.default_rng(0).random((eigenfaces.KEPT_FITS + 2, 5, 8), np.float32):
-        np.testing.assert_equal(vars(eigenfaces.fit_once(faces)), vars(eigenfaces.fit_once(faces)))
+        np.testing.assert_equal(vars(eigenfaces.fit_once(faces, tmp_path)), vars(eigenfaces.fit_once(faces, tmp_path)))
     files = list(tmp_path.rglob("*.npy"))
     assert len(files) == eigenfaces.KEPT_FITS
     for file in files:
         file.write_bytes(file.read_bytes()[:150])
-    np.testing.assert_equal(vars(eigenfaces.fit_once(faces)), vars(eigenfaces.fit(faces)))
+    np.testing.assert_equal(vars(eigenfaces.fit_once(faces, tmp_path)), vars(eigenfaces.fit(faces)))
 
 
 def test_identical_faces_have_no_eigenface_and_none_are_refused():

@@ -22,10 +22,10 @@ def videos(shared, tmp_path):
 
 
 class Hub(BaseHTTPRequestHandler):
-    """Answers for the three models as the Hugging Face hub does."""
+    """Answers for the four models as the Hugging Face hub does."""
 
     def do_HEAD(self):
-        names = {f"/{repository}/resolve/main/{file}": name for name, (repository, file) in HUB.items()}
+        names = {f"/{repository}/resolve/{at}/{file}": name for name, (repository, file, at) in HUB.items()}
         self.server.asked.append(self.path)
         if self.path not in names:
             self.send_error(404)
@@ -55,7 +55,7 @@ def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(sh
         (path,) = home.rglob("*.psx")
         second = start("search", path, videos / "1.mp4", "--top", 1, env=env).communicate(timeout=120)
         hub.shutdown()
-    assert ",modern,3,3" in first[0] and "Downloading" in first[1] and len(asked) == 3
+    assert ",modern,3,3" in first[0] and "Downloading" in first[1] and len(asked) == len(HUB)
     assert "1.mp4" in second[0] and not hub.asked
     assert not list(home.rglob(".onnxruntime"))  # where its telemetry keeps a device id
 

@@ -46,7 +46,7 @@ class LearnerMaps(Panel):
 
     @property
     def marks(self) -> dict[int, bool]:
-        played = {clip: mark for round_ in self._rounds[: self.round.value] for clip, mark in round_.changes.items()}
+        played = {clip: clip in step.relevant for step in self._rounds[: self.round.value] for clip in step.changes}
         return {clip: mark for clip, mark in (played | self._clicked).items() if mark is not None}
 
     def _start(self) -> None:

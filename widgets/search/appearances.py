@@ -12,7 +12,6 @@ from personsearch.figures.recordings import clock
 from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible
 from ..common.plot import Plot
-from .feedback import split
 
 MOST_RECORDINGS = 200
 
@@ -60,7 +59,8 @@ class AppearancesView(Panel):
         if found.empty:
             self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
             self._advice.value = (
-                "No clip is close enough. Lower the least score to see doubtful ones, or add an example."
+                "No clip is close enough. Lower the least score to see doubtful ones, or add an example. "
+                + found.attrs["note"]
             )
             return
         self.summary.value = _summary(found)
@@ -70,18 +70,20 @@ class AppearancesView(Panel):
             else ""
         )
         self._advice.value = (
-            f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut}"
+            f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut} "
+            + found.attrs["note"]
         )
 
     def _play(self, place: int) -> None:
-        clip, start, end = (self.drawn[name].tolist()[place] for name in ("clip", "start", "end"))
+        self._playing = self.drawn.to_dict("records")[place]
+        clip, start, end = (self._playing[name] for name in ("clip", "start", "end"))
         self.player.play(clip, start, end)
-        self._playing = clip
         set_visible(self._stage, True)
         set_visible(self._judging, clip not in self.search.queries)
 
     def _judge(self, relevant: bool) -> None:
-        self.search.mark(*split({self._playing: relevant}))
+        file, start, end, seen, heard = (self._playing[name] for name in ("file", "start", "end", "seen", "heard"))
+        self.search.mark_stretch(file, start, end, relevant, "both" if seen and heard else "face" if seen else "voice")
         self.show(self._folder, self._file)
         self._on_round()
 

@@ -36,7 +36,6 @@ class FeedbackView(Panel):
         super().__init__()
         self.search, self._on_round = search, on_round
         self._filter: tuple[str | None, str | None] = (None, None)
-        self._stored_before: dict[int, bool | None] = {}  # what the index held where waiting marks were saved
         self.grid = ClipGrid(search.collection, markable=True, label="Results", empty="No unmarked clip is left here.")
         self.grid.on_submit(self.refine)
         self.grid.observe(self.guard(lambda _: self.save_pending()), "marks")
@@ -66,30 +65,19 @@ class FeedbackView(Panel):
         """Make a round of the waiting marks."""
         if not self.grid.marks:
             raise InputError("Mark at least one clip with ✓ or ✕ first: the marks are what the search learns from.")
-        waiting, self.grid.marks = self.grid.marks, {}
-        try:
-            self.search.mark(*split(waiting))
-        except Exception:
-            self.grid.marks = waiting
-            raise
+        self.search.mark()
         self.show(*self._filter)
         self._on_round()
 
     def drop_settled(self) -> None:
         """A verdict given elsewhere, as under Appearances, replaces the mark that was waiting for that clip."""
-        if settled := self.grid.marks.keys() & self.search.marks.keys():
-            self._stored_before = {clip: was for clip, was in self._stored_before.items() if clip not in settled}
-            self.grid.marks = {clip: mark for clip, mark in self.grid.marks.items() if clip not in settled}
+        self.grid.marks = self.search.waiting
 
     def save_pending(self) -> None:
-        """For a named person, keep even the waiting marks in the index, so that closing the page loses nothing."""
-        marks, collection, name = self.grid.marks, self.search.collection, self.search.name
-        self.undo.disabled = not (self.search.rounds or marks)
-        if name is None or collection.read_only:
-            return
-        withdrawn = {clip: self._stored_before.pop(clip) for clip in self._stored_before.keys() - marks.keys()}
-        before = collection.people.mark(collection.people.find(name), withdrawn | marks)
-        self._stored_before = {clip: before[clip] for clip in marks} | self._stored_before
+        """Hand the waiting marks to the search, which counts them and, for a named person, keeps them in the index."""
+        if self.grid.marks != self.search.waiting:
+            self.search.hold(self.grid.marks)
+        self.undo.disabled = not (self.search.rounds or self.grid.marks)
 
     def _advice(self) -> str:
         search, rounds = self.search, len(self.search.rounds)

@@ -73,7 +73,8 @@ class Links:
         if search.name and not self.collection.read_only:  # following a link never writes to the index
             return search, {}
         for step in fields.get("round", []):
-            search.mark(*groups(step))
+            relevant, irrelevant, unmarked = groups(step)
+            search.mark(relevant, irrelevant, unmarked)
         relevant, irrelevant, _ = groups(single.get("pending", ""))
         return search, dict.fromkeys(relevant, True) | dict.fromkeys(irrelevant, False)
 

@@ -1,7 +1,7 @@
 """One look at one frame: its faces, each with its template, vector and portrait."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from personsearch import media
 from personsearch.face import components, whole
 from personsearch.face.detection import Face
-from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, find_pupils, quality
+from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, find_pupils, in_picture, quality
 from personsearch.face.template import align
 from personsearch.face.tracks import pair_up
 from personsearch.indexing.records import Box, Vector, unit
@@ -24,7 +24,7 @@ FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
 
 
 @dataclass
-class Sighting:
+class Detection:
     time: float
     face: Face
     box: Box
@@ -33,16 +33,18 @@ class Sighting:
     template: Image | None
     vector: Vector | None
     portrait: Image
+    strength: float
+    jaw: list[tuple[float, float]] = field(default_factory=list)  # until the next look
 
     def poster(self) -> bytes:
         method = cv2.INTER_AREA if len(self.portrait) > 2 * POSTER else cv2.INTER_LINEAR
         return media.jpeg(np.asarray(cv2.resize(self.portrait, (POSTER, POSTER), interpolation=method), np.uint8))
 
 
-Chain = list[Sighting]
+Chain = list[Detection]
 
 
-class Eyes:
+class FaceFinder:
     """The detectors and the encoder of one recipe. The neural detector leads where there is one."""
 
     def __init__(self, detector: str, neural: tuple[FaceDetector, FaceEncoder] | None, still: bool) -> None:
@@ -50,7 +52,7 @@ class Eyes:
         self._side = PHOTO_SIDE if still and neural else VIDEO_SIDE
         self._searched = -np.inf
 
-    def look(self, frame: media.Frame, chains: list[Chain], new_scene: bool) -> list[tuple[Sighting, Chain | None]]:
+    def find(self, frame: media.Frame, chains: list[Chain], new_scene: bool) -> list[tuple[Detection, Chain | None]]:
         """The frame's faces, each with the chain that it continues."""
         image = frame.image(self._side)
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
@@ -63,23 +65,28 @@ class Eyes:
         size = np.tile(image.shape[1::-1], 2)
         boxes = [np.divide(face.box, size) for face in faces]
         pairs = pair_up([chain[-1].box for chain in chains], boxes)
-        sightings = []
+        detections = []
         for index, (face, box) in enumerate(zip(faces, boxes, strict=True)):
             chain = chains[pairs[index]] if index in pairs else None
             aligned_on = self._pupils(grey, face)
             template = None if aligned_on is None else align(grey, aligned_on.pupils)
             closer = frame.image(CLOSER_SIDE) if face.box[2] < 56 and max(image.shape) == self._side else image
             zoom = closer.shape[1] / image.shape[1]
-            vector, grade = None, face.confidence
+            vector, grade, strength = None, face.confidence, np.nan
             if self._neural and face.landmarks is not None:
                 crop = align_crop(closer, face.landmarks * zoom)
-                grade = quality(crop, face.confidence)
+                grade = quality(crop, face.confidence, in_picture(closer, face.landmarks * zoom))
                 if new_scene or _wants_vector(chain or [], frame.time):
-                    vector = unit(self._neural[1].embed(crop))
+                    raw = self._neural[1].embed(
+                        align_crop(closer, self._neural[0].refine(closer, face.landmarks * zoom))
+                    )
+                    vector, strength = unit(raw), float(np.linalg.norm(raw))
             portrait = _portrait(closer, np.multiply(face.box, zoom))
-            sighting = Sighting(frame.time, face, tuple(box.tolist()), grade, aligned_on, template, vector, portrait)
-            sightings.append((sighting, chain))
-        return sightings
+            detection = Detection(
+                frame.time, face, tuple(box.tolist()), grade, aligned_on, template, vector, portrait, strength
+            )
+            detections.append((detection, chain))
+        return detections
 
     def _detect(self, image: Image, grey: Image, near: Sequence[Face]) -> list[Face]:
         if self._neural:
@@ -99,7 +106,7 @@ class Eyes:
 
 def _wants_vector(chain: Chain, time: float) -> bool:
     """Neighbouring frames say the same, so a face is encoded once a second at first, and then less often."""
-    encoded = [sighting.time for sighting in chain if sighting.vector is not None]
+    encoded = [detection.time for detection in chain if detection.vector is not None]
     return not encoded or time - encoded[-1] >= (0.99 if len(encoded) < 3 else 1.99)
 
 

@@ -1,0 +1,94 @@
+"""From a cosine to evidence: the log-likelihood ratio of one person against two, each a Gaussian."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from personsearch.identity.profiles import Profiles
+from personsearch.retrieval.arrays import Floats, Ids
+
+PERSONAL = 0.8  # the share of a cosine's variance that belongs to the people, and so does not average out
+SPOILED = 0.5  # how alike two wholly unreliable faces or voices are, whoever they belong to
+HEAVY_TAILS = 1.3  # strangers who share a room are far more alike to plain features than a Gaussian allows
+SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How the cosines of one encoder fall. All but the first are shares of the way from `strangers` to 1."""
+
+    strangers: float  # the mean between two people
+    deviation: float  # its standard deviation
+    gap: float  # how far above it the mean within one person lies
+    spread: float  # how much more one person varies, as a share of the gap
+
+    def evidence(self, one: Profiles, other: Profiles, paired: bool = False) -> Floats:
+        """For each row of `one` with each of `other`, or with the same row if `paired`. 0 where either is missing."""
+        cosine = np.vecdot(one.mean, other.mean) if paired else one.mean @ other.mean.T
+        product = np.multiply if paired else np.multiply.outer
+        gap = product(self.gap * one.reliability, other.reliability)
+        excess = (cosine - self.strangers) / (1 - self.strangers)
+        excess = np.fmax(excess - product(SPOILED * (1 - one.reliability), 1 - other.reliability), 0) * (gap > 0)
+        two = product(self.deviation**2 * _noise(one), _noise(other))
+        same = two + (self.spread * gap) ** 2
+        return np.asarray((excess**2 / two - (excess - gap) ** 2 / same - np.log(same / two)) / 2)
+
+    def distinctness(self, profiles: Profiles) -> Floats:
+        """The evidence that each row can expect from its like. Where that is little, it is nobody in particular."""
+        return np.asarray((self.gap * profiles.reliability**2 / self.deviation / _noise(profiles)) ** 2 / 2)
+
+    def among(self, cosines: Floats) -> "Calibration":
+        """Given these cosines of strangers, who are more alike than usual with one camera or one language."""
+        median = float(np.median(cosines)) if len(cosines) else self.strangers
+        return replace(self, strangers=_towards(self.strangers, max(median, self.strangers), len(cosines) ** 0.5))
+
+    def moved(self, units: Profiles, group: Ids) -> "Calibration":
+        """By a collection's groups: only towards a stricter standard, and only as far as their number warrants."""
+        people = units.pooled(group, int(group.max(initial=-1)) + 1)
+        some = people.mean[np.argsort(-people.weight, kind="stable")[: min(SAMPLE, np.count_nonzero(people.weight))]]
+        moved = self.among((some @ some.T)[np.triu_indices(len(some), 1)])
+        members = units[group >= 0]
+        others = people[group[group >= 0]].without(members)
+        expected = members.reliability * others.reliability
+        excess = (np.vecdot(members.mean, others.mean) - moved.strangers) / (1 - moved.strangers)
+        if (gap := float(excess @ expected / (expected @ expected + 1e-9))) <= 0:
+            return moved
+        spread = float(np.sqrt((excess - gap * expected) ** 2 @ expected / (expected**3).sum())) / gap
+        count = int(np.count_nonzero(people.weight > 1))
+        gap, spread = (
+            _towards(self.gap, max(gap, self.gap), count),
+            _towards(self.spread, min(spread, self.spread), count),
+        )
+        return replace(moved, gap=gap, spread=spread)
+
+
+ENCODERS = {"face": Calibration(0.08, 0.11, 0.5, 0.2), "voice": Calibration(0.34, 0.11, 0.6, 0.25)}  # SFace, CAM++
+
+
+def estimated(units: Profiles, number: Ids) -> Calibration:
+    """For features of which nothing is known: most pairs are strangers, and one person is nearly as alike as nearest
+    neighbours are. `number` tells the rows that are one track or turn. A few get a deviation that no cosine can beat.
+    """
+    rows = np.unique(number, return_index=True)[1]
+    rows = rows[number[rows] >= 0]
+    if len(rows) < 2:
+        return Calibration(0, 1, 0, 0)
+    some = units.mean[rows[:: -(-len(rows) // SAMPLE)]]
+    low, high = np.quantile((some @ some.T)[np.triu_indices(len(some), 1)], [0.16, 0.5]).tolist()
+    strangers = min(high, 0.5)
+    parts = [some @ units.mean[part].T for part in np.array_split(rows, -(-len(rows) // 2**16))]
+    two_best = np.hstack([np.partition(part, -2, axis=1)[:, -2:] for part in parts])  # the best is itself
+    nearest = float(np.median(np.sort(two_best, axis=1)[:, -2]))
+    deviation = _towards(1, HEAVY_TAILS * (high - low) / (1 - strangers), len(rows) ** 2 / 20)
+    return Calibration(strangers, max(deviation, 0.02), 0.9 * max(0, nearest - strangers) / (1 - strangers), 0.2)
+
+
+def _towards(known: float, measured: float, count: float) -> float:
+    """What is known counts as much as two observations."""
+    return float(known + (measured - known) * count / (count + 2))
+
+
+def _noise(profiles: Profiles) -> Floats:
+    lasting = PERSONAL * profiles.reliability**2
+    passing = (1 - lasting) * profiles.reliability / np.maximum(profiles.weight, 1e-9)
+    return np.asarray(np.maximum(lasting + passing, 0.1))

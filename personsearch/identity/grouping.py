@@ -1,0 +1,156 @@
+"""Tracks and turns, grouped into people over the whole collection."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from personsearch.identity.calibration import Calibration
+from personsearch.identity.neighbours import cells, nearest
+from personsearch.identity.observations import Observations
+from personsearch.identity.parameters import Parameters
+from personsearch.identity.profiles import Profiles
+from personsearch.identity.speakers import speaking_odds, ties
+from personsearch.retrieval.arrays import Floats, Ids
+
+NOBODY = -1
+OTHER = {"face": "voice", "voice": "face"}
+PASSES, MERGES = 2, 6  # rounds of merging, after which the stragglers are assigned
+RECOGNISABLE = 3.0  # nats that a track or turn must be able to expect from its like, to found a group
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The people of a collection. Every dict has an entry for the face, the voice or both."""
+
+    calibrations: dict[str, Calibration]
+    profiles: dict[str, Profiles]  # a row for each person
+    person: dict[str, Ids]  # by clip: whose its face, or its voice, most likely is
+    certainty: dict[str, Floats]  # by clip: the probability of that
+    luck: float  # the evidence that some stranger among them reaches by chance
+
+    @property
+    def size(self) -> Floats:
+        """By person, the tracks and turns that they have, counted by their reliability."""
+        return np.asarray(sum(profiles.weight for profiles in self.profiles.values()) if self.profiles else [])
+
+    def known(self, name: str) -> Ids:
+        """By clip, whose the face or the voice is, if that is more likely than not."""
+        return np.where(self.certainty[name] >= 0.5, self.person[name], NOBODY)
+
+
+def find_cast(seen: Observations, parameters: Parameters) -> Cast:
+    """Link faces and voices strictly, each on their own; then merge on all evidence, and judge each one again."""
+    grouping = _Grouping(seen, parameters)
+    for _ in range(PASSES):
+        for _ in range(MERGES):
+            if not grouping.merge():
+                break
+        person, certainty = grouping.assign()
+    return Cast(grouping.calibrations, grouping.profiles, person, certainty, grouping.luck)
+
+
+class _Grouping:
+    """The tracks and turns (`units`), each in a `group` or in none. `row` is each clip's unit."""
+
+    def __init__(self, seen: Observations, parameters: Parameters) -> None:
+        self.seen, self.parameters = seen, parameters
+        self.units, self.row, self.calibrations = dict[str, Profiles](), dict[str, Ids](), dict[str, Calibration]()
+        group, count = {}, 0
+        for name, numbers in seen.unit.items():
+            _, first, self.row[name] = np.unique(numbers, return_index=True, return_inverse=True)
+            units = self.units[name] = seen.profiles[name][first]
+            known = seen.calibrations[name]
+            self.calibrations[name] = known.moved(units, _link(units, known, parameters))
+            linked = _link(units, self.calibrations[name], parameters)
+            group[name], count = np.where(linked < 0, NOBODY, linked + count), count + int(linked.max()) + 1
+        self._regroup(group)
+
+    def _regroup(self, group: dict[str, Ids]) -> None:
+        used = np.unique(np.concatenate([[NOBODY], *group.values()]))
+        self.group, self.count = {name: np.searchsorted(used, of) - 1 for name, of in group.items()}, len(used) - 1
+        self.profiles = {name: units.pooled(self.group[name], self.count) for name, units in self.units.items()}
+        self.size = sum((profiles.weight for profiles in self.profiles.values()), np.zeros(self.count))
+        self.has_face = self.profiles["face"].weight > 0 if "face" in group else np.zeros(self.count, bool)
+        share = self.size / self.size.sum()
+        self.luck = math.log(self.parameters.caution + math.exp(-share @ np.log(share)))  # walk-ons count for little
+
+    def _of_clips(self, name: str) -> Ids:
+        return self.group[name][self.row[name]] if name in self.group else np.full(len(self.seen), NOBODY)
+
+    def merge(self) -> bool:
+        """Join the groups that are each other's best match, with faces, voices and who speaks added up."""
+        tied, tie = np.empty((2, 0), np.intp), np.empty(0)
+        if len(self.units) > 1:
+            tied, tie = ties(self.seen, self._of_clips("face"), self._of_clips("voice"), self.count, self.parameters)
+        pairs = np.sort(np.hstack([tied, *(nearest(each, each) for each in self.profiles.values())]), axis=0)
+        (one, other), place = np.unique(pairs, axis=1, return_inverse=True)
+        score = np.full(len(one), -self.luck)
+        np.maximum.at(score, place[: len(tie)], np.where(self.has_face[tied[1]], -np.inf, tie))
+        for name, profiles in self.profiles.items():
+            score[:] += self.calibrations[name].evidence(profiles[one], profiles[other], paired=True)
+        score[one == other] = 0
+        order = np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)]
+        _, first = np.unique(np.column_stack([one[order], other[order]]), return_index=True)
+        mutual = order[np.bincount(first // 2, minlength=len(order)) == 2]
+        kept = np.append(np.arange(self.count), NOBODY)
+        kept[other[mutual]] = one[mutual]
+        self._regroup({name: kept[group] for name, group in self.group.items()})
+        return bool(len(mutual))
+
+    def assign(self) -> tuple[dict[str, Ids], dict[str, Floats]]:
+        """Move each track and turn to its likeliest person. Returns that person, and the probability, by clip."""
+        distinct = sum(self.calibrations[name].distinctness(profiles) for name, profiles in self.profiles.items())
+        # An encoder vouches for a single face. With other features, a person takes several clips that agree.
+        least = self.luck + (0 if self.seen.neural else 3 * self.parameters.strictness / self.size)
+        kept = np.append(np.where(distinct > least, np.arange(self.count), NOBODY), NOBODY)
+        self._regroup({name: kept[group] for name, group in self.group.items()})
+        found = {name: self._likeliest(name) for name in self.units}
+        group = {name: np.where(how_sure >= 0.5, who, NOBODY) for name, (who, how_sure) in found.items()}
+        number = np.full(self.count + 1, NOBODY)
+        self._regroup(group)
+        for name, units in self.units.items():
+            number[group[name]] = self.group[name]
+            self.calibrations[name] = self.seen.calibrations[name].moved(units, self.group[name])
+        person = {name: number[who][self.row[name]] for name, (who, _) in found.items()}
+        return person, {name: how_sure[self.row[name]] * (person[name] >= 0) for name, (_, how_sure) in found.items()}
+
+    def _likeliest(self, name: str) -> tuple[Ids, Floats]:
+        """Each unit is judged against the others of a person, and by who else is in its clips."""
+        units, group, partner = self.units[name], self.group[name], self._of_clips(OTHER[name])
+        beside, member = (partner != NOBODY) & (self.seen.unit[name] >= 0), np.flatnonzero(group != NOBODY)
+        candidates = (
+            [self.row[name][beside], partner[beside]],
+            nearest(units, self.profiles[name]),
+            [member, group[member]],
+        )
+        (unit, person), place = np.unique(np.hstack(candidates), axis=1, return_inverse=True)
+        odds = np.bincount(place[: beside.sum()], speaking_odds(self.seen, self.parameters)[beside], len(unit))
+        own = group[unit] == person
+        others = self.profiles[name][person].without(Profiles.of(units.mean[unit], units.weight[unit] * own))
+        evidence = self.calibrations[name].evidence(units[unit], others, paired=True).astype(float).clip(max=500)
+        # Whoever appears most is the likeliest, but that alone must not give them every back of a head.
+        prior = (self.size[person] - own).clip(1) ** (units.weight[unit] * self.seen.neural) / math.exp(
+            self.luck
+        ) + odds
+        weight = np.exp(evidence) * prior * (own | (others.weight > 0) | (group[unit] == NOBODY))
+        # Against them stands someone new, with weight 1. The unit that is all there is of a person is that someone.
+        founder = own & (others.weight == 0) & ((name == "face") | ~self.has_face[person])
+        probability = np.where(founder, 1, weight) / (1 + np.bincount(unit, weight * ~founder, len(units))[unit])
+        who, how_sure, order = np.full(len(units), NOBODY), np.zeros(len(units)), np.argsort(probability, kind="stable")
+        who[unit[order]], how_sure[unit[order]] = person[order], probability[order]
+        return who, how_sure
+
+
+def _link(units: Profiles, calibration: Calibration, parameters: Parameters) -> Ids:
+    """Average linkage of one modality, so strict that no group holds two people. What is too poor founds no group."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    group, least = np.full(len(units), NOBODY), math.log(parameters.caution) + parameters.strictness
+    founders = np.flatnonzero(calibration.distinctness(units) > RECOGNISABLE)
+    for rows in (founders[cell] for cell in cells(units.mean[founders])):
+        evidence = calibration.evidence(units[rows], units[rows])[np.triu_indices(len(rows), 1)]
+        top = evidence.max(initial=least)
+        found = fcluster(linkage(top - evidence, "average"), top - least, "distance") if len(rows) > 1 else 1
+        group[rows] = group.max() + found
+    return group

@@ -1,0 +1,116 @@
+"""Who is seen and heard in real recordings, with the real models."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import personsearch as ps
+from personsearch import media
+
+measures = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "real_footage.py"))
+
+
+@pytest.fixture
+def index(real):
+    return lambda name: real(name, "modern")
+
+
+def test_the_programme_meets_its_targets_and_shows_no_stranger(index):
+    scores = measures["programme"](index).loc[["clip", "face alone"]]
+    assert (scores["seen"] >= 0.95).all() and (scores["heard"] >= 0.9).all()
+    for clip in range(0, 240, 10):
+        assert index("programme").search(index("rooms").descriptors.of_clip(clip, b"")).appearances().empty
+
+
+def test_meetings_are_diarised(index):
+    assert measures["meetings"](index)["error"] <= 0.33
+
+
+def test_the_ranking_meets_its_targets_and_is_never_under_the_sum(index):
+    table = measures["ranking"](index, draws=1)
+    assert (table["adaptive"] >= table["sum"] - 0.01).all()
+    assert (table["adaptive"].xs("all", level=1) >= [0.997, 0.997, 0.95]).all()
+
+
+@pytest.mark.parametrize("name", ["rooms", "javanese"])
+def test_the_gallery_is_the_people(index, name):
+    person, groups = index(name).clips["person"], index(name).gallery()["clips"]
+    assert all(person[clips].nunique() == 1 for clips in groups) and len(groups) == person.nunique()
+
+
+def test_a_person_who_was_left_out_is_not_found(index):
+    figures = measures["summary"](measures["trials"](index("javanese")))
+    assert figures["absent but found"] == 0 and figures["precision"] == figures["recall"] == 1
+
+
+def test_the_papers_features_claim_little(cast):
+    figures = measures["summary"](measures["trials"](cast))
+    assert figures["precision"] >= 0.9 and figures["found in two files"] == 0
+    assert "seldom be sure" in cast.search(0).appearances().attrs["note"]
+    assert len(cast.gallery()) <= 1.5 * cast.clips["person"].nunique()
+
+
+def test_a_photo_finds_what_a_person_says_in_a_fixed_shot_of_three(shared, tmp_path):
+    data = shared / "data"
+    collection = ps.index(data / "panels" / "files" / "1.mp4", tmp_path / "panel.psx", models=shared / "models")
+    moments = np.arange(0.5, 48)
+
+    def covered(table):
+        return ((table[["start"]].to_numpy() < moments) & (moments < table[["end"]].to_numpy())).any(axis=0)
+
+    for person, truth in pd.read_csv(data / "panels" / "heard.csv").query("file == '1.mp4'").groupby("person"):
+        found = collection.search(data / "interviews" / "queries" / f"{person}.jpg").appearances()
+        assert (covered(found[found["heard"]]) == covered(truth)).mean() >= 0.9 and covered(found[found["seen"]]).all()
+
+
+def test_a_query_video_gives_the_voice_to_the_face_that_speaks(index, shared):
+    collection, data = index("programme"), shared / "data"
+    files = pd.read_csv(data / "programme" / "queries.csv").set_index("person")["file"]
+    shots = pd.read_csv(data / "programme" / "truth.csv").query("shot == 'two-shot'")
+    outcomes = []
+    for (start, end), shot in shots.groupby(["start", "end"]):
+        examples = collection.examples(data / "programme" / "programme.mp4", start + 0.1, end - 0.1)
+        (speaker,) = collection.examples(data / "javanese" / files[shot["person"][shot["heard"] == 1].item()])
+        silent, speaking = sorted(examples, key=lambda example: example.face @ speaker.face)
+        outcomes.append((speaking.has_voice, silent.has_voice))
+    right, wrong = np.mean(outcomes, axis=0)
+    print(outcomes)
+    assert right >= 0.6 and wrong <= 0.15
+
+
+def test_a_change_of_shot_does_not_end_a_turn(index, shared, tmp_path):
+    first, second = (index("javanese").source(clip) for clip in (0, 1))
+    sound = media.sound(shared / "data" / "interviews" / "queries" / "i13.flac", 0, 4)
+    images = [next(media.frames(path, start=1.5)).image(320) for path in (first, second)]
+    media.write_video(tmp_path / "cut.mp4", [images[0]] * 24 + [255 - images[1]] * 24, 12, sound)
+    collection = ps.index(tmp_path / "cut.mp4", tmp_path / "cut.psx", models=shared / "models")
+    assert collection.clips["start"].nunique() == 2 and len(collection.turns) == 1
+
+
+def test_the_timeline_the_gallery_and_a_named_search_agree(index, tmp_path):
+    index("programme").save(tmp_path / "copy.psx")
+    collection = ps.load(tmp_path / "copy.psx")
+    before = collection.gallery()
+    search = collection.search(int(before["clip"][0]))
+    search.save("Ada")
+    gallery, timeline = collection.gallery(), collection.timeline()
+    assert len(gallery) == len(before) and gallery["person"][0] == "Ada" and gallery["named"].sum() == 1
+    assert timeline.query("person == 'Ada'").drop(columns="person").reset_index(drop=True).equals(search.appearances())
+    seen = (timeline["end"] - timeline["start"])[timeline["seen"]].groupby(timeline["person"]).sum()
+    assert seen[gallery["person"][:10]].tolist() == pytest.approx(gallery["seen"][:10].tolist())
+
+
+def test_a_no_removes_the_whole_stretch_and_no_other(index):
+    collection = index("programme")
+    for clip in collection.gallery()["clip"][:10]:
+        search = collection.search(clip)
+        found = search.appearances()
+        for row in found[found["status"] == "suggested"].itertuples():
+            search.mark_stretch(row.file, row.start, row.end, relevant=False)
+            left = search.appearances()
+            assert not ((left["start"] < row.end - 0.3) & (left["end"] > row.start + 0.3)).any()
+            assert not row.seen or left["seen"].sum() >= found["seen"].sum() - 2
+            search.undo()
