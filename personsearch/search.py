@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from personsearch import appearances, export
+from personsearch import appearances, display, export
 from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
 from personsearch.identity import Evidence, Presence
@@ -65,6 +65,9 @@ class Search:
 
     def __repr__(self) -> str:
         return f"<Search of {self._clips.title!r}: {self.features} features, {len(self.marks)} marks>"
+
+    def _repr_html_(self) -> str:
+        return display.heading(self) + display.results(self._clips, self._table(self.result.select(display.MOST_TILES)))
 
     @property
     def queries(self) -> list[int | Query]:
@@ -299,11 +302,12 @@ class Search:
         )
         self._shown = dict.fromkeys(ids.tolist())
         reasons = self.result.why(ids)
-        return self._table(ids).assign(
+        table = self._table(ids).assign(
             rank=np.arange(1, len(ids) + 1),
             why=[reason for reason, _ in reasons],
             via=pd.array([via for _, via in reasons], dtype="Int64"),
         )
+        return display.page(self._clips, table)
 
     @property
     def presence(self) -> Presence:
@@ -417,9 +421,8 @@ class Search:
 
     def _table(self, ids: Ids) -> pd.DataFrame:
         result, clips = self.result, self._clips.clips.take(ids)
-        scores = {
-            "score": result.score[ids],
-            "face_score": result.face_score[ids],
-            "voice_score": result.voice_score[ids],
+        modalities = dict.fromkeys(["face", "voice", *self.space.modalities])
+        scores = {"score": result.score[ids]} | {
+            f"{name}_score": result.modality_score(name)[ids] for name in modalities
         }
         return pd.concat([pd.DataFrame(scores, index=clips.index), clips], axis="columns")

@@ -80,7 +80,8 @@ class _Grouping:
 
     def merge(self) -> bool:
         """Join the groups that are each other's best match, with faces, voices and who speaks added up."""
-        tied, tie = np.empty((2, 0), np.intp), np.empty(0)
+        tied: Ids = np.empty((2, 0), np.intp)
+        tie: Floats = np.empty(0)
         if len(self.units) > 1:
             tied, tie = ties(self.seen, self._of_clips("face"), self._of_clips("voice"), self.count, self.parameters)
         pairs = np.sort(np.hstack([tied, *(nearest(each, each) for each in self.profiles.values())]), axis=0)
@@ -88,7 +89,7 @@ class _Grouping:
         score = np.full(len(one), -self.luck)
         np.maximum.at(score, place[: len(tie)], np.where(self.has_face[tied[1]], -np.inf, tie))
         for name, profiles in self.profiles.items():
-            score[:] += self.calibrations[name].evidence(profiles[one], profiles[other], paired=True)
+            score += self.calibrations[name].evidence(profiles[one], profiles[other], paired=True)
         score[one == other] = 0
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)]
         _, first = np.unique(np.column_stack([one[order], other[order]]), return_index=True)
