@@ -11,7 +11,7 @@ from personsearch import evaluation
 from personsearch.errors import InputError
 
 from ..clips.grid import ClipGrid
-from ..common.panel import Panel, Text, row, set_visible
+from ..common.panel import Panel, Text, row
 
 LARGEST_PAGE = 200
 FIRST_STEP = "Click a clip to play it. Mark ✓ if it is the same person and ✕ if it is not, then press Refine."
@@ -25,6 +25,8 @@ def split(marks: Mapping[int, bool]) -> tuple[list[int], list[int]]:
 class FeedbackView(Panel):
     """A search's next page. Marks wait in `grid.marks` until Refine makes a round of them, and calls `on_round()`.
 
+    With `answers=False`, nothing that the labels know is offered: neither the answers nor the simulated user.
+
     >>> from personsearch_widgets import FeedbackView
     >>> len(FeedbackView(collection.search(0)).grid.ids)
     45
@@ -32,7 +34,7 @@ class FeedbackView(Panel):
 
     sheet = "search/feedback.css"
 
-    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None, answers: bool = True) -> None:
         super().__init__()
         self.search, self._on_round = search, on_round
         self._filter: tuple[str | None, str | None] = (None, None)
@@ -44,11 +46,10 @@ class FeedbackView(Panel):
         self.reveal = ipywidgets.Checkbox(description="Reveal the answers", indent=False)
         self.simulate = self.button("Let the simulated user mark this page", self._simulate)
         self.watch([self.reveal], lambda: self.show(*self._filter))
-        self._answers = evaluation.answers(search)
+        self._answers = evaluation.answers(search) if answers else None
         guide, labelled = row(self._guide, self.undo), row(self.simulate, self.reveal)
         guide.add_class("ps-guide")
-        set_visible(labelled, self._answers is not None)
-        self.children = [guide, labelled, self.grid]
+        self.children = [guide, *[labelled] * (self._answers is not None), self.grid]
         self.show()
 
     def show(self, folder: str | None = None, file: str | None = None) -> None:

@@ -5,9 +5,16 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
+from personsearch.figures.recordings import clock
 
 from ..clips.picker import ClipBrowser
 from ..common.panel import Panel, Text, column, row
+
+UNSURE = {
+    "paper": "The paper's features can seldom be sure that two clips show one person.",
+    "modern": "A face or a voice that is unclear, or appears only once, joins no group.",
+    "custom": "These vectors can seldom be sure that two clips show one person.",
+}
 
 
 class QueryPicker(Panel):
@@ -34,18 +41,28 @@ class QueryPicker(Panel):
 
     def show(self) -> None:
         self.children = [self.way]
-        self._built.pop("Saved names", None)  # another browser may have changed them
+        for way in ("People", "Saved names"):  # marks, and other browsers, change them
+            self._built.pop(way, None)
         if self.way.value not in self._built:
             self._built[self.way.value] = self._ways[self.way.value]()
         self.children = [self.way, self._built[self.way.value]]
 
     def _people(self) -> ipywidgets.Widget:
-        gallery = self.collection.gallery()
-        captions = [f"{count:,} clip{'s' * (count > 1)}" for count in gallery["count"]]
-        note = Text(
-            "The collection's people, grouped automatically. One person may appear in more than one group.", "note"
-        )
-        return column(note, ClipBrowser(self.collection, self._pick, gallery["clip"].tolist(), captions))
+        collection, gallery = self.collection, self.collection.gallery()
+        why = UNSURE[collection.features]
+        if gallery.empty:
+            return column(Text(f"Nobody could be grouped. {why} Choose any clip.", "note"), self._clips())
+        names = gallery[gallery["named"]].set_index("clip")["person"]
+
+        def pick(clip: int) -> None:
+            self._on_pick(**({"name": names[clip]} if clip in names else {"query": clip}))
+
+        grouped = gallery["count"].sum()
+        note = "The collection's people, grouped automatically. One person may appear in more than one group."
+        if grouped < 0.9 * len(collection):
+            note += f" The groups hold {grouped:,} of {len(collection):,} clips. {why} The rest are under All clips."
+        captions = [_caption(*row) for row in gallery[["person", "count", "seen", "heard"]].itertuples(index=False)]
+        return column(Text(note, "note"), ClipBrowser(collection, pick, gallery["clip"].tolist(), captions))
 
     def _clips(self) -> ipywidgets.Widget:
         return ClipBrowser(self.collection, self._pick)
@@ -63,3 +80,8 @@ class QueryPicker(Panel):
 
     def _pick(self, query: object) -> None:
         self._on_pick(query=query)
+
+
+def _caption(person: str, count: int, seen: float, heard: float) -> str:
+    times = [f"{sense} {clock(seconds)}" for sense, seconds in (("seen", seen), ("heard", heard)) if seconds >= 1]
+    return "\n".join([person, f"{count:,} clip{'s' * (count > 1)}", *times])

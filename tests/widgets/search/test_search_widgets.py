@@ -17,6 +17,10 @@ from personsearch_widgets.search.link import Links
 from personsearch_widgets.search.search_view import APPEARANCES, CHOOSING, NAMING
 
 
+def texts(view):
+    return "\n".join(found.value for found in descendants(view) if isinstance(found, Text))
+
+
 def test_a_round_changes_the_grid_the_tray_and_the_curves_and_undo_takes_it_back(cast):
     view = SearchView(cast)
     first, figure = view.feedback.grid.ids, view.curves.precision.figure
@@ -48,7 +52,7 @@ def test_controls_rank_again_and_keep_all_marks(cast):
     expected = cast.search(view.search.query, "voice")
     expected.mark([a], [b])
     assert view.feedback.grid.ids == expected.page(10).index.tolist()
-    assert (view.search.marks, view.feedback.grid.marks) == ({a: True, b: False}, {c: True})
+    assert (view.search.marks, view.feedback.grid.marks) == ({a: True, b: False, c: True}, {c: True})
     view.controls.learner.value = "gaussian"
     assert view.controls.fusion.value == "product"  # the default rule follows the learner
 
@@ -70,7 +74,7 @@ def test_own_vectors_without_labels_and_an_own_learner(cast):
     refine(view, {3: True, 4: False, 5: False})
     assert view.controls.learner.label == "nearest"
     assert (view.curves.found.figure.data[0].x.tolist(), view.curves.found.figure.data[0].y.tolist()) == (
-        [0, 3],
+        [0, 29],  # the whole page was shown
         [0, 1],
     )
     request(view.feedback.grid, "play", clip=3)
@@ -157,8 +161,30 @@ def test_a_verdict_given_elsewhere_replaces_a_waiting_mark(own):
     view.feedback.grid.marks = {7: False, 8: False}
     view.search.mark([7])
     view.show()
-    click(view, "Undo")
-    assert view.search.marks == own.search(name="Ada").marks == {7: True}
+    assert view.search.marks == own.search(name="Ada").marks == {7: True, 8: False} and not view.feedback.grid.marks
+
+
+def test_a_study_can_hide_the_answers(cast):
+    hidden = widgets.FeedbackView(cast.search(0), answers=False)
+    assert not {hidden.simulate, hidden.reveal} & set(descendants(hidden))
+    hidden.reveal.value = True
+    assert {tile["answer"] for tile in hidden.grid.tiles} == {None}
+    hidden.search.mark(np.flatnonzero(ps.evaluation.answers(hidden.search)))
+    hidden.show()
+    assert "labels" not in texts(hidden)
+
+
+def test_the_gallery_shows_names_and_says_who_is_missing_from_it(own):
+    own.search(0).save("Ada")
+    picked = []
+    picker = widgets.QueryPicker(own, lambda **asked: picked.append(asked))
+    grid = next(found for found in descendants(picker) if isinstance(found, widgets.ClipGrid))
+    request(grid, "pick", clip=next(tile["clip"] for tile in grid.tiles if tile["caption"].startswith("Ada\n")))
+    assert picked == [{"name": "Ada"}] and f"{own.gallery()['count'].sum()} of 240 clips" in texts(picker)
+    noise = ps.Collection.from_vectors(face=np.random.default_rng(0).normal(size=(9, 4)))
+    picker = widgets.QueryPicker(noise, print)
+    assert noise.gallery().empty and "Nobody could be grouped" in texts(picker)
+    assert next(found for found in descendants(picker) if isinstance(found, widgets.ClipGrid)).ids == list(range(9))
 
 
 def test_a_suggested_appearance_can_be_confirmed_where_it_plays(cast):
