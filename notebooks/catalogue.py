@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 NOTEBOOKS = Path(__file__).parent
-DASHBOARDS = ("search", "evaluation", "tuning", "verification", "occlusions", "turns")
+DASHBOARDS = ("search", "people", "evaluation", "tuning", "verification", "occlusions", "turns", "study", "host")
 
 
 @dataclass(frozen=True)

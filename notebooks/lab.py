@@ -28,11 +28,12 @@ def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None =
     """Copy the notebooks to `folder` and run JupyterLab there until it is stopped."""
     from jupyterlab.labapp import LabApp
 
-    folder = Path(folder).expanduser().resolve()
+    folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (pathlib's raises on ~Videos)
     tell(f"Copied {len(copy_notebooks(folder))} notebooks to {folder}. Those already there were left as they are.")
     options = [
         f"--ServerApp.root_dir={folder}",
         "--LabApp.default_url=/lab/tree/home.ipynb",
+        "--allow-root",  # a container often has no other user; the token and loopback still guard the server
         # JupyterLab would otherwise ask other hosts for news, updates and extensions.
         "--LabApp.news_url=",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

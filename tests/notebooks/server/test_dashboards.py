@@ -222,8 +222,6 @@ def test_own_notebooks_open_whatever_their_names(browser, cast, tmp_path):
 
 def test_the_search_works_in_jupyterlab_and_keeps_its_keys(browser, cast, tmp_path):
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
-    (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
-    (tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_server_config.json").write_text('{"ServerApp": {"allow_root": true}}')
     start = f"from personsearch_notebooks.lab import lab; lab({str(tmp_path / 'course')!r}, browser=False)"
     with (
         browsing.running("-c", start, env=private, stderr=subprocess.STDOUT) as server,
