@@ -1,9 +1,10 @@
 """The clips of an index, with their pictures, sounds and descriptors: what a collection and its searches stand on."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,14 @@ from numpy.typing import NDArray
 
 from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
+from personsearch.excerpts import Excerpt
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.labelling import clip_labels
 from personsearch.indexing.records import Box
 from personsearch.people import People
 from personsearch.retrieval import PaperFeatures, Settings, Space
+from personsearch.retrieval.checks import check_choice
+from personsearch.subsets import SubsetPeople
 
 PathLike = str | os.PathLike[str]
 
@@ -23,8 +27,10 @@ PathLike = str | os.PathLike[str]
 class Clips:
     """Clip ids count from 0, and times are seconds from the start of a file."""
 
-    def __init__(self, contents: Contents, own: Space | None = None) -> None:
-        self.contents, self.descriptors, self.people = contents, Descriptors(contents, own), People(contents)
+    def __init__(self, contents: Contents, descriptors: Descriptors | None = None) -> None:
+        self.contents, self.descriptors = contents, descriptors or Descriptors(contents)
+        self.people = SubsetPeople(contents, self.descriptors.of_outer_clip) if contents.origin else People(contents)
+        self.has_media = self.descriptors.has_media  # which one made from vectors has not
         self.path, self.title = contents.database.path, contents.database.meta("title")
         self.read_only = contents.database.read_only
         self.feature_sets, self.features = self.descriptors.sets, self.descriptors.sets[0]
@@ -79,12 +85,36 @@ class Clips:
         ]
 
     def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
-        """The clips' vectors under `settings`, as retrieval sees them. `features` is `paper` or `modern`.
+        """The clips' vectors under `settings`, as retrieval sees them. `features` is one of `feature_sets`.
 
         >>> collection.space(settings=ps.Settings(dimensions=20)).face.shape
         (240, 20)
         """
         return self.descriptors.space(features, settings or Settings())
+
+    def vectors(
+        self, modality: str, features: str | None = None, settings: Settings | None = None
+    ) -> NDArray[np.float32]:
+        """A copy of the matrix that a search with these `features` and `settings` uses, with a row for each clip id.
+
+        A row of NaN is a clip that lacks the `modality`.
+
+        >>> collection.vectors("face").shape
+        (240, 40)
+        """
+        modalities = self.space(features, settings).modalities
+        check_choice("modality", modality, modalities)
+        return np.array(modalities[modality].values, np.float32)
+
+    def excerpt(self, clip: int) -> Excerpt:
+        """What a function of `with_features` is handed for this clip, to try one out on.
+
+        >>> collection.excerpt(0).mfcc.shape[1]
+        13
+        """
+        path, row = self.source(clip), self.contents.clips[clip]
+        span = float(row["start"]), float(row["end"])
+        return Excerpt(path, span, [span], self._templates(clip).copy(), self.box(clip), self._mfcc(clip))
 
     @property
     def paper(self) -> PaperFeatures:
@@ -97,7 +127,7 @@ class Clips:
         >>> collection.templates()[0].shape[1:]
         (40, 30)
         """
-        return [np.frombuffer(data, np.uint8).reshape(-1, 40, 30) for data in self._details("templates", "track")]
+        return self._each(self._templates)
 
     def mfccs(self) -> list[NDArray[np.float32]]:
         """For each clip, the MFCCs of its turn's frames of speech, which are 20 ms apart: (frames, 13).
@@ -105,13 +135,21 @@ class Clips:
         >>> collection.mfccs()[0].shape[1]
         13
         """
-        return [np.frombuffer(data, "<f2").reshape(-1, 13).astype(np.float32) for data in self._details("mfcc", "turn")]
+        return self._each(self._mfcc)
 
-    def _details(self, name: str, of: str) -> list[bytes]:
-        if self.features == "custom":
+    def _templates(self, clip: int) -> NDArray[np.uint8]:
+        data = self.contents.detail("templates", clip, self.contents.clips["track"][clip])
+        return np.frombuffer(data, np.uint8).reshape(-1, 40, 30)
+
+    def _mfcc(self, clip: int) -> NDArray[np.float32]:
+        data = self.contents.detail("mfcc", clip, self.contents.clips["turn"][clip])
+        return np.frombuffer(data, "<f2").reshape(-1, 13).astype(np.float32)
+
+    def _each(self, read: Callable[[int], NDArray[Any]]) -> list[NDArray[Any]]:
+        if not self.has_media:
             raise InputError("A collection made from vectors has no face templates or MFCCs.")
         with self.contents.database.transaction(write=False):
-            return [self.contents.detail(name, clip, number) for clip, number in enumerate(self.contents.clips[of])]
+            return [read(clip) for clip in range(len(self))]
 
     def source(self, clip: int) -> Path:
         """The path of the clip's file.
@@ -119,7 +157,7 @@ class Clips:
         >>> collection.source(0).suffix
         '.mp4'
         """
-        if self.features == "custom":
+        if not self.has_media:
             raise InputError("A collection made from vectors has no recordings.")
         return Path(str(self.contents.files["path"].iat[self.contents.file[self.check_id(clip)]]))
 
@@ -129,10 +167,7 @@ class Clips:
         >>> collection.poster(0)[6:10]
         b'JFIF'
         """
-        contents, clip = self.contents, self.check_id(clip)
-        if (track := contents.clips["track"][clip]) >= 0:
-            return contents.detail("poster", clip, track)
-        return contents.detail("still", clip, clip - int(contents.files["first"].to_numpy()[contents.file[clip]]))
+        return self.contents.poster(self.check_id(clip))
 
     def box(self, clip: int) -> Box | None:
         """Where the clip's face is: x, y, width and height, as fractions of the picture. None if it has no face.
@@ -140,7 +175,7 @@ class Clips:
         >>> all(0 < fraction < 1 for fraction in collection.box(0))
         True
         """
-        if self.features == "custom" or self.contents.clips["track"][self.check_id(clip)] < 0:
+        if not self.has_media or self.contents.clips["track"][self.check_id(clip)] < 0:
             return None
         x, y, width, height = self.contents.tracks["box"][clip].tolist()
         return x, y, width, height

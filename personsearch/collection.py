@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,15 @@ from numpy.typing import ArrayLike
 
 from personsearch import display
 from personsearch.clips import PathLike
+from personsearch.describing import describe, matrix_rows
+from personsearch.descriptors import BUILT_IN, Descriptors
 from personsearch.errors import InputError
-from personsearch.indexing import own_vectors, store
+from personsearch.excerpts import Descriptor
+from personsearch.indexing import own_vectors
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.database import Database
 from personsearch.indexing.models import Models, ModelsUnavailable, models_for
+from personsearch.progress import Progress
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import Settings, Space
 from personsearch.roster import Roster
@@ -44,8 +49,10 @@ class Collection(Roster):
     3
     """
 
-    def __init__(self, contents: Contents, models: PathLike | None = None, own: Space | None = None) -> None:
-        super().__init__(contents, own)
+    def __init__(
+        self, contents: Contents, models: PathLike | None = None, descriptors: Descriptors | None = None
+    ) -> None:
+        super().__init__(contents, descriptors)
         self._models_folder = Path(models).expanduser().resolve() if models else None
         self.notes: list[str] = []  # what the run that made this collection had to say
 
@@ -56,16 +63,18 @@ class Collection(Roster):
         voice: ArrayLike | None = None,
         person: ArrayLike | None = None,
         session: ArrayLike | None = None,
+        **others: ArrayLike,
     ) -> "Collection":
         """A collection of your own features: matrices with a row for each clip, and a label of each kind for each.
 
-        A row of NaN is a missing modality.
+        A row of NaN is a missing modality, and any further keyword is another modality. It has no pictures or sound:
+        for those, see `with_features`.
 
         >>> ps.Collection.from_vectors(face=np.eye(3), person=["a", "a", "b"])
         <Collection 'Your vectors': 3 clips, custom features>
         """
         try:
-            space = Space(face, voice)
+            space = Space.of({"face": face, "voice": voice, **others})
         except InputError:
             raise
         except (TypeError, ValueError) as error:
@@ -73,7 +82,62 @@ class Collection(Roster):
         if not len(space):
             raise InputError("There are no vectors, so there are no clips.")
         present = {name: vectors.present for name, vectors in space.modalities.items()}
-        return cls(own_vectors.contents_for(len(space), present, {"person": person, "session": session}), own=space)
+        contents = own_vectors.contents_for(len(space), present, {"person": person, "session": session})
+        rows = {name: matrix_rows(name, one.values, contents.keys, None) for name, one in space.modalities.items()}
+        return cls(contents, None, Descriptors(contents).having(own_vectors.CUSTOM, {own_vectors.CUSTOM: rows}, space))
+
+    def with_features(
+        self, name: str, /, *, progress: Progress | None = None, **modalities: ArrayLike | Descriptor
+    ) -> "Collection":
+        """The same clips, ids, media and names, searched by your own features, which are called `name`.
+
+        modalities: for each, a matrix with a row for each clip id and NaN rows for missing ones, or a function from
+            an `Excerpt` (`faces`, `frames`, `sound`...) to a vector or None. With none, `name` is a set that exists.
+        progress: called with the stage, the clips done and the clips in all.
+
+        A function also describes files that you ask with. If it has run before, is unchanged and gives the same on a
+        few clips, it runs on new clips only. Nothing is written until `save`, and this collection stays as it is.
+
+        >>> face = collection.vectors("face")
+        >>> mine = collection.with_features("mine", face=face, voice=lambda clip: clip.mfcc.std(axis=0))
+        >>> mine.features, mine.vectors("voice").shape
+        ('mine', (240, 13))
+        """
+        descriptors, keys = self.descriptors, self.contents.keys
+        if not modalities:
+            return Collection(self.contents, self._models_folder, descriptors.having(descriptors.choose(name), {}))
+        if not isinstance(name, str) or not name.strip() or name in (*BUILT_IN, "both"):
+            raise InputError(f"Your features need a name of their own, such as 'mine', not {name!r}.")
+        Space.of(dict.fromkeys(modalities, ((0,),)))  # a modality's name is refused before the long work
+        functions = {modality: given for modality, given in modalities.items() if callable(given)}
+        made = {one: matrix_rows(one, given, keys) for one, given in modalities.items() if one not in functions}
+        if functions:
+            earlier = [rows for one in self.feature_sets for rows in descriptors.own(one).values()]
+            made |= describe(functions, keys, self.excerpt, earlier, descriptors.described, progress)
+        made = {modality: made[modality] for modality in modalities}
+        space = Space.of({modality: rows.values for modality, rows in made.items()})
+        return Collection(self.contents, self._models_folder, descriptors.having(name, {name: made}, space))
+
+    def subset(self, clips: ArrayLike | Iterable[int]) -> "Collection":
+        """These clip ids in this order, or those where a mask is True, with ids from 0 again.
+
+        They keep their media, labels and vectors. Names and marks are those of the whole index, and are saved in it.
+
+        >>> len(collection.subset(collection.clips["person"] == collection.clips["person"][0]))
+        10
+        """
+        given: list[Any] = list(clips) if isinstance(clips, Iterable) else [clips]
+        if given and all(isinstance(one, bool | np.bool_) for one in given):
+            if len(given) != len(self):
+                raise InputError(f"A mask needs a value for each of the {len(self):,} clips, not {len(given):,}.")
+            given = np.flatnonzero(given).tolist()
+        ids = pd.Index(self.check_ids(given))
+        if not len(ids):
+            raise InputError("A subset needs at least one clip.")
+        if ids.has_duplicates:
+            raise InputError(f"Clip {ids[ids.duplicated()][0]} is given twice, and would be found as its own match.")
+        contents = self.contents.subset(ids.to_numpy(np.intp))
+        return Collection(contents, self._models_folder, self.descriptors.subset(contents))
 
     def __repr__(self) -> str:
         return f"<Collection {self.title!r}: {len(self):,} clips, {self.features} features>"
@@ -81,20 +145,40 @@ class Collection(Roster):
     def _repr_html_(self) -> str:
         return display.collection(self)
 
-    def save(self, path: PathLike) -> None:
-        """Write a whole copy to `path`, with names and marks. A collection that had no file lives in that one.
+    def save(self, path: PathLike | None = None) -> None:
+        """Write a whole copy to `path`, with names, marks and your own features' matrices. It opens as this one is.
+
+        Without a `path`, your features are added to the collection's own index, whose default features stay as they
+        are. A collection that had no file lives in the one that it is saved to.
 
         >>> collection.save("copy.psx")
         """
-        target, unsaved = Path(path).expanduser().resolve(), self.descriptors.unsaved
-        if target == self.path:
-            return
-        with self.contents.database.copying(target) as copy, copy.transaction() as connection:
-            if unsaved:
-                arrays = {name: vectors.values for name, vectors in unsaved.modalities.items()}
-                store.add_arrays(connection, self.contents.file_id(0), arrays)
+        target, contents = Path(path).expanduser().resolve() if path else self.path, self.contents
+        if contents.origin:
+            raise InputError("A subset has no index of its own. Save the whole collection, and keep the clip ids.")
+        if target is None:
+            raise InputError("This collection has no file yet. Give save a path.")
+        with nullcontext(contents.database) if target == self.path else contents.database.copying(target) as database:
+            for name, features in self.descriptors.given.items():
+                own_vectors.write_set(database, contents, name, features)
+            if target != self.path:
+                database.set_meta(**{own_vectors.DEFAULT: "" if self.features in BUILT_IN else self.features})
         if self.path is None:
             super().__init__(Contents.read(Database(target)))
+
+    def forget_features(self, name: str) -> "Collection":
+        """Erase your saved features `name` from the index, and return the collection as it then opens.
+
+        >>> collection.with_features("mine", face=collection.vectors("face")).save()
+        >>> collection.forget_features("mine").feature_sets
+        ('paper',)
+        """
+        database = self.contents.database
+        saved = own_vectors.catalogue(database)
+        if name not in saved or (len(saved) == 1 and not self.has_media):
+            raise InputError(f"The index has no features of yours called {name!r} that it can do without.")
+        own_vectors.write_set(database, self.contents, name, {})
+        return Collection(Contents.read(database), self._models_folder)
 
     def changed(self) -> bool:
         """Whether indexing has changed the file since this collection was opened.
@@ -107,10 +191,22 @@ class Collection(Roster):
     def reload(self) -> "Collection":
         """The index as it stands now. Clip ids may differ from this collection's.
 
+        Your own features stay with their clips. A subset keeps those of its clips that were not analysed anew.
+
         >>> len(collection.reload())
         240
         """
-        return Collection(Contents.read(self.contents.database), self._models_folder, self.descriptors.unsaved)
+        contents = Contents.read(self.contents.database)
+        fresh = Descriptors(contents)
+        kept = self.features in self.descriptors.given or (
+            self.features not in BUILT_IN and self.features in fresh.sets
+        )
+        descriptors = fresh.having(self.features if kept else fresh.sets[0], self.descriptors.given)
+        whole = Collection(contents, self._models_folder, descriptors)
+        if not self.contents.origin:
+            return whole
+        ids = pd.Index(contents.keys).get_indexer(pd.Index(self.contents.keys))
+        return whole.subset(ids[ids >= 0])
 
     def search(
         self,
@@ -130,11 +226,11 @@ class Collection(Roster):
         """Rank the clips by their likeness to a person, and return the `Search`, which learns from marks.
 
         query: a clip id, the path of a photo, sound file or video, one of `examples()`, or a list of these.
-        modality: `face`, `voice` or `both`.
+        modality: `face`, `voice`, one of your own, or `both` for all.
         learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
         name: a saved person, whose examples and marks the search takes up.
         start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
-        features: `paper` or `modern`. Left out, the best that the collection has.
+        features: `paper`, `modern` or the name of your own. Left out, the collection's `features`.
         settings: a `ps.Settings` or its file. Any of its fields can also be given by name.
 
         >>> search = collection.search(0, modality="face", learner="gaussian", dimensions=20)
@@ -176,7 +272,7 @@ class Collection(Roster):
         >>> example.has_face, example.has_voice
         (True, True)
         """
-        if self.features == "custom":
+        if not self.has_media:
             raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
         file = Path(path).expanduser()
         if not file.exists() and str(path) in self.recordings.index:
@@ -188,7 +284,12 @@ class Collection(Roster):
             if self.descriptors.choose(features) == "modern":
                 raise
             models, detector = None, detector or "components"
-        return examples_in(file, start, end, detector, models)
+        found = examples_in(file, start, end, detector, models)
+        for name, rows in self.descriptors.own(self.descriptors.choose(features)).items():
+            for query in found:  # now, since an uploaded file will soon be gone
+                if rows.function and query.excerpt:
+                    query.excerpt.described(rows.function, name, "the example", by=rows)
+        return found
 
     def _models(self) -> Models:
         """The very models that described the collection: where the user says, or where they were then."""

@@ -1,6 +1,9 @@
 """A collection's feature sets, as the spaces and examples that retrieval works on."""
 
-from functools import cached_property
+import copy
+import warnings
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -8,25 +11,65 @@ from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.identity import Identities
 from personsearch.identity.observations import observe, reliabilities
+from personsearch.indexing import own_vectors
 from personsearch.indexing.contents import Contents
-from personsearch.indexing.own_vectors import holds_vectors
+from personsearch.indexing.own_vectors import FeatureSet, Rows
 from personsearch.queries import Query
-from personsearch.retrieval import Example, PaperFeatures, Settings, Space
+from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, reduce
+from personsearch.retrieval.arrays import Floats
+
+BUILT_IN = ("modern", "paper")
 
 
 class Descriptors:
-    """Read from the index when first needed. `own` is the space of the user's vectors, if they are not stored yet."""
+    """Read from the index when first needed. `sets` names the feature sets, the default first.
 
-    def __init__(self, contents: Contents, own: Space | None = None) -> None:
-        self._contents, self.unsaved = contents, own
-        self.models = contents.database.meta("models")
+    `given` holds the user's own that were made since the index was opened, and `whole` is that of a subset's index.
+    """
+
+    def __init__(self, contents: Contents, whole: "Descriptors | None" = None) -> None:
+        self._contents, self._whole, database = contents, whole, contents.database
+        self.models, self.has_media = database.meta("models"), not own_vectors.holds_vectors(database)
         self._current = (contents.files["models"] == self.models).to_numpy() & bool(self.models)
-        if holds_vectors(contents.database):
-            self.sets: tuple[str, ...] = ("custom",)
-        elif not self._current.any():
-            self.sets = ("paper",)
-        else:  # the default must reach every file
-            self.sets = ("modern", "paper") if self._current.all() else ("paper", "modern")
+        self.given: dict[str, FeatureSet] = {}
+        self.described: list[Rows] = whole.described if whole else []  # by functions, lately
+        self._spaces: dict[str, Space] = {}
+        # Unlike cached properties, these are shared with the copies that `having` makes.
+        self._paper, self._modern = cache(self._read_paper), cache(self._read_modern)
+        self._stored = cache(partial(own_vectors.read_set, contents))
+        # The default must reach every file.
+        built_in = BUILT_IN if self._current.all() else BUILT_IN[::-1] if self._current.any() else ("paper",)
+        self.sets: tuple[str, ...] = (*(built_in if self.has_media else ()), *own_vectors.catalogue(database))
+        default = database.meta(own_vectors.DEFAULT)
+        if default in self.sets and not (self.has_media and self.undescribed(default)):
+            self.sets = tuple(dict.fromkeys([default, *self.sets]))
+
+    def having(self, default: str, given: dict[str, FeatureSet], space: Space | None = None) -> "Descriptors":
+        """With further feature sets and another default, whose `space` may have been made already."""
+        other = copy.copy(self)
+        other.given, other.sets = self.given | given, tuple(dict.fromkeys([default, *self.sets, *given]))
+        other._spaces = {name: space for name, space in self._spaces.items() if name not in given}
+        other._spaces |= {default: space} if space else {}
+        return other
+
+    def subset(self, contents: Contents) -> "Descriptors":
+        part = Descriptors(contents, self.whole)
+        part.given, part.sets = dict(self.given), self.sets
+        return part
+
+    @property
+    def whole(self) -> "Descriptors":
+        return self._whole or self
+
+    def own(self, name: str) -> FeatureSet:
+        """The user's feature set `name`. A built-in one has no modality here."""
+        return {} if name in BUILT_IN else self.given.get(name) or self._stored(name)
+
+    def undescribed(self, name: str) -> int:
+        """The number of clips that were indexed after the set `name` was made."""
+        return max(
+            (int((~np.isin(self._contents.keys, rows.keys)).sum()) for rows in self.own(name).values()), default=0
+        )
 
     def choose(self, features: str | None) -> str:
         """The set meant by `features`: left out or `both`, the best that the collection has."""
@@ -34,42 +77,106 @@ class Descriptors:
             return self.sets[0]
         if features in self.sets:
             return features
-        if features == "modern" and self.sets == ("paper",):
+        if features == "modern" and self.has_media:
             raise InputError("This collection has no modern features. Index it again with features='modern'.")
         raise InputError(f"This collection has no features called {features!r}. It has: {', '.join(self.sets)}.")
 
     def space(self, features: str | None, settings: Settings) -> Space:
-        space = self._space(features, settings)
+        space = self._reduction(self.choose(features), settings).space
         space.adaptive = lambda *round_: self.identities(space).fusion(*round_)
         return space
 
     def identities(self, space: Space) -> Identities:
         """Who is in the clips, as far as the vectors of `space` tell."""
-        of = self._contents
-        return space.derived(
-            "identities", lambda: Identities(observe(space, of.file, of.clips, of.tracks, of.turns, self.models))
-        )
+        return space.derived("identities", lambda: self._identities(space))
 
-    def _space(self, features: str | None, settings: Settings) -> Space:
-        match self.choose(features):
-            case "paper":
-                return self.paper.space(settings)
-            case "modern":
-                return self._modern
-        return self.unsaved or self._own
+    def _identities(self, space: Space) -> Identities:
+        of = self._contents
+        if not of.origin:
+            return Identities(observe(space, of.file, of.clips, of.tracks, of.turns, self.models))
+        at = np.argsort(of.ids)  # a file's clips must lie together
+        space = Space.of({name: vectors.values[at] for name, vectors in space.modalities.items()}, space.kind)
+        seen = observe(space, of.file[at], of.clips[at], of.tracks[at], of.turns[at], self.models)
+        return Identities(seen.part(np.argsort(at), seen.profiles))
+
+    def _reduction(self, features: str, settings: Settings) -> Reduction:
+        if features == "paper":  # one number is that of the eigenfaces, which are principal components already
+            by_modality = settings.dimensions if isinstance(settings.dimensions, dict) else None
+            return reduce(self.paper.space(settings), by_modality)
+        return reduce(self._modern() if features == "modern" else self._own_space(features), settings.dimensions)
+
+    def _own_space(self, name: str) -> Space:
+        if name not in self._spaces:
+            self._spaces[name] = Space.of(
+                {one: rows.at(self._contents.keys)[0] for one, rows in self.own(name).items()}
+            )
+            if self.has_media and (count := self.undescribed(name)):
+                warnings.warn(
+                    f"{count:,} clips were indexed after the features {name!r} were made, so they have none and rank "
+                    f"last. Call with_features({name!r}, ...) again to describe them.",
+                    stacklevel=2,
+                )
+        return self._spaces[name]
 
     def example(self, query: Query, features: str, settings: Settings) -> Example:
         if features == "paper":
-            return self.paper.example(query.template, query.mfcc, settings)
-        if query.models != self.models:
+            example = self.paper.example(query.template, query.mfcc, settings)
+        elif features != "modern":
+            example = self._own_example(query, features)
+        elif query.models == self.models:
+            example = Example(query.face, query.voice, query.face_quality, query.voice_quality)
+        else:
             raise InputError(
                 "The example was described by other models than the collection, so they cannot be compared."
             )
-        return Example(query.face, query.voice, query.face_quality, query.voice_quality)
+        return self._reduction(features, settings).example(example)
+
+    def _own_example(self, query: Query, features: str) -> Example:
+        """An example that was saved with a name has lost its pictures and sound, and keeps what is built in."""
+        vectors, lacking = dict[str, Floats | None](), []
+        for name, rows in self.own(features).items():
+            if query.key is not None:
+                vectors[name] = rows.at(np.array([query.key]))[0][0]
+            elif query.excerpt and rows.function:
+                vectors[name] = query.excerpt.described(rows.function, name, "the example", by=rows)
+            elif query.excerpt and rows.code:
+                raise InputError(
+                    f"The {name} vectors of {features!r} came from a function, and an index never holds code. To ask "
+                    f"with a file, give it again: with_features({features!r}, {name}=function). Clip ids work as it is."
+                )
+            elif source := self._copied_from(features, name):
+                same_models = source == "paper" or query.models == self.models
+                vectors[name] = self.example(query, source, Settings()).vector(name) if same_models else None
+            elif query.excerpt:
+                lacking.append(name)
+        if lacking:
+            reason = f"The {' and '.join(lacking)} vectors of {features!r} are a matrix, which cannot describe a file"
+            if not vectors:
+                raise InputError(f"{reason}. Ask with a clip id, or give with_features a function.")
+            warnings.warn(f"{reason}, so the example is compared by {' and '.join(vectors)}.", stacklevel=2)
+        return Example.of(vectors)
+
+    def _copied_from(self, features: str, name: str) -> str | None:
+        """The built-in set of which this modality is a plain copy, as `collection.vectors` gives."""
+
+        def find() -> str | None:
+            for source in (source for source in BUILT_IN if source in self.sets and name in ("face", "voice")):
+                theirs = self.space(source, Settings()).modalities[name].values
+                if np.array_equal(theirs, space.modalities[name].values, equal_nan=True):
+                    return source
+            return None
+
+        space = self._own_space(features)
+        return space.derived(f"source of {name}", find)
+
+    def of_outer_clip(self, clip: int) -> Query:
+        """A clip by its id in the whole index, as an example for a subset."""
+        contents = self._contents.whole
+        return replace(self.whole.of_clip(clip, contents.poster(clip)), key=int(contents.keys[clip]))
 
     def of_clip(self, clip: int, poster: bytes) -> Query:
         """A clip's descriptors, to keep in case its file leaves the collection."""
-        if self.sets == ("custom",):
+        if not self.has_media:
             return Query()
         contents, current = self._contents, bool(self._current[self._contents.file[clip]])
         face, voice, template, mfcc = (
@@ -93,10 +200,15 @@ class Descriptors:
             poster,
         )
 
-    @cached_property
+    @property
     def paper(self) -> PaperFeatures:
-        if "paper" not in self.sets:
+        if not self.has_media:
             raise InputError("A collection made from vectors has no face templates or MFCCs.")
+        return self._paper()
+
+    def _read_paper(self) -> PaperFeatures:
+        if self._whole:
+            return self._whole.paper.subset(self._contents.ids)
         count = len(self._contents.clips)
         templates = np.broadcast_to(self._contents.by_clip("template", "track", "<f2"), (count, 1200))
         mfcc = np.broadcast_to(self._contents.by_clip("mfcc", "turn", "<f4"), (count, 13))
@@ -105,14 +217,8 @@ class Descriptors:
         kept = path.parent / "eigenfaces" if path and path.is_relative_to(cache_folder()) else None
         return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc, kept)
 
-    @cached_property
-    def _modern(self) -> Space:
+    def _read_modern(self) -> Space:
         contents = self._contents
         face = contents.by_clip("face", "track", "<f4", self._current)
         voice = contents.by_clip("voice", "turn", "<f4", self._current)
         return Space(face, voice, "modern")
-
-    @cached_property
-    def _own(self) -> Space:
-        face, voice = (self._contents.whole(name, "<f4") for name in ("face", "voice"))
-        return Space(face if len(face) else None, voice if len(voice) else None)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
+from personsearch.excerpts import Excerpt
 from personsearch.identity import NOBODY, Identities
 from personsearch.identity.observations import PARTS, Observations, observe
 from personsearch.identity.speakers import speaking_odds
@@ -31,6 +32,8 @@ class Query:
     face_quality: float = 1.0  # how much the vector can tell, from 0 to 1
     voice_quality: float = 1.0
     poster: bytes = field(default=b"", repr=False)
+    excerpt: Excerpt | None = field(default=None, repr=False)  # for the user's own functions; it is never saved
+    key: int | None = field(default=None, repr=False)  # of a clip of the index that lies outside a subset
 
     @property
     def has_face(self) -> bool:
@@ -66,10 +69,10 @@ def examples_in(
     found, clips = cut(join([piece for piece in pieces if piece], recipe.split), recipe.split)
     if not found.tracks and not found.turns:
         raise InputError(f"No face and no voice was found in {path.name}.")
-    return _people_in(found, clips, recipe.models)
+    return _people_in(path, found, clips, recipe.models)
 
 
-def _people_in(found: Findings, clips: NDArray[np.void], models: str) -> list[Query]:
+def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str) -> list[Query]:
     """The file is a small collection, and its people are found as any collection's are."""
     arrays = arrays_of(found, bool(models))
 
@@ -95,6 +98,7 @@ def _people_in(found: Findings, clips: NDArray[np.void], models: str) -> list[Qu
         )
         template = templates[shown][~np.isnan(templates[shown]).any(axis=(1, 2))] if len(shown) else []
         speech = [len(found.turns[turn].mfcc) for turn in clips["turn"][heard]]
+        main = shown[weight[shown].argmax()] if len(shown) else heard[0]
         query = Query(
             models,
             face_vector,
@@ -103,10 +107,23 @@ def _people_in(found: Findings, clips: NDArray[np.void], models: str) -> list[Qu
             mfcc=np.average(mfcc[heard], axis=0, weights=speech).astype(np.float32) if len(heard) else None,
             face_quality=face_quality,
             voice_quality=voice_quality,
-            poster=found.tracks[clips["track"][shown[weight[shown].argmax()]]].poster if len(shown) else b"",
+            poster=found.tracks[clips["track"][main]].poster if len(shown) else b"",
+            excerpt=_excerpt(path, found, clips[main], clips[shown], clips[voice == person]),
         )
         queries.append(query)
     return queries
+
+
+def _excerpt(path: Path, found: Findings, main: np.void, shown: NDArray[np.void], heard: NDArray[np.void]) -> Excerpt:
+    """One person's part of the file: the frames of their `main` clip, and all their faces and speech."""
+    faces = [np.zeros((0, 40, 30), np.uint8), *(found.tracks[track].templates for track in shown["track"])]
+    mfcc: list[NDArray[Any]] = [
+        np.zeros((0, 13), np.float32),
+        *(found.turns[turn].mfcc for turn in np.unique(heard["turn"])),
+    ]
+    box = found.tracks[main["track"]].box if len(shown) else None
+    spans = sorted(set(heard[["start", "end"]].tolist()))
+    return Excerpt(path, (main["start"], main["end"]), spans, np.concatenate(faces), box, np.concatenate(mfcc))
 
 
 def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:

@@ -13,7 +13,7 @@ from personsearch.retrieval.by_modality import EVERY, pick
 SVMS = ("svm", DEFAULT_LEARNER)
 OF_LEARNERS = {"C": SVMS, "sigma": SVMS, "kernel": SVMS, "degree": SVMS, "shrinkage": ("gaussian",)}
 OF_KERNELS = {"sigma": ("rbf", "polynomial"), "degree": ("polynomial",)}
-OF_FEATURES = ("dimensions", "block", "loudness", "whiten")
+OF_FEATURES = ("dimensions", "eigenfaces", "block", "loudness", "whiten")
 OF_FUSION = ("fusion", "weights", "normalisation")
 
 

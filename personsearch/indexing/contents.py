@@ -3,8 +3,9 @@
 import mmap
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class Contents:
     clips: NDArray[np.void]
     file: NDArray[np.intp]  # each clip's row in `files`
     revision: object
+    origin: "tuple[Contents, NDArray[np.intp]] | None" = None  # of a subset: the whole, and the clips' ids in it
 
     @classmethod
     def read(cls, database: Database) -> "Contents":
@@ -39,6 +41,31 @@ class Contents:
             files["first"] = np.cumsum(counts) - counts
             files["clips"] = counts
             return cls(database, files, clips.ravel(), np.repeat(np.arange(len(files)), counts), revision(database))
+
+    @property
+    def whole(self) -> "Contents":
+        return self.origin[0] if self.origin else self
+
+    @cached_property
+    def ids(self) -> NDArray[np.intp]:
+        """Each clip's id in the `whole`."""
+        return self.origin[1] if self.origin else np.arange(len(self.clips))
+
+    @cached_property
+    def numbers(self) -> NDArray[np.intp]:
+        """Each clip's place among all the clips of its file."""
+        return np.asarray(self.ids - self.whole.files["first"].to_numpy(np.intp)[self.whole.file[self.ids]])
+
+    @cached_property
+    def keys(self) -> NDArray[np.int64]:
+        """A number for each clip that holds in every subset and reload, and that no later analysis takes over."""
+        return np.asarray((self.files["id"].to_numpy(np.int64)[self.file] << 32) + self.numbers)
+
+    def subset(self, ids: NDArray[np.intp]) -> "Contents":
+        """These clips in this order, in which those of a file need not lie together."""
+        kept, first, file, counts = np.unique(self.file[ids], True, True, True)
+        files = self.files.iloc[kept].reset_index(drop=True).assign(first=first, clips=counts)
+        return replace(self, files=files, clips=self.clips[ids], file=file, origin=(self.whole, self.ids[ids]))
 
     def by_clip(self, name: str, of: str, dtype: DTypeLike, files: NDArray[np.bool_] | None = None) -> NDArray[Any]:
         """The array `name`, whose rows are tracks or turns (`of`), laid out by clip. NaN where a clip has none."""
@@ -71,21 +98,27 @@ class Contents:
                 return found
         raise InputError(f"This collection has no file or folder {place}.")
 
-    def clips_of(self, content: str) -> range:
+    def clips_of(self, content: str) -> Sequence[int]:
         """The clips of the file with this hash, if it is there."""
         return self._clips_by_hash.get(content, range(0))
 
     @cached_property
-    def _clips_by_hash(self) -> dict[str, range]:
-        rows = self.files[["hash", "first", "clips"]].itertuples(index=False)
-        return {content: range(first, first + count) for content, first, count in rows}
+    def _clips_by_hash(self) -> dict[str, Sequence[int]]:
+        counts = self.files["clips"].to_numpy()
+        clips = np.argsort(self.file, kind="stable").tolist() if self.origin else range(len(self.clips))
+        rows = zip(self.files["hash"], counts, np.cumsum(counts), strict=True)
+        return {content: clips[end - count : end] for content, count, end in rows}
 
     def file_id(self, clip: int) -> int:
         return int(self.files["id"].iat[self.file[clip]])
 
-    def whole(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
-        """An array that is stored with a row for each clip; it has no rows if it is not there."""
-        return _array(self.database, name, self.files["id"].tolist(), dtype)[0]
+    def stored(self, name: str, dtype: DTypeLike) -> tuple[NDArray[np.int64], NDArray[Any]]:
+        """An array with a row for each clip of the files that have it: the clips' `keys`, and the rows."""
+        whole = self.whole
+        rows, counts = _array(self.database, name, whole.files["id"].tolist(), dtype)
+        if not np.all((counts == 0) | (counts == whole.files["clips"].to_numpy())):
+            raise InputError(f"The index is damaged: {name} does not have a row for each clip.")
+        return whole.keys[counts[whole.file] > 0], rows
 
     @cached_property
     def tracks(self) -> NDArray[np.void]:
@@ -103,6 +136,10 @@ class Contents:
     def detail(self, name: str, clip: int, number: int) -> bytes:
         query = "SELECT data FROM details WHERE file = ? AND name = ? AND number = ?"
         return b"".join(data for (data,) in self.database.rows(query, self.file_id(clip), name, int(number)))
+
+    def poster(self, clip: int) -> bytes:
+        track = self.clips["track"][clip]
+        return self.detail("poster", clip, track) if track >= 0 else self.detail("still", clip, self.numbers[clip])
 
     def changed(self) -> bool:
         return revision(self.database) != self.revision

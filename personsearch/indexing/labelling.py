@@ -11,6 +11,9 @@ from personsearch.indexing.own_vectors import holds_vectors, stored_labels
 
 def clip_labels(contents: Contents) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
     """Each clip's person and session: those of the label that overlaps it most, or None."""
+    if contents.origin:
+        person, session = clip_labels(contents.whole)
+        return person[contents.ids], session[contents.ids]
     if holds_vectors(contents.database):
         return stored_labels(contents, "person"), stored_labels(contents, "session")
     person, session = np.full((2, len(contents.clips)), None, dtype=object)

@@ -1,7 +1,8 @@
-"""A collection made from the user's own vectors, in the shape of an index with a single file."""
+"""The user's own vectors in an index, and an index of nothing else, which has a single file that stands for all."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,62 @@ from personsearch.indexing.contents import Contents
 from personsearch.indexing.database import Database
 from personsearch.indexing.records import CLIP, VECTORS, Recipe
 from personsearch.indexing.store import add_arrays, add_entry
+
+CUSTOM = "custom"  # the features of a collection made from vectors
+CATALOGUE, DEFAULT = "own features", "default features"  # keys of `meta`
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One modality: a row of `values` for each of the clips' `keys`. NaN where a clip lacks it."""
+
+    keys: NDArray[np.int64]
+    values: NDArray[np.float32]
+    code: str = ""  # the hash of the function that made them, if one did
+    function: Callable[..., Any] | None = None  # never stored
+
+    def at(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """A row for each of `keys`, and whether it was ever described."""
+        if np.array_equal(keys, self.keys):
+            return self.values, np.ones(len(keys), bool)
+        place = pd.Index(self.keys).get_indexer(pd.Index(keys))
+        values = np.full((len(keys), max(self.values.shape[1], 1)), np.nan, np.float32)
+        if (known := place >= 0).any():
+            values[known] = self.values[place[known]]
+        return values, known
+
+
+FeatureSet = dict[str, Rows]
+
+
+def catalogue(database: Database) -> dict[str, dict[str, list[str]]]:
+    """By feature set and modality: the name of its array, and the hash of its function."""
+    sets: dict[str, dict[str, list[str]]] = json.loads(database.meta(CATALOGUE) or "{}")
+    if holds_vectors(database) and not sets:  # as the first release stored them
+        names = [name for name in ("face", "voice") if database.rows("SELECT 1 FROM arrays WHERE name = ?", name)]
+        return {CUSTOM: {name: [name, ""] for name in names}} if names else {}
+    return sets
+
+
+def read_set(contents: Contents, name: str) -> FeatureSet:
+    with contents.database.transaction(write=False):
+        if (entry := catalogue(contents.database).get(name)) is None:
+            raise InputError(f"The features {name!r} have been erased since this collection was opened.")
+        return {modality: Rows(*contents.stored(array, "<f4"), code) for modality, (array, code) in entry.items()}
+
+
+def write_set(database: Database, contents: Contents, name: str, features: FeatureSet) -> None:
+    """In place of any set of that name. Rows belong to one analysis of a file, so they go when that is replaced."""
+    with database.transaction() as connection:
+        sets, present = catalogue(database), {file for (file,) in database.rows("SELECT id FROM files")}
+        connection.executemany("DELETE FROM arrays WHERE name = ?", [one[:1] for one in sets.pop(name, {}).values()])
+        for modality, rows in features.items():
+            array, (values, known) = json.dumps([name, modality]), rows.at(contents.keys)
+            sets.setdefault(name, {})[modality] = [array, rows.code]
+            for file, first, count in contents.files[["id", "first", "clips"]].itertuples(index=False):
+                if file in present and known[first]:
+                    add_arrays(connection, file, {array: values[first : first + count]})
+        database.set_meta(**{CATALOGUE: json.dumps(sets)})
 
 
 def contents_for(
@@ -45,5 +102,5 @@ def holds_vectors(database: Database) -> bool:
 
 def stored_labels(contents: Contents, column: str) -> NDArray[np.object_]:
     names = json.loads(contents.database.meta(column) or "[]")
-    codes = contents.whole(column, "<i4").ravel() if names else np.full(len(contents.clips), -1)
+    codes = contents.stored(column, "<i4")[1].ravel() if names else np.full(len(contents.clips), -1)
     return np.asarray(np.array([*names, None], dtype=object)[codes])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from personsearch.face import eigenfaces, template
-from personsearch.retrieval.arrays import Floats, unit
+from personsearch.retrieval.arrays import Floats, Ids, unit
 from personsearch.retrieval.settings import Settings
 from personsearch.retrieval.space import BLOCK, Example, Space
 
@@ -34,12 +34,24 @@ class PaperFeatures:
 
     def __init__(self, templates: Floats, mfcc: Floats, kept: Path | None = None) -> None:
         self.templates, self.mfcc, self._kept = templates, mfcc, kept
+        self._whole = self  # whose eigenfaces and scales are used
         self._projection = lru_cache(maxsize=4)(self._project)
         self._space = lru_cache(maxsize=4)(self._make_space)
 
+    def subset(self, ids: Ids) -> "PaperFeatures":
+        """Those of some clips, whose vectors stay as they are."""
+
+        def projection(block: tuple[int, int]) -> _Projection | None:
+            whole = self._projection(block)
+            return whole and _Projection(whole.model, whole.coordinates[ids])
+
+        part = PaperFeatures(self.templates[ids], self.mfcc[ids])
+        part._whole, part._projection = self._whole, lru_cache(maxsize=4)(projection)
+        return part
+
     def space(self, settings: Settings = DEFAULTS) -> Space:
         """The clips' vectors under the settings' `block`, `dimensions`, `loudness` and `whiten`."""
-        return self._space(settings.block, settings.dimensions, settings.loudness, settings.whiten)
+        return self._space(settings.block, settings.face_dimensions, settings.loudness, settings.whiten)
 
     def eigenfaces(self, settings: Settings = DEFAULTS) -> eigenfaces.Eigenfaces | None:
         """All eigenfaces for the settings' block size; None if no clip has a face."""
@@ -51,7 +63,7 @@ class PaperFeatures:
         face_vector = voice_vector = None
         if face is not None and (model := self.eigenfaces(settings)):
             coordinates = model.project(_stretched(face[None], settings.block), len(model.components))
-            face_vector = _face_vectors(coordinates, settings.dimensions)[0]
+            face_vector = _face_vectors(coordinates, settings.face_dimensions)[0]
         if mfcc is not None:
             voice_vector = self._voice_vectors(mfcc[None], settings.loudness, settings.whiten)[0]
         return Example(face_vector, voice_vector)
@@ -83,7 +95,7 @@ class PaperFeatures:
     def _voice_vectors(self, mfcc: Floats, loudness: bool, whiten: bool) -> Floats:
         """Standardised, since the first few coefficients would otherwise drown the rest."""
         first = 0 if loudness else 1
-        known = self.mfcc[~np.isnan(self.mfcc[:, 0]), first:]
+        known = self._whole.mfcc[~np.isnan(self._whole.mfcc[:, 0]), first:]
         if len(known) == 0:
             return np.full_like(mfcc[:, first:], np.nan)
         mean, deviation = known.mean(axis=0), known.std(axis=0)

@@ -1,10 +1,12 @@
 """Principal components of any features, as the eigenfaces are of the paper's."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from personsearch.face import eigenfaces
+from personsearch.retrieval.by_modality import for_each, pick
 from personsearch.retrieval.checks import check_count
 from personsearch.retrieval.space import Example, Space, Vectors
 
@@ -17,40 +19,43 @@ class Reduction:
 
     space: Space
     models: dict[str, eigenfaces.Eigenfaces]
-    dimensions: int
 
     def example(self, example: Example) -> Example:
         """`example`, which is in the terms of the original space, in those of the reduced one."""
+        if not self.models:
+            return example
         vectors = dict(example.vectors)
         for name in self.models.keys() & vectors.keys():
-            vectors[name] = self.models[name].project(vectors[name], self.dimensions)
+            vectors[name] = self.models[name].project(vectors[name])
         return Example.of(vectors)
 
 
-def reduce(space: Space, dimensions: int) -> Reduction:
+def reduce(space: Space, dimensions: int | Mapping[str, int | None] | None) -> Reduction:
     """`space` with each modality projected on its first `dimensions` principal components.
 
-    A modality that is no wider stays as it is. The components are fitted once, and the last result is kept, so asking
-    again costs nothing.
+    `dimensions` may go by modality. One that has None, or is no wider, stays as it is. Reduced modern vectors are of
+    the kind "custom", since what is known of their encoders no longer holds. The last result is kept.
 
     >>> from personsearch.retrieval import reduce
     >>> {name: part.values.shape for name, part in reduce(collection.space(), 20).space.modalities.items()}
     {'face': (240, 20), 'voice': (240, 12)}
     """
-    dimensions = check_count("dimensions", dimensions)
-    return space.derived("reduction", lambda: _reduce(space, dimensions), version=dimensions)
+    if dimensions is None:
+        return Reduction(space, {})
+    counts = for_each("dimensions", dimensions, lambda one: None if one is None else check_count("dimensions", one))
+    return space.derived("reduction", lambda: _reduce(space, counts), version=counts)
 
 
-def _reduce(space: Space, dimensions: int) -> Reduction:
+def _reduce(space: Space, dimensions: object) -> Reduction:
     models, values = {}, {}
     for name, vectors in space.modalities.items():
-        values[name] = vectors.values
-        if vectors.values.shape[1] > dimensions and len(vectors.sample):
-            model = _components(space, name, vectors)
-            if len(model.components):  # identical rows have none
-                models[name] = model
-                values[name] = np.concatenate([model.project(values[name][at], dimensions) for at in vectors.blocks()])
-    return Reduction(Space.of(values, space.kind) if models else space, models, dimensions)
+        values[name], count = vectors.values, pick(dimensions, name, None)
+        if count and vectors.values.shape[1] > count and len(vectors.sample):
+            every = _components(space, name, vectors)
+            if len(every.components):  # identical rows have none
+                models[name] = model = replace(every, components=every.components[:count])
+                values[name] = np.concatenate([model.project(vectors.values[at]) for at in vectors.blocks()])
+    return Reduction(Space.of(values, "paper" if space.kind == "paper" else "custom") if models else space, models)
 
 
 def _components(space: Space, name: str, vectors: Vectors) -> eigenfaces.Eigenfaces:

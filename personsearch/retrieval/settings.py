@@ -35,7 +35,8 @@ LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight", DEFAULT_LEARNER)
 FUSIONS = (*RULES, "weighted", "early", "adaptive")
 NORMALISATIONS = ("3-sigma", "z-score")
 SELECTIONS = ("positive", "informative")
-BY_MODALITY = ("learner", "C", "sigma", "kernel", "degree", "weights")
+BY_MODALITY = ("learner", "C", "sigma", "kernel", "degree", "weights", "dimensions")
+FIRST_FIELDS = {"dimensions", "block", "loudness", "whiten", "page", "rounds"}  # in every file of the first release
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,16 @@ class Settings:
     distance, p: a function (vectors, point), or else the order of Minkowski's distance, from 1 to infinity.
     C, sigma, kernel, degree: of the SVMs; see `ps.SVM`.
     shrinkage: of the Gaussian, from 0 to 1.
-    dimensions: the number of eigenfaces. A collection that has fewer uses them all.
+    dimensions: the principal components to keep of any features; of the paper's, the eigenfaces. Left out, no others
+        are reduced. A collection that has fewer uses them all.
+    eigenfaces: how many the paper's features have while `dimensions` is left out.
     block: the rows and columns, in pixels, of a block of the contrast stretching.
     loudness, whiten: whether the voice vector keeps MFCC 0, and whether it is decorrelated as well as standardised.
     page, rounds: the clips in a result set, and the rounds of a simulated search.
     weights: by modality, how much it counts. One that is not named has 1, and 0 leaves it out.
 
-    `learner`, `C`, `sigma`, `kernel` and `degree` also take a dict by modality, in which "both" serves the unnamed.
+    `learner`, `C`, `sigma`, `kernel`, `degree` and `dimensions` also take a dict by modality, in which "both" serves
+    the unnamed.
 
     >>> settings = ps.Settings(learner={"voice": "gaussian"}, C=3, weights={"face": 2})
     >>> collection.search(0, settings=settings).settings.fusion
@@ -71,7 +75,7 @@ class Settings:
     C: float | Mapping[str, float] = PENALTY
     sigma: float | Mapping[str, float | None] | None = None
     shrinkage: float = SHRINKAGE
-    dimensions: int = 40
+    dimensions: int | Mapping[str, int | None] | None = None
     block: tuple[int, int] = (4, 3)
     loudness: bool = False
     whiten: bool = False
@@ -80,6 +84,7 @@ class Settings:
     weights: Mapping[str, float] | None = None
     kernel: str | Mapping[str, str] = "rbf"
     degree: int | Mapping[str, int] = 3
+    eigenfaces: int = 40
 
     def __post_init__(self) -> None:
         for name, value in self._spelled_out().items():
@@ -91,7 +96,10 @@ class Settings:
             "C": for_each("C", self.C, partial(check_number, "C")),
             "sigma": for_each("sigma", self.sigma, lambda one: None if one is None else check_number("sigma", one)),
             "shrinkage": check_number("shrinkage", self.shrinkage, least=0, most=1),
-            "dimensions": check_count("dimensions", self.dimensions),
+            "dimensions": for_each(
+                "dimensions", self.dimensions, lambda one: None if one is None else check_count("dimensions", one)
+            ),
+            "eigenfaces": check_count("eigenfaces", self.eigenfaces),
             "block": _checked_block(self.block),
             "page": check_count("page", self.page),
             "rounds": check_count("rounds", self.rounds, least=0),
@@ -101,6 +109,11 @@ class Settings:
         }
         for name, value in checked.items():  # NumPy's numbers become Python's, which print and save plainly
             object.__setattr__(self, name, value)
+
+    @property
+    def face_dimensions(self) -> int:
+        """The number of eigenfaces that the paper's features use."""
+        return int(pick(self.dimensions, "face", None) or self.eigenfaces)
 
     def _spelled_out(self) -> dict[str, Any]:
         """`SVM(C=3)` means learner="svm", C=3: one spelling, which controls can show and a file can hold."""
@@ -175,6 +188,8 @@ class Settings:
             raise InputError(f"Settings must be JSON: {error}.") from error
         if not isinstance(values, dict):
             raise InputError('Settings must be a JSON object, such as {"learner": "svm", "C": 10}.')
+        if values.keys() >= FIRST_FIELDS and "eigenfaces" not in values:  # `dimensions` then meant nothing else
+            values["eigenfaces"] = values.pop("dimensions")
         return cls().replace(**(values | ({"p": math.inf} if values.get("p") == "inf" else {})))
 
     def save(self, path: str | os.PathLike[str]) -> None:

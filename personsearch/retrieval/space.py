@@ -148,8 +148,9 @@ class Space:
     @classmethod
     def of(cls, matrices: Mapping[str, Any], kind: str = "custom") -> "Space":
         """The space of `matrices`, by modality."""
-        if "kind" in matrices:
-            raise InputError('No modality can be called "kind". Choose another name.')
+        for name in matrices:
+            if name in ("kind", "self", "face_quality", "voice_quality") or "__" in name:
+                raise InputError(f'No modality can be called "{name}". Choose another name.')
         return cls(**matrices, kind=kind)
 
     def __len__(self) -> int:

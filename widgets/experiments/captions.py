@@ -45,6 +45,6 @@ def remarks(experiment: Experiment) -> str:
     space = experiment.space(settings)
     if space.kind == "paper" and "face" in experiment.modalities():
         kept = space.modalities["face"].values.shape[1]
-        if kept < settings.dimensions:
-            notes.append(f"These faces give only {kept} eigenfaces, not {settings.dimensions}, so all {kept} are used.")
+        if kept < (asked := settings.face_dimensions):
+            notes.append(f"These faces give only {kept} eigenfaces, not {asked}, so all {kept} are used.")
     return "\n".join(notes)

@@ -32,7 +32,7 @@ class EigenfacePictures:
         set_visible(self.box, model is not None and len(model.components) > 0)
         if model is None or not len(model.components):
             return
-        used = min(settings.dimensions, len(model.components))
+        used = min(settings.face_dimensions, len(model.components))
         numbers = sorted({*range(1, min(used, SHOWN_EIGENFACES)), used})
         images = [vector.reshape(template.SHAPE) for vector in (model.mean, *model.components[np.array(numbers) - 1])]
         self.eigenfaces.note = f"The mean face, the first eigenfaces and the last of the {used} in use"

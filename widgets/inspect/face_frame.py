@@ -52,7 +52,7 @@ def verdict_at(inspection: components.Inspection, pupils: Points) -> components.
 def face_picker(collection: ps.Collection, clip: int | None = None) -> ClipPicker:
     """Offers the clips with a face. Unless told which, it starts on one that the index has as clear and well lit."""
     faces = np.flatnonzero(collection.clips["has_face"])
-    if collection.features == "custom" or not len(faces):
+    if not collection.has_media or not len(faces):
         raise ps.InputError("This needs recordings of faces, and the collection has none.")
     if clip is None:
         clearest = faces[np.argsort(-collection.contents.tracks["quality"][faces], kind="stable")[:CLIPS_TRIED]]

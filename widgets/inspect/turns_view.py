@@ -155,7 +155,7 @@ def _recordings(source: ps.Collection | str | os.PathLike[str] | None) -> list[t
     programme: list[tuple[str, Path | str]] = [(PROGRAMME, PROGRAMME)]
     if isinstance(source, str | os.PathLike):
         return [(Path(source).name, Path(source).expanduser()), *programme]
-    if source is None or source.features == "custom":
+    if source is None or not source.has_media:
         return programme
     longest = source.recordings.query("has_audio").nlargest(MOST_RECORDINGS, "duration")
     own: list[tuple[str, Path | str]] = [

@@ -94,7 +94,7 @@ class FacePipeline(Panel):
             return
         aligned = template.align(grey(image), verdict.face.pupils)
         stretched = template.stretch(aligned, settings.block).ravel()
-        kept = min(settings.dimensions, len(model.components))
+        kept = min(settings.face_dimensions, len(model.components))
         found = f"{verdict.face.occluded[0]} inferred" if verdict.face.occluded else "all three seen"
         self.steps.show(
             [_marked(image, verdict), aligned, as_picture(stretched), as_picture(model.reconstruct(stretched, kept))],

@@ -1,0 +1,95 @@
+"""What a user's own descriptor is handed: one clip's faces, frames and sound, but never its label or file name."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from personsearch.errors import InputError
+from personsearch.indexing.records import Box, Vector
+
+FRAME_RATE, MOST_FRAMES = 2.0, 16
+Span = tuple[float, float]
+Descriptor = Callable[["Excerpt"], ArrayLike | None]
+
+
+class Excerpt:
+    """A clip, or an example from outside. An array has no rows where there is nothing of its kind.
+
+    faces: the grey templates of the best frames, aligned on the pupils: (faces, 40, 30).
+    box: the face's x, y, width and height, as fractions of a frame. None without a face.
+    mfcc: of the frames of speech, which are 20 ms apart: (frames, 13).
+    frames, sound: decoded from the recording when they are first used. `rate` is the sound's, in Hz.
+
+    >>> clip = collection.excerpt(0)
+    >>> clip.faces.shape[1:], clip.frames.shape[3], clip.sound.ndim, clip.rate
+    ((40, 30), 3, 1, 16000)
+    """
+
+    rate = 16_000
+
+    def __init__(
+        self,
+        path: Path,
+        seen: Span,
+        heard: Sequence[Span],
+        faces: NDArray[np.uint8],
+        box: Box | None,
+        mfcc: NDArray[np.float32],
+    ) -> None:
+        self._path, self._seen, self._heard = path, seen, heard
+        self.faces, self.box, self.mfcc = faces, box, mfcc
+        self._described: dict[object, Vector | None] = {}
+
+    @cached_property
+    def frames(self) -> NDArray[np.uint8]:
+        """RGB, two a second or 16 in all, at most 640 pixels a side: (frames, height, width, 3)."""
+        from personsearch import media
+
+        start, end = self._seen
+        rate = MOST_FRAMES / max(end - start, MOST_FRAMES / FRAME_RATE)
+        images = [frame.image() for frame in media.frames(self._file(), rate, start, end)]
+        images = images or [frame.image() for frame in islice(media.frames(self._file(), 25, start), 1)]
+        alike = [image for image in images if image.shape == images[0].shape]  # a stream may change its size
+        return np.stack(alike) if alike else np.zeros((0, 1, 1, 3), np.uint8)
+
+    @cached_property
+    def sound(self) -> NDArray[np.float32]:
+        """Mono samples from -1 to 1."""
+        from personsearch import media
+
+        return np.concatenate([np.zeros(0, np.float32), *(media.sound(self._file(), *span) for span in self._heard)])
+
+    def _file(self) -> Path:
+        if not self._path.is_file():
+            raise InputError(f"{self._path.name} is no longer where it was. Is its drive plugged in?")
+        return self._path
+
+    def described(self, function: Descriptor, name: str, what: str, by: object = None) -> Vector | None:
+        """The vector of the modality `name` for this excerpt, called `what` in errors. It is kept under `by`."""
+        if by is None or by not in self._described:
+            self._described[by] = _vector(function, self, f"Your {name} function", what)
+        return self._described[by]
+
+
+def _vector(function: Descriptor, excerpt: Excerpt, whose: str, what: str) -> Vector | None:
+    try:
+        returned = function(excerpt)
+    except InputError:
+        raise
+    except Exception as error:
+        lacks = ["face"] * (not len(excerpt.faces)) + ["speech"] * (not len(excerpt.mfcc))
+        hint = f" It has no {' and no '.join(lacks)}: return None for such clips." * bool(lacks)
+        raise InputError(f"{whose} failed on {what} with {error!r}.{hint}") from error
+    try:
+        vector = np.array(np.nan if returned is None else returned, np.float32, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{whose} must return numbers or None, but not so for {what}: {error}.") from error
+    if vector.ndim > 1:
+        raise InputError(f"{whose} must return one vector, not shape {vector.shape} as for {what}. Average or ravel.")
+    if np.isinf(vector).any():
+        raise InputError(f"{whose} returned infinity for {what}. Return None if there is nothing to describe.")
+    return vector if len(vector) and not np.isnan(vector).any() else None
