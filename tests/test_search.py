@@ -153,7 +153,7 @@ def test_a_range_of_a_long_recording_asks_for_whoever_is_in_it(real, shared):
 def test_confirming_a_voice_over_another_face_does_not_join_the_two(real, shared):
     collection, truth = real("programme", "modern"), pd.read_csv(shared / "data" / "programme" / "truth.csv")
     tried = 0
-    for query in range(5):
+    for query in collection.gallery()["clip"][:10]:
         search = collection.search(query)
         before, best = search.appearances(), set(search.ranking().index[:4])
         for clip in before.query("heard and not seen")["clip"]:

@@ -8,7 +8,6 @@ from personsearch.identity.profiles import Profiles
 from personsearch.retrieval.arrays import Floats, Ids
 
 PERSONAL = 0.8  # the share of a cosine's variance that belongs to the people, and so does not average out
-SPOILED = 0.5  # how alike two wholly unreliable faces or voices are, whoever they belong to
 HEAVY_TAILS = 1.3  # strangers who share a room are far more alike to plain features than a Gaussian allows
 SAMPLE = 500
 
@@ -27,8 +26,7 @@ class Calibration:
         cosine = np.vecdot(one.mean, other.mean) if paired else one.mean @ other.mean.T
         product = np.multiply if paired else np.multiply.outer
         gap = product(self.gap * one.reliability, other.reliability)
-        excess = (cosine - self.strangers) / (1 - self.strangers)
-        excess = np.fmax(excess - product(SPOILED * (1 - one.reliability), 1 - other.reliability), 0) * (gap > 0)
+        excess = np.fmax(cosine - self.strangers, 0) / (1 - self.strangers) * (gap > 0)
         two = product(self.deviation**2 * _noise(one), _noise(other))
         same = two + (self.spread * gap) ** 2
         return np.asarray((excess**2 / two - (excess - gap) ** 2 / same - np.log(same / two)) / 2)
@@ -37,16 +35,13 @@ class Calibration:
         """The evidence that each row can expect from its like. Where that is little, it is nobody in particular."""
         return np.asarray((self.gap * profiles.reliability**2 / self.deviation / _noise(profiles)) ** 2 / 2)
 
-    def among(self, cosines: Floats) -> "Calibration":
-        """Given these cosines of strangers, who are more alike than usual with one camera or one language."""
-        median = float(np.median(cosines)) if len(cosines) else self.strangers
-        return replace(self, strangers=_towards(self.strangers, max(median, self.strangers), len(cosines) ** 0.5))
-
     def moved(self, units: Profiles, group: Ids) -> "Calibration":
         """By a collection's groups: only towards a stricter standard, and only as far as their number warrants."""
         people = units.pooled(group, int(group.max(initial=-1)) + 1)
         some = people.mean[np.argsort(-people.weight, kind="stable")[: min(SAMPLE, np.count_nonzero(people.weight))]]
-        moved = self.among((some @ some.T)[np.triu_indices(len(some), 1)])
+        cosines = (some @ some.T)[np.triu_indices(len(some), 1)]  # higher than usual with one camera or one language
+        median = max(self.strangers, float(np.median(cosines))) if len(cosines) else self.strangers
+        moved = replace(self, strangers=_towards(self.strangers, median, len(cosines) ** 0.5))
         members = units[group >= 0]
         others = people[group[group >= 0]].without(members)
         expected = members.reliability * others.reliability

@@ -61,6 +61,12 @@ class Identities:
         settle(yes[~two[yes]], True, marks)
         settle(no[~two[no]], False, marks)
         yes, no = yes[two[yes]], no[two[no]]
+        if len(yes) and not evidence.examples and not any(any(said.values()) for said in marks.values()):
+            # With nothing else to go by, the person is the one whom most of these clips have in common.
+            person = np.bincount([0, *face[yes] + 1, *voice[yes] + 1], [0] + [1.01] * len(yes) + [1] * len(yes))
+            shown = face[yes] == (person[1:].argmax() if len(person) > 1 else NOBODY)
+            settle(yes[shown], True, ["face"])
+            yes = yes[~shown]
         if len(yes) + len(no):
             # A mark means the face, which is what a tile shows, unless it is the voice that brought the clip up.
             score = judged().score
@@ -81,10 +87,17 @@ class Identities:
 
 
 def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[int], Reason | None]]:
-    """Each clip's score, and its reason. Likeness and the learners' z-scores order the clips that are equally sure."""
-    evidence = [*presence.likeness.values(), *presence.direct.values(), *(Z_WORTH * score for score in z.values())]
-    chance = np.nan_to_num(presence.either).clip(0.02, 0.9)
-    score = sigmoid(np.log(chance / (1 - chance)) + np.nansum(evidence, axis=0) / TEMPER)
+    """Each clip's score, and its reason. Likeness and the learners' z-scores order the clips that are equally sure.
+
+    What went with a no sinks, however like the person it is.
+    """
+    chance, nearness = np.nan_to_num(presence.either).clip(0.02, 0.9), np.zeros(len(presence.seen))
+    for name in dict.fromkeys([*presence.score, *z]):
+        parts = [presence.likeness.get(name, 0), presence.direct.get(name, 0), Z_WORTH * np.nan_to_num(z.get(name, 0))]
+        another = (chance >= 0.5) & (presence.score.get(name, chance) < 0.1)  # as is the face in a cutaway
+        nearness += sum(parts) * ~another
+    score = sigmoid(np.log(chance / (1 - chance)) + nearness / TEMPER)
+    score *= np.where(chance < 0.5, np.min([np.ones(len(score)), *presence.kept.values()], axis=0).clip(1e-6), 1)
     comparable = np.any([~np.isnan(score) for score in (presence.either, *z.values())], axis=0)
     return np.where(comparable, score, np.nan), lambda clip: _why(presence, clip)
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from personsearch.identity.calibration import Calibration
 from personsearch.identity.grouping import OTHER, Cast
 from personsearch.identity.observations import Observations
 from personsearch.identity.parameters import Parameters
@@ -38,11 +37,11 @@ class Presence:
 
     def __init__(self, seen: Observations, cast: Cast, evidence: Evidence, parameters: Parameters) -> None:
         self.seen, self.cast, self.evidence, self.parameters = seen, cast, evidence, parameters
+        self.calibrations = cast.calibrations
         self.yes = {name: seen.distinct(name, evidence.clips(name, True)) for name in cast.profiles}
         self.no = {name: seen.distinct(name, evidence.clips(name, False)) for name in cast.profiles}
         given = {name: seen.of_examples(name, evidence.examples) + self._marked(name) for name in cast.profiles}
         self.given = {name: profiles for name, profiles in given.items() if len(profiles)}
-        self.calibrations = {name: self._calibration(name) for name in cast.profiles}
         self.direct = {name: self._against(name, seen.profiles[name]) for name in self.given}
         self.kept = {name: self._not_rejected(name) for name in cast.profiles}
         self.chance = self._chances()
@@ -52,16 +51,6 @@ class Presence:
         """The confirmed faces or voices, pooled by person, so that a thousand marks cost no more than one."""
         people, group = np.unique(self.cast.known(name)[self.yes[name]], return_inverse=True)
         return self.seen.profiles[name][self.yes[name]].pooled(group, len(people))
-
-    def _calibration(self, name: str) -> Calibration:
-        """The cast's, or stricter for an example that resembles everyone."""
-        calibration, people = self.cast.calibrations[name], self.cast.profiles[name]
-        if name not in self.given:
-            return calibration
-        others = np.sort(people.mean[people.weight > 0] @ self.given[name].pooled().mean[0])[:-1]
-        return replace(
-            calibration, strangers=max(calibration.strangers, self.seen.calibrations[name].among(others).strangers)
-        )
 
     def _against(self, name: str, profiles: Profiles) -> Floats:
         """The evidence of all that is given, or of the nearest part of it, less what luck gives the nearest."""
@@ -132,10 +121,13 @@ class Presence:
                 score = np.maximum(score, sigmoid(alone - self.parameters.strictness))
         else:  # it is the person's only by way of the other modality, and stands or falls as a whole
             score *= np.append(self._standing(name), 0)[cast.person[name]]
-            if other in self.given:
-                kept = kept * np.where(cast.person[name] == cast.person[other], self.kept[other], 1)
-        score[np.isin(unit, unit[self.yes[name]])], kept = 1, np.where(np.isin(unit, unit[self.yes[name]]), 1, kept)
-        score = np.minimum(score * kept, UNCONFIRMED)
+        if other in self.given and (name == "voice" or name not in self.given):
+            # A voice goes with the face that it was taken for; the rejected clip itself has said what it means.
+            follows = (cast.person[name] == cast.person[other]) & ~np.isin(
+                unit, unit[self.no[other]] if name in self.given else []
+            )
+            kept = kept * np.where(follows, self.kept[other], 1)
+        score = np.where(np.isin(unit, unit[self.yes[name]]), 1, score * kept).clip(max=UNCONFIRMED)
         score[self.evidence.clips("clip", False)] = 0
         score[self.evidence.clips(name, False)] = 0
         score[self.evidence.clips(name, True)] = 1

@@ -26,7 +26,9 @@ def join(pieces: Sequence[Findings], split: str) -> Findings:
         part[:] = piece.loudness[: len(part)]
         _add_tracks(whole, piece)
         for turn in piece.turns:
-            if whole.turns and (split == "never" or (turn is piece.turns[0] and _same_turn(whole.turns[-1], turn))):
+            if whole.turns and (
+                split == "never" or (turn is piece.turns[0] and _same_turn(whole.turns[-1], turn, whole.cuts))
+            ):
                 whole.turns[-1] = whole.turns[-1].joined(turn)
             else:
                 whole.turns.append(turn)
@@ -60,9 +62,9 @@ def _cut_between(end: float, start: float, cuts: list[float]) -> bool:
     return any(min(end, start) <= cut <= max(end, start) for cut in cuts)
 
 
-def _same_turn(first: Turn, second: Turn) -> bool:
+def _same_turn(first: Turn, second: Turn, cuts: list[float]) -> bool:
     if first.vector is not None:
-        return carries_on(first, second, signs=1)
+        return carries_on(first, second, signs=_cut_between(first.end - 0.3, second.start + 0.3, cuts))
     if second.start - first.end > LONGEST_PAUSE:
         return False
     return voice.same_speaker(first.mfcc[-EVIDENCE:].astype(np.float32), second.mfcc[:EVIDENCE].astype(np.float32))

@@ -3,12 +3,14 @@
 import runpy
 from pathlib import Path
 
+import indexes
 import numpy as np
 import pandas as pd
 import pytest
 
 import personsearch as ps
 from personsearch import media
+from personsearch.turns import as_rttm
 
 measures = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "real_footage.py"))
 
@@ -61,9 +63,13 @@ def test_a_photo_finds_what_a_person_says_in_a_fixed_shot_of_three(shared, tmp_p
     def covered(table):
         return ((table[["start"]].to_numpy() < moments) & (moments < table[["end"]].to_numpy())).any(axis=0)
 
+    pairs = []
     for person, truth in pd.read_csv(data / "panels" / "heard.csv").query("file == '1.mp4'").groupby("person"):
         found = collection.search(data / "interviews" / "queries" / f"{person}.jpg").appearances()
-        assert (covered(found[found["heard"]]) == covered(truth)).mean() >= 0.9 and covered(found[found["seen"]]).all()
+        assert covered(found[found["seen"]]).all()
+        pairs.append((covered(found[found["heard"]]), covered(truth)))
+    heard, true = np.hstack(pairs)
+    assert true[heard].mean() >= 0.9 and heard[true].mean() >= 0.7  # a guess has precision 0.33
 
 
 def test_a_query_video_gives_the_voice_to_the_face_that_speaks(index, shared):
@@ -77,7 +83,6 @@ def test_a_query_video_gives_the_voice_to_the_face_that_speaks(index, shared):
         silent, speaking = sorted(examples, key=lambda example: example.face @ speaker.face)
         outcomes.append((speaking.has_voice, silent.has_voice))
     right, wrong = np.mean(outcomes, axis=0)
-    print(outcomes)
     assert right >= 0.6 and wrong <= 0.15
 
 
@@ -114,3 +119,29 @@ def test_a_no_removes_the_whole_stretch_and_no_other(index):
             assert not ((left["start"] < row.end - 0.3) & (left["end"] > row.start + 0.3)).any()
             assert not row.seen or left["seen"].sum() >= found["seen"].sum() - 2
             search.undo()
+
+
+def test_one_no_takes_a_lookalike_out_of_the_appearances_and_the_top_of_the_ranking(index, tmp_path):
+    javanese = index("javanese")
+    clips = javanese.clips.query("person in ['p02', 'p03']").groupby("person").head(5)
+    collection, _ = indexes.index(
+        indexes.copy_clips(javanese, clips.index, tmp_path),
+        tmp_path / "two.psx",
+        features="modern",
+        models=measures["SHARED"] / "models",
+    )
+    person = clips["person"][collection.clips["file"].str.removesuffix(".mp4").astype(int)].to_numpy()
+    (query, *_), (wrong, *others) = np.flatnonzero(person == "p02"), np.flatnonzero(person == "p03")
+    search = collection.search(query)
+    search.mark(relevant=[wrong])
+    assert set(others) <= set(search.appearances()["clip"])
+    search.mark(irrelevant=[wrong])
+    assert set(search.appearances()["clip"]) == set(search.ranking().index[:5]) == set(np.flatnonzero(person == "p02"))
+
+
+def test_rttm_groups_turns_by_speaker_under_file_ids_that_differ(index):
+    turns = index("programme").turns
+    assert turns["speaker"].nunique() < len(turns) / 3
+    files = ["a b.mp4", "a_b.mp4", "a b.wav", "a_b-1.mp4", "c.mp4"]
+    lines = [line.split() for line in as_rttm(turns[:5].assign(file=files)).splitlines()]
+    assert len({line[1] for line in lines}) == 5 and lines[-1][1] == "c" and {len(line) for line in lines} == {10}

@@ -1,12 +1,17 @@
 """Indexes that released versions wrote open whole.
 
-`fixtures/format-1.psx` holds a synthetic cast of three people with two clips each, with labels, two names, marks and
+Each of `fixtures/format-*.psx` holds a synthetic cast of three people with two clips each, with labels, two names, marks and
 an example from outside. A fixture is never written again: a new format gets a new one.
 """
 
+import hashlib
 import shutil
+import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import personsearch as ps
@@ -15,35 +20,76 @@ from personsearch.indexing.database import FORMAT_VERSION
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.fixture
-def first_format(tmp_path):
-    return ps.load(shutil.copy(FIXTURES / "format-1.psx", tmp_path))
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path):
+    return ps.load(shutil.copy(FIXTURES / f"format-{request.param}.psx", tmp_path))
 
 
-def test_the_current_format_has_its_fixture():
-    assert (FIXTURES / f"format-{FORMAT_VERSION}.psx").is_file()
-
-
-def test_clips_labels_and_descriptors_are_all_there(first_format):
-    clips = first_format.clips
+def test_clips_labels_and_descriptors_are_all_there(stored):
+    clips = stored.clips
     assert sorted(clips["file"]) == [f"synthetic-000{number}.mp4" for number in range(1, 7)]
     assert clips["person"].value_counts().tolist() == [2, 2, 2] and clips["session"].nunique() == 2
     assert clips[["has_face", "has_voice"]].all(axis=None) and clips["end"].tolist() == pytest.approx([2.8] * 6, 0.05)
-    assert all(first_format.poster(clip).startswith(b"\xff\xd8") for clip in clips.index)
-    assert all(len(templates) >= 3 for templates in first_format.templates())
-    assert all(len(frames) >= 30 for frames in first_format.mfccs())
+    assert all(stored.poster(clip).startswith(b"\xff\xd8") for clip in clips.index)
+    assert all(len(templates) >= 3 for templates in stored.templates())
+    assert all(len(frames) >= 30 for frames in stored.mfccs())
     for clip, person in clips["person"].items():
-        assert first_format.search(clip, "face").page(1)["person"].item() == person
+        assert stored.search(clip, "face").page(1)["person"].item() == person
 
 
-def test_names_marks_and_examples_are_all_there(first_format):
-    person = first_format.clips["person"]
-    assert first_format.names == ["First", "Zweite ✓"]
-    first = first_format.search(name="First")
+def test_names_marks_and_examples_are_all_there(stored):
+    person = stored.clips["person"]
+    assert stored.names == ["First", "Zweite ✓"]
+    first = stored.search(name="First")
     assert first.queries == [0] and len(first.marks) == 3
     assert all(mark == (person[clip] == person[0]) for clip, mark in first.marks.items())
-    second = first_format.search(name="Zweite ✓", modality="face")
+    second = stored.search(name="Zweite ✓", modality="face")
     assert second.queries[0].has_face and second.marks == {0: False}
     assert second.page(2)["person"].tolist() == [person[person != person[0]].iloc[0]] * 2
     first.mark(unmarked=list(first.marks))
-    assert not first_format.reload().search(name="First").marks
+    assert not stored.reload().search(name="First").marks
+
+
+def test_reading_only_leaves_an_old_index_as_it_is(tmp_path):
+    path = Path(shutil.copy(FIXTURES / "format-1.psx", tmp_path))
+    assert len(ps.load(path, read_only=True).search(name="First").marks) == 3
+    assert path.read_bytes() == (FIXTURES / "format-1.psx").read_bytes()
+
+
+def test_a_kill_during_the_migration_spoils_nothing(tmp_path):
+    path = shutil.copy(FIXTURES / "format-1.psx", tmp_path)
+    dying = """
+import os, sys, personsearch as ps
+from personsearch.indexing import migration
+class Arrays(dict):
+    def items(self):
+        yield "clips", self["clips"]
+        os._exit(9)
+migration.FORMAT_1_ARRAYS = Arrays(migration.FORMAT_1_ARRAYS)
+ps.load(sys.argv[1])
+"""
+    assert subprocess.run([sys.executable, "-c", dying, path], check=False).returncode == 9
+    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1,)
+    assert len(ps.load(path).search(name="First").marks) == 3
+
+
+def test_a_released_modern_index_is_searched_at_once_and_gains_what_it_lacks(shared, tmp_path):
+    path = shutil.copyfile(shared / "data" / "format-1.psx", tmp_path / "old.psx")
+    counts = sqlite3.connect(path).execute("SELECT count(*), sum(relevant) FROM marks").fetchone()
+    old = ps.load(path)
+
+    def marks(collection):
+        files = collection.contents.files["hash"].to_numpy()[collection.contents.file]
+        searches = [collection.search(name=name) for name in collection.names]
+        return {(search.name, files[clip], mark) for search in searches for clip, mark in search.marks.items()}
+
+    assert len(old.names) == 2 and (len(marks(old)), sum(mark for *_, mark in marks(old))) == counts
+    assert old.features == "modern" and set(old.names) <= set(old.timeline()["person"])
+    assert np.isnan(old.contents.clips["lips"]).all()
+    before, videos = marks(old), tmp_path / "videos"
+    videos.mkdir()
+    for file in (shared / "data" / "javanese").glob("*.mp4"):
+        if old.contents.clips_of(hashlib.sha256(file.read_bytes()).hexdigest()):
+            shutil.copyfile(file, videos / file.name)
+    new = ps.index(videos, path, models=shared / "models")
+    assert not np.isnan(new.contents.clips["lips"]).all() and marks(new) == before

@@ -1,8 +1,11 @@
 """Where the neural models come from, and that vectors of different models never meet."""
 
+import filecmp
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,7 +13,7 @@ import pytest
 from indexes import clip_of, index, marked_files, start
 
 import personsearch as ps
-from personsearch.indexing.models import HUB
+from personsearch.indexing.models import HUB, SEGMENTER
 
 
 @pytest.fixture
@@ -106,3 +109,21 @@ def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos
 def test_a_modern_index_holds_eigenface_templates_that_are_worth_searching(real):
     table = ps.evaluate(real("rooms", "modern"), "strict", rounds=0, features="paper", modality="face", learner="none")
     assert table["ap"].item() > 0.62  # 0.45 on the detector's own eye points
+
+
+def test_the_segmenter_comes_from_the_real_hub(shared, tmp_path):
+    code = "from personsearch.indexing import models; print(models._from_hub(*models.HUB[models.SEGMENTER], True))"
+    env = {name: value for name, value in os.environ.items() if name != "HF_HUB_OFFLINE"}
+    env |= {"PERSONSEARCH_HOME": str(tmp_path), "HF_HOME": str(tmp_path), "HF_TOKEN": "stale"}
+    path = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stdout
+    assert filecmp.cmp(path.strip(), shared / "models" / SEGMENTER, shallow=False)
+
+
+def test_a_folder_without_the_segmenter_works_and_never_replaces_its_turns(shared, videos, tmp_path):
+    three = shutil.copytree(shared / "models", tmp_path / "three", ignore=shutil.ignore_patterns(SEGMENTER, "other"))
+    path, options = tmp_path / "videos.psx", {"features": "modern", "split": "auto"}
+    plain, _ = index(videos, path, models=three, **options)
+    assert plain.features == "modern" and plain.clips["has_voice"].all() and SEGMENTER in plain.notes[0]
+    assert plain.search(videos / "1.mp4", "voice").page(1)["file"].item() == "1.mp4"
+    assert index(videos, path, models=shared / "models", **options)[1]
+    assert not index(videos, path, models=three, **options)[1]
