@@ -39,14 +39,16 @@ PAPER_TABLE_ONE = pd.DataFrame(
 def table_one(experiment: Experiment, queries: Queries = None, progress: Progress | None = None) -> pd.DataFrame:
     """The last round of each case of Table I, beside what the paper reports on its own data.
 
-    `queries` are the clip ids to start from, if not all. The columns paper_ap and paper_nar are the published ones.
+    `queries` are the clip ids to start from, if not all. The columns paper_ap and paper_nar are the published ones,
+    which are NaN for a modality of your own.
 
     >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
     >>> ps.evaluation.table_one(experiment, queries=[0, 1]).columns[:4].tolist()
     ['modality', 'learner', 'fusion', 'ap']
     """
     ours = last_round(experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
-    table = PAPER_TABLE_ONE.merge(ours, on=["modality", "learner"])
+    table = ours.merge(PAPER_TABLE_ONE, "left", on=["modality", "learner"])
+    table = table.sort_values("modality", key=lambda names: names != "voice", kind="stable", ignore_index=True)
     ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar"]
     return table[[*ours_first, "paper_ap", "paper_nar", "protocol"]]
 

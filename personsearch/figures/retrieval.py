@@ -212,6 +212,12 @@ def history(table: pd.DataFrame, measure: str = "ap") -> Figure:
     return figure(*parts, x=x_axis, y=y_axis)
 
 
+def setting_name(key: str) -> str:
+    """A key of a grid in words: "weights__face" is "face weight"."""
+    setting, _, part = key.partition("__")
+    return part if setting == "learner" and part else f"{part} {setting.replace('weights', 'weight')}" if part else key
+
+
 def sweep(result: Any) -> Figure:
     """The AP in a `Sweep` or its table: curves against one setting, or a map of two, such as C by sigma.
 
@@ -225,7 +231,7 @@ def sweep(result: Any) -> Figure:
     names = list(table.columns[: table.columns.get_loc("ap")])
     if len(names) not in (1, 2):
         raise InputError(f"A figure shows a sweep of one or two settings, not of {len(names)}.")
-    labels = ["Eigenfaces" if name == "dimensions" else name for name in names]
+    labels = list(map(setting_name, names))
     steps = [pd.factorize(table[name].map(lambda v: f"{v:g}" if isinstance(v, float) else str(v))) for name in names]
     x, x_axis, best = steps[-1][0], categories(steps[-1][1], labels[-1]), table.index[table["chosen"]]
     if len(names) == 1:

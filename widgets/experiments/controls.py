@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +11,12 @@ import ipywidgets
 import personsearch as ps
 from personsearch.evaluation import PROTOCOLS, Experiment, User
 from personsearch.figures.style import LEARNER_NAMES
-from personsearch.retrieval import FUSIONS, LEARNERS, NORMALISATIONS, SVM, Settings, Space, name_of
+from personsearch.retrieval import FUSIONS, KERNELS, LEARNERS, NORMALISATIONS, SVM, Settings, Space, name_of
+from personsearch.retrieval.by_modality import EVERY, pick
+from personsearch.retrieval.settings import BY_MODALITY
 
 from ..common import visit
+from ..common.panel import column, row, set_visible
 
 PROTOCOL_NOTES = {
     "paper": "The paper protocol scores the model's ranking of all clips, the query and the marked ones too. "
@@ -25,10 +28,13 @@ PROTOCOL_NOTES = {
 USUAL = {"paper": Settings(page=45, rounds=5), "strict": Settings(page=10, rounds=3)}
 AUTO = "auto"  # stands for None, which a selection widget takes for no selection
 SWITCHES = {"loudness": "Keep loudness (MFCC 0)", "whiten": "Whiten the MFCCs"}
+CHOICES = {"learner": (AUTO, *LEARNERS), "fusion": (AUTO, *FUSIONS), "normalisation": NORMALISATIONS, "kernel": KERNELS}
 STEPS: dict[str, tuple[str, Sequence[Any]]] = {
-    "dimensions": ("Eigenfaces", (1, 2, 3, 5, 8, 10, 15, 20, 30, 40, 60, 80, 120, 160, 240, 400)),
+    "dimensions": ("Dimensions", (1, 2, 3, 5, 8, 10, 15, 20, 30, 40, 60, 80, 120, 160, 240, 400)),
     "block": ("Block", ((2, 2), (4, 3), (5, 5), (8, 6), (10, 10), (20, 15), (40, 30))),
     "C": ("C", (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)),
+    "degree": ("Degree", range(1, 6)),
+    "weights": ("Weight", (0, 0.1, 0.25, 0.5, 1, 2, 4, 10)),
     "p": ("Minkowski p", (1, 1.25, 1.5, 2, 3, 4, 8, math.inf)),
     "shrinkage": ("Shrinkage", (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)),
     "page": ("Page size", (1, 2, 5, 10, 15, 20, 25, 35, 45, 60, 100)),
@@ -44,6 +50,8 @@ def starting_settings(settings: Settings | None, default: Settings) -> Settings:
 
 def spell(value: Any) -> str:
     """A setting's value as a control or a caption shows it."""
+    if isinstance(value, Mapping):
+        return "(" + ", ".join(f"{modality} {spell(one)}" for modality, one in value.items()) + ")"
     if isinstance(value, tuple):
         return " × ".join(map(str, value))
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -55,15 +63,20 @@ def learner_name(learner: Any) -> str:
     return LEARNER_NAMES.get(name_of(learner), name_of(learner))
 
 
-def usual_sigma(space: Space) -> float:
-    """The sigma that the SVM takes when none is given; between the two, if face and voice differ."""
-    sigmas = [1 / (2 * SVM().gamma(vectors)) for vectors in space.modalities.values() if len(vectors.sample)]
-    return float(math.prod(sigmas) ** (1 / max(len(sigmas), 1)))
+def sigma_steps(space: Space, doublings: Iterable[int], modality: str = EVERY) -> list[float]:
+    """Sigmas about the one that the SVM takes by itself, since vectors can have any scale; between the modalities'."""
+    having = [
+        vectors for name, vectors in space.modalities.items() if len(vectors.sample) and modality in (name, EVERY)
+    ]
+    usual = math.prod(1 / (2 * SVM().gamma(vectors)) for vectors in having) ** (1 / max(len(having), 1))
+    return [float(f"{usual * 2.0**doubling:.2g}") for doubling in doublings]
 
 
-def sigma_steps(space: Space, doublings: Iterable[int]) -> list[float]:
-    """Sigmas about the usual one: a user's own vectors can have any scale."""
-    return [float(f"{usual_sigma(space) * 2.0**doubling:.2g}") for doubling in doublings]
+def within(settings: Settings, modalities: Sequence[str]) -> Settings:
+    """`settings` without what they say of other modalities."""
+    by_modality = {name: value for name in BY_MODALITY if isinstance(value := getattr(settings, name), dict)}
+    kept = {name: {one: value[one] for one in value if one in modalities} for name, value in by_modality.items()}
+    return settings.replace(**{name: value or getattr(Settings, name) for name, value in kept.items()})
 
 
 class Conditions:
@@ -99,72 +112,129 @@ def _share(description: str, shares: Sequence[float]) -> ipywidgets.Dropdown:
 
 
 class SettingsControls:
-    """A control for each of the named fields of `Settings`, and for "modality". `controls["C"]` is one of them."""
+    """A control for each of the named fields of `Settings`. `controls["C"]` is one of them.
+
+    Three other names have one too: "modality" is that of the search, "scope" is the modality whose own settings the
+    controls show and change, and "weights" is a box with one control for each modality, such as "weights__face".
+    """
 
     def __init__(self, experiment: Experiment, names: Iterable[str], sliders: bool = True) -> None:
-        self._settings, self._sliders, self._busy = experiment.settings, sliders, False
+        self.settings, self._sliders, self._busy = experiment.settings, sliders, False
         self._handlers: list[Callable[[], object]] = []
-        self.controls = {name: self._control(name, experiment) for name in names}
-        self.set(experiment.settings)
-        for control in self.controls.values():
-            control.observe(lambda _: self._changed(), "value")
+        self.weights: dict[str, ipywidgets.Widget] = {}
+        self.controls = {name: self._control(name) for name in names}
+        self.follow(experiment)
 
     def __getitem__(self, name: str) -> Any:
-        return self.controls[name]
+        return (self.controls | self.weights)[name]
 
     @property
     def modality(self) -> str:
         return str(self.controls["modality"].value)
 
     @property
-    def settings(self) -> Settings:
-        return self.apply(self._settings)
+    def scope(self) -> str:
+        return str(self.controls["scope"].value) if "scope" in self.controls else EVERY
 
     def apply(self, settings: Settings) -> Settings:
         """`settings` with the values of these controls."""
-        values = {name: control.value for name, control in self.controls.items() if name != "modality"}
-        return settings.replace(**{name: None if value == AUTO else value for name, value in values.items()})
+        return settings.replace(
+            **{name: getattr(self.settings, name) for name in self.controls if hasattr(settings, name)}
+        )
+
+    def follow(self, experiment: Experiment, modality: str | None = None) -> None:
+        """Offer the modalities of this experiment's features, and take up its settings."""
+        self._space = experiment.space(experiment.settings.replace(dimensions=None))
+        modalities, self._busy = experiment.modalities(self._space), True
+        labels = {"modality": modalities, "scope": [*modalities[:-1], "every modality"]}
+        for name in labels.keys() & self.controls.keys():
+            control, chosen = self.controls[name], self.controls[name].value
+            control.options = list(zip(labels[name], modalities, strict=True))
+            control.value = chosen if chosen in modalities else EVERY
+        if "weights" in self.controls:
+            names = [f"weights__{name}" for name in modalities[:-1] if len(modalities) > 2]
+            self.weights = {name: self.weights.get(name) or self._control(name) for name in names}
+            self.controls["weights"].children = list(self.weights.values())
+            set_visible(self.controls["weights"], bool(names))
+        self.set(within(experiment.settings, modalities), modality)
 
     def set(self, settings: Settings, modality: str | None = None) -> None:
         """Move all controls, as one change. A value between a control's steps becomes a step."""
-        self._settings, self._busy = settings, True
+        self.settings, self._busy = settings, True
         try:
-            for name, control in self.controls.items():
-                value = (modality or control.value) if name == "modality" else getattr(settings, name)
-                _select(control, AUTO if value is None else value)
+            if modality:
+                self.controls["modality"].value = modality
+            for name, control in (self.controls | self.weights).items():
+                if name not in ("modality", "scope", "weights"):
+                    self._show(name, control)
         finally:
             self._busy = False
-        self._changed()
+        for handler in self._handlers:
+            handler()
+
+    def change(self, **changes: Any) -> None:
+        """Move some controls, named as for `Settings.replace`, and leave the others."""
+        self.set(self.settings.replace(**changes))
 
     def on_change(self, handler: Callable[[], object]) -> None:
         self._handlers.append(handler)
 
-    def _changed(self) -> None:
-        if not self._busy:
-            for handler in self._handlers:
-                handler()
-
-    def _control(self, name: str, experiment: Experiment) -> ipywidgets.Widget:
-        if name == "modality":
-            return ipywidgets.ToggleButtons(options=experiment.modalities(), value="both", description="Modality")
-        if name in SWITCHES:
-            return ipywidgets.Checkbox(description=SWITCHES[name])
-        if name == "learner":
-            options = [(AUTO, AUTO), *((learner_name(learner), learner) for learner in LEARNERS)]
-            return ipywidgets.Dropdown(options=options, description="Learner")
-        if name in ("fusion", "normalisation"):
-            choices = (AUTO, *FUSIONS) if name == "fusion" else NORMALISATIONS
-            return ipywidgets.Dropdown(options=[(choice, choice) for choice in choices], description=name.capitalize())
+    def _show(self, name: str, control: ipywidgets.Widget) -> None:
+        settings, (field, _, modality) = self.settings, name.partition("__")
+        value = pick(getattr(settings, field), modality or self.scope, 1 if modality else getattr(Settings, field))
         if name == "sigma":
-            space = experiment.space(experiment.settings)
-            description, values = "Sigma", [*sigma_steps(space, range(-6, 0)), AUTO, *sigma_steps(space, range(1, 7))]
+            sigmas: list[Any] = sigma_steps(self._space, range(-6, 7), self.scope)
+            sigmas[6] = AUTO
+            if not {*sigmas} <= {step for _, step in control.options}:
+                control.options = [(spell(step), step) for step in sigmas]
+        elif name == "dimensions":
+            eigenfaces = self._space.kind == "paper" and self.scope != "voice"
+            control.description = "Eigenfaces" if eigenfaces else "Dimensions"
+            value = settings.face_dimensions if eigenfaces else value
+        elif modality:
+            control.disabled = settings.fusion == "adaptive" or callable(settings.fusion)
+        _select(control, AUTO if value is None else value)
+
+    def _moved(self, name: str, value: Any) -> None:
+        if self._busy:
+            return
+        value = None if value == AUTO else value
+        if name in ("modality", "scope"):
+            self.change()
+        elif name == "fusion" and (value == "adaptive" or callable(value)):  # which weighs for itself
+            self.change(fusion=value, weights=None)
+        elif name in self.weights and value is None:
+            self.change(weights=None)
+        elif name in BY_MODALITY and self.scope != EVERY:
+            whole = getattr(self.settings, name)
+            usual = {} if whole == getattr(Settings, name) else {EVERY: whole}
+            self.change(**{name: {**(whole if isinstance(whole, dict) else usual), self.scope: value}})
         else:
-            description, values = STEPS[name][0], list(STEPS[name][1])
-        steps = [(spell(value), value) for value in values]
-        if not self._sliders:
-            return ipywidgets.Dropdown(options=steps, description=description)
-        # A new block size means new eigenfaces, which cannot be cancelled half-way.
-        return ipywidgets.SelectionSlider(options=steps, description=description, continuous_update=name != "block")
+            self.change(**{name: value})
+
+    def _control(self, name: str) -> ipywidgets.Widget:
+        if name == "weights":
+            return column() if self._sliders else row()
+        field, _, modality = name.partition("__")
+        if name == "modality":
+            control = ipywidgets.ToggleButtons(description="Modality")
+        elif name == "scope":
+            control = ipywidgets.Dropdown(description="Set for")
+        elif name in SWITCHES:
+            control = ipywidgets.Checkbox(description=SWITCHES[name])
+        elif name in CHOICES:
+            options = [(learner_name(choice), choice) for choice in CHOICES[name]]
+            control = ipywidgets.Dropdown(options=options, description=name.capitalize())
+        else:
+            description, values = ("Sigma", [AUTO]) if name == "sigma" else STEPS[field]
+            values = [*[AUTO] * bool(modality), *values, *[AUTO] * (name == "dimensions")]
+            description = f"{modality.capitalize()} weight" if modality else description
+            kind = ipywidgets.SelectionSlider if self._sliders else ipywidgets.Dropdown
+            control = kind(options=[(spell(value), value) for value in values], description=description)
+            if name == "block":  # a new size means new eigenfaces, which cannot be cancelled half-way
+                control.continuous_update = False
+        control.observe(lambda change: self._moved(name, change["new"]), "value")
+        return control
 
 
 def _select(control: ipywidgets.Widget, value: Any) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from personsearch import evaluation, figures, tables
 from personsearch.errors import InputError
 from personsearch.evaluation import Experiment
+from personsearch.evaluation.effects import SVMS
 from personsearch.evaluation.reports import SECONDS_PER_CLIP
 from personsearch.figures.parts import axis, points, rule
 from personsearch.progress import Progress
@@ -23,11 +24,12 @@ from .evaluation_paper import Section
 
 
 class CaseControls(SettingsControls):
-    """A modality, a learner and a fusion rule."""
+    """A modality, a learner with its kernel, and a fusion rule with its weights."""
 
     def __init__(self, experiment: Experiment, changed: Callable[[], object]) -> None:
-        super().__init__(experiment, ["modality", "learner", "fusion"])
-        self.box = row(*self.controls.values())
+        super().__init__(experiment, ["modality", "learner", "kernel", "fusion", "weights"], sliders=False)
+        *others, weights = self.controls.values()
+        self.box = column(row(*others), weights)
         self.on_change(changed)
 
     def case(self, experiment: Experiment) -> tuple[str, Settings]:
@@ -35,7 +37,9 @@ class CaseControls(SettingsControls):
 
     def name(self, experiment: Experiment) -> str:
         modality, settings = self.case(experiment)
-        return f"{learner_name(settings.learner)}, {modality}" + f", {spell(settings.fusion)}" * (modality == "both")
+        kernel = f" ({spell(settings.kernel)})" * (settings.kernel != "rbf" and settings.learner in SVMS)
+        fusion = f", {spell(settings.fusion)}" + f" {spell(settings.weights)}" * bool(settings.weights)
+        return f"{learner_name(settings.learner)}{kernel}, {modality}" + fusion * (modality == "both")
 
     def caption(self, experiment: Experiment, queries: list[int]) -> str:
         return f"{self.name(experiment)} · {caption(experiment, len(queries))}"
@@ -127,12 +131,16 @@ class Worst(Section):
     def __init__(self, controls: CaseControls, panel: Panel) -> None:
         self.controls = controls
         self.table, self.opened = Table(title="The worst queries"), column()
+        self.none = Text()
         self.back = panel.button("Back to the worst queries", self.close)
+        self._experiment: Experiment | None = None
         self.table.on_pick(panel.guard(self.open), "Open in search")
         explanation = "The queries with the lowest AP at the last round. Open one to see and hear what went wrong."
-        super().__init__(explanation, controls.box, self.table, self.opened)
+        super().__init__(explanation, controls.box, self.none, self.table, self.opened)
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        if experiment is not self._experiment:  # what is open was found under other conditions
+            self.close()
         self._experiment = experiment
         rows = evaluation.worst_queries(experiment, *self.controls.case(experiment), queries=queries, progress=progress)
         headings = {
@@ -146,17 +154,23 @@ class Worst(Section):
         }
         self.table.note = self.controls.caption(experiment, queries)
         self.table.show(rows[list(headings)].dropna(axis="columns").rename(columns=headings).rename_axis("Clip"))
+        hint = " Try the strict protocol, or a smaller page." * (experiment.protocol == "paper")
+        self.none.value = f"Every query ends with an AP of 1, so none is worst: {self.table.note}.{hint}" * rows.empty
+        set_visible(self.table, not rows.empty and not self.opened.children)
 
     def open(self, clip: int) -> None:
-        """Show the search view for this query, with the settings that were evaluated."""
+        """Show the search view for this query, with the settings and the protocol that were evaluated."""
         from ..search.search_view import SearchView
 
         experiment = self._experiment
+        assert experiment is not None
         settings = self.controls.apply(experiment.settings)
         search = experiment.collection.search(
             clip, self.controls.modality, features=experiment.features, settings=settings
         )
-        self.opened.children = [row(self.back, Text(f"Searching from clip {clip}", "heading")), SearchView(search)]
+        view = SearchView(search)
+        view.curves.protocol.value = experiment.protocol
+        self.opened.children = [row(self.back, Text(f"Searching from clip {clip}", "heading")), view]
         set_visible(self.table, False)
 
     def close(self) -> None:

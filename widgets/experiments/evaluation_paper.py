@@ -1,11 +1,14 @@
 """The sections of the evaluation that follow the paper: its table, its figures and its findings."""
 
+from collections.abc import Callable
+
 import ipywidgets
 import pandas as pd
 
 from personsearch import evaluation, figures
 from personsearch.evaluation import Experiment
 from personsearch.evaluation.reports import FIGURE_FIVE_ROUND
+from personsearch.figures.parts import Figure
 from personsearch.progress import Progress
 from personsearch.retrieval import LEARNERS
 
@@ -27,9 +30,18 @@ class Section:
         raise NotImplementedError
 
 
-def modality_charts(experiment: Experiment) -> dict[str, Plot]:
+class ModalityCharts:
     """A card for each modality: unlike the panels of one figure, they wrap on a narrow page."""
-    return {modality: Plot(height=230) for modality in experiment.modalities()}
+
+    def __init__(self) -> None:
+        self.box, self._charts = row(), dict[str, Plot]()
+
+    def show(self, rows: pd.DataFrame, figure: Callable[[pd.DataFrame], Figure], title: str, note: str) -> None:
+        names = rows["modality"].unique()
+        self._charts = {name: self._charts.get(name) or Plot(height=230) for name in names}
+        self.box.children = list(self._charts.values())
+        for name, chart in self._charts.items():
+            chart.show(figure(rows[rows["modality"] == name]), f"{title}: {name}", note)
 
 
 def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
@@ -53,8 +65,8 @@ def best_rows(rows: pd.DataFrame, within: str) -> list[int]:
 
 
 class TableOne(Section):
-    def __init__(self, experiment: Experiment) -> None:
-        self.charts = modality_charts(experiment)
+    def __init__(self) -> None:
+        self.charts = ModalityCharts()
         self.table = Table(title="Table I, beside the paper's figures")
         self.latex = ""
         self.save = Download("Table I as LaTeX", "table-one.tex", lambda: self.latex)
@@ -62,7 +74,7 @@ class TableOne(Section):
         super().__init__(
             "Each clip in turn is the query, and a simulated user marks the results. Round 0 is query by example "
             "(QBE).\nAP is 1 and NAR is 0 when the person's clips come first. Bands are 95% intervals over people.",
-            row(*self.charts.values()),
+            self.charts.box,
             self.table,
             self.save,
         )
@@ -71,8 +83,7 @@ class TableOne(Section):
         note = caption(experiment, len(queries))
         table = evaluation.table_one(experiment, queries, progress)
         rounds = experiment.table(learner=table["learner"].unique().tolist(), queries=queries, progress=progress)
-        for name, chart in self.charts.items():
-            chart.show(figures.rounds(rounds[rounds["modality"] == name]), f"AP by round (Fig. 4): {name}", note)
+        self.charts.show(rounds, figures.rounds, "AP by round (Fig. 4)", note)
         self.latex = f"% {note}\n{figures.latex(table)}" if len(queries) == len(experiment.queries) else ""
         set_visible(self.save, bool(self.latex))  # a table of some queries would be taken for one of all
         theirs = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
@@ -94,26 +105,25 @@ class Learners(Section):
 
 
 class PageSize(Section):
-    def __init__(self, experiment: Experiment) -> None:
-        self.charts = modality_charts(experiment)
+    def __init__(self) -> None:
+        self.charts = ModalityCharts()
         explanation = (
             "A larger result set gives the learner more marks, and the user more work. Under strict it also fixes "
             "more of the ranking before anything is learnt, so AP can fall."
         )
-        super().__init__(explanation, row(*self.charts.values()))
+        super().__init__(explanation, self.charts.box)
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         rows = evaluation.by_page_size(experiment, queries=queries, progress=progress)
         sizes = f"{experiment.settings.page} × {experiment.settings.rounds}"
         note = caption(experiment, len(queries)).replace(sizes, f"round {FIGURE_FIVE_ROUND}")
-        for name, chart in self.charts.items():
-            chart.show(figures.page_size(rows[rows["modality"] == name]), f"AP by size (Fig. 5): {name}", note)
+        self.charts.show(rows, figures.page_size, "AP by size (Fig. 5)", note)
 
 
 class Fusion(Section):
     def __init__(self) -> None:
         self.chart, self.table = Plot(), Table(title="The fusion rules at the last round")
-        explanation = "A rule turns a clip's face score and voice score into one. The best for each learner is in bold."
+        explanation = "A rule turns a clip's scores in each modality into one. The best for each learner is in bold."
         super().__init__(explanation, self.chart, self.table)
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:

@@ -45,25 +45,26 @@ class EvaluationView(Panel):
         experiment = conditions.experiment(settings)
         self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
         self.sizes.on_change(refresh)
-        case = CaseControls(experiment, refresh)
-        rival = conditions.experiment(settings.replace(learner="gaussian"))
+        self.case = case = CaseControls(experiment, refresh)
+        self.rival = CaseControls(conditions.experiment(settings.replace(learner="gaussian")), refresh)
         # Built when first shown, since every figure adds to the time that the page takes to load.
         self._makers: dict[str, Callable[[], Section]] = {
-            "Table I": lambda: TableOne(experiment),
+            "Table I": TableOne,
             "Learners": Learners,
-            "Result set size": lambda: PageSize(experiment),
+            "Result set size": PageSize,
             "Fusion rules": Fusion,
             "Effort": lambda: Effort(case),
             "Precision–recall": lambda: PrecisionRecall(case),
             "Findings": Findings,
-            "Compare two": lambda: Pair(case, CaseControls(rival, refresh)),
+            "Compare two": lambda: Pair(case, self.rival),
             "Worst queries": lambda: Worst(case, self),
             "Export": lambda: Export(case),
         }
         self.sections: dict[str, Section] = {}
         self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
         self.watch([conditions.protocol], self._change_protocol)
-        self.watch([*conditions.controls[1:], self.tabs], self.refresh)
+        self.watch([conditions.features], self._change_features)
+        self.watch([*conditions.controls[2:], self.tabs], self.refresh)
         self.explanation, self.remarks, self.body = Text(kind="note"), Text(kind="warning"), column()
         controls = row(conditions.protocol, *self.sizes.controls.values(), *conditions.controls[1:])
         self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
@@ -74,6 +75,10 @@ class EvaluationView(Panel):
         if any((settings.page, settings.rounds) == (one.page, one.rounds) for one in USUAL.values()):
             settings = settings.replace(page=usual.page, rounds=usual.rounds)
         self.sizes.set(settings)
+
+    def _change_features(self) -> None:
+        for controls in self.sizes, self.case, self.rival:
+            controls.follow(self.conditions.experiment(controls.settings))
 
     def refresh(self) -> None:
         """Draw the chosen section anew, under the chosen conditions."""

@@ -6,7 +6,9 @@ import personsearch as ps
 from personsearch import evaluation
 from personsearch.face import template
 from personsearch.figures.parts import axis, line, points
-from personsearch.retrieval import Settings
+from personsearch.retrieval import Settings, resolve
+from personsearch.retrieval.by_modality import pick
+from personsearch.retrieval.settings import BY_MODALITY
 
 from ..clips.clip_map import ClipMap
 from ..common.panel import column, row, set_visible
@@ -82,6 +84,8 @@ class SearchMaps:
         marks = evaluation.simulated_marks(search, search.marks)
         answers, _ = evaluation.simulated_marks(search, range(len(self.collection)))
         for name, clip_map in self.maps.items():
+            own = {one: pick(getattr(trial.settings, one), name, getattr(Settings, one)) for one in BY_MODALITY}
+            settings = resolve(trial.settings.replace(**own | {"weights": None}), search.space)
             set_visible(clip_map, trial.modality in (name, "both"))
-            clip_map.title = f"{learner_name(search.settings.learner)} on {name}s, after {len(search.marks)} marks"
-            clip_map.show_search(clip, *marks, search.settings, space=search.space, answers=answers)
+            clip_map.title = f"{learner_name(settings.learner)}, {name}, after {len(search.marks)} marks"
+            clip_map.show_search(clip, *marks, settings, space=search.space, answers=answers)

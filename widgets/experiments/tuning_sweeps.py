@@ -4,49 +4,73 @@ from collections.abc import Callable
 from typing import Any
 
 from personsearch import evaluation, figures
-from personsearch.errors import InputError
 from personsearch.evaluation import Experiment
-from personsearch.evaluation.effects import SVMS
+from personsearch.figures.retrieval import setting_name
 from personsearch.progress import Progress
-from personsearch.retrieval import Settings
+from personsearch.retrieval.by_modality import EVERY, pick
 
-from ..common.panel import Panel, Text, column, set_visible
+from ..common.panel import Panel, Text, column, row, set_visible
 from ..common.plot import Plot
 from .captions import caption, samples, span, verdict
 from .controls import STEPS, learner_name, sigma_steps, spell
 
 PENALTIES = (0.01, 0.1, 1, 10, 100, 1000)
 SIGMA_DOUBLINGS = (-6, -4, -2, 0, 2, 4)
+MAPPED_WEIGHTS = (0, 0.25, 0.5, 1, 2, 4)
 Grid = dict[str, list[Any]]
+Plan = Callable[[Experiment, str, str], Grid]
+"""From the experiment, the modality that is searched and the one whose settings are on show, to the values to try."""
 
 
 class SweepPanel:
-    """A button that starts a sweep, its chart, and its conclusion. Picking a result hands its settings to `use`."""
+    """A button that starts a sweep, its chart, and its conclusion. Picking a result hands what was swept to `use`.
+
+    `start` is called with the panel, and whether to go on with the last sweep.
+    """
+
+    sweep: evaluation.Sweep
 
     def __init__(
-        self, panel: Panel, title: str, start: Callable[["SweepPanel"], object], use: Callable[[Settings], object]
+        self, panel: Panel, plan: Plan, start: Callable[["SweepPanel", bool], object], use: Callable[..., object]
     ) -> None:
-        self.chart, self.conclusion = Plot(height=250), Text()
-        self._title, self.tried = title, list[Settings]()
-        self.chart.on_pick(panel.guard(lambda place: use(self.tried[place])))
-        self.button = panel.button(f"Sweep {title}", lambda: start(self))
-        self.results = column(
-            self.chart, self.conclusion, panel.button("Use the chosen setting", lambda: use(self.sweep.best))
-        )
-        set_visible(self.results, False)
-        self.box = column(self.button, self.results)
+        self.chart, self.conclusion, self.warning = Plot(height=250), Text(), Text(kind="warning")
+        self._plan, self._done, self._total = plan, 0, 0
+        self.chart.on_pick(panel.guard(lambda place: use(**self.sweep.cells[place])))
+        self.button = panel.button("Sweep", lambda: start(self, False))
+        self.unfinished = column(self.warning, row(panel.button("Go on with the sweep", lambda: start(self, True))))
+        choose = panel.button("Use the chosen setting", lambda: use(**self.sweep.choice))
+        self.results = column(self.chart, self.conclusion, choose)
+        self.box = column(self.unfinished, self.results)
+        self.clear()
 
-    def run(self, experiment: Experiment, modality: str, progress: Progress) -> None:
+    def clear(self) -> None:
+        self._done = self._total = 0
+        for part in self.unfinished, self.results:
+            set_visible(part, False)
+
+    def ask(self, experiment: Experiment, modality: str, scope: str) -> None:
+        """Fix the conditions of the next sweep, which then hold however often it is interrupted."""
+        self.clear()
+        self._asked, self._total = (experiment, modality, scope), len(experiment.queries)
+
+    def pause(self) -> None:
+        """Say so if the sweep has not reached every query."""
+        rests = f"What is shown rests on {self._done} of {self._total} queries, and the choice may yet change."
+        self.warning.value = f"The sweep was cut short. {rests if self._done else 'It has no result yet.'}"
+        set_visible(self.unfinished, self._done < self._total)
+
+    def run(self, progress: Progress) -> None:
         """Sweep on a few queries, then on more, drawing each time."""
-        start, grid = self.plan(experiment, modality)
-        name = f"{learner_name(experiment.case(modality, start)[1].learner)}, {modality}"
-        for queries in samples(experiment):
-            self.sweep = sweep = evaluation.sweep(experiment, grid, modality, start, queries, progress)
-            cells = sweep.table[list(grid)].to_dict("records")
-            self.tried = [start.replace(**{str(name): value for name, value in cell.items()}) for cell in cells]
+        (experiment, modality, _), grid = self._asked, self._plan(*self._asked)
+        set_visible(self.unfinished, False)
+        name = f"{learner_name(experiment.case(modality)[1].learner)}, {modality}"
+        for queries in (queries for queries in samples(experiment) if len(queries) > self._done):
+            sweep = evaluation.sweep(experiment, grid, modality, queries=queries, progress=progress)
+            progress("Drawing", 0, 1)  # a sweep that is no longer wanted ends here
+            self.sweep, self._done = sweep, len(queries)
             note = f"{name} · {caption(experiment, len(queries))} · click to try one"
-            self.chart.show(figures.sweep(sweep), f"AP against {self._title}", note)
-            chosen = " and ".join(f"{name} {spell(getattr(sweep.best, name))}" for name in grid)
+            self.chart.show(figures.sweep(sweep), note=note)
+            chosen = " and ".join(f"{setting_name(name)} {spell(value)}" for name, value in sweep.choice.items())
             report, outcome = sweep.report, verdict(sweep.gain)
             self.conclusion.value = (
                 f"Half of the people choose {chosen}, at AP {sweep.table['ap_choose'].max():.3f}. On the others, who "
@@ -55,22 +79,28 @@ class SweepPanel:
             )
             set_visible(self.results, True)
 
-    def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
-        """The settings that stay fixed, and the values to try."""
-        raise NotImplementedError
+
+def _scoped(name: str, scope: str) -> str:
+    return name if scope == EVERY else f"{name}__{scope}"
 
 
-class DimensionSweep(SweepPanel):
-    def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
-        model = experiment.collection.paper.eigenfaces(experiment.settings)
-        if model is None or modality == "voice":
-            raise InputError("Eigenfaces matter only when the search uses faces.")
-        most = max(len(model.components), 1)
-        return experiment.settings, {"dimensions": sorted({min(count, most) for count in STEPS["dimensions"][1]})}
+def dimension_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
+    steps = STEPS["dimensions"][1]
+    whole = experiment.space(experiment.settings.replace(dimensions=None, eigenfaces=max(steps))).modalities
+    most = max(one.values.shape[1] for name, one in whole.items() if scope in (name, EVERY))
+    return {_scoped("dimensions", scope): sorted({min(count, most) for count in steps})}
 
 
-class KernelSweep(SweepPanel):
-    def plan(self, experiment: Experiment, modality: str) -> tuple[Settings, Grid]:
-        sigmas = sigma_steps(experiment.space(experiment.settings), SIGMA_DOUBLINGS)
-        learner = experiment.settings.learner if experiment.settings.learner in SVMS else None
-        return experiment.settings.replace(learner=learner), {"sigma": sigmas, "C": list(PENALTIES)}
+def kernel_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
+    sigmas = sigma_steps(experiment.space(experiment.settings), SIGMA_DOUBLINGS, scope)
+    linear = pick(experiment.settings.kernel, scope, "rbf") == "linear"
+    return ({} if linear else {_scoped("sigma", scope): sigmas}) | {_scoped("C", scope): list(PENALTIES)}
+
+
+def weight_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
+    """Only ratios count, so the first modality stays as it is. A figure has room for two others."""
+    every = experiment.modalities()[:-1]
+    names = every[1:][-2:] if scope == EVERY else [scope]
+    others = any(pick(experiment.settings.weights or {}, name, 1) for name in every if name not in names)
+    steps = MAPPED_WEIGHTS if len(names) > 1 else STEPS["weights"][1]
+    return {f"weights__{name}": [step for step in steps if step or others] for name in names}

@@ -1,40 +1,47 @@
 """Every setting as a control, with AP, NAR and pictures that follow it."""
 
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import ipywidgets
+from traitlets import TraitError
 
 import personsearch as ps
 from personsearch import evaluation
-from personsearch.evaluation.effects import SVMS
+from personsearch.errors import InputError
+from personsearch.evaluation.effects import OF_KERNELS, OF_LEARNERS
 from personsearch.progress import Progress
-from personsearch.retrieval import Settings, resolve
+from personsearch.retrieval import DEFAULT_LEARNER, Settings, resolve
+from personsearch.retrieval.by_modality import EVERY, pick
+from personsearch.retrieval.settings import BY_MODALITY
 
 from ..clips.picker import ClipPicker
+from ..common import visit
 from ..common.background import Background
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.upload import Upload
+from .bookmark import Bookmark
 from .captions import remarks
-from .controls import USUAL, Conditions, SettingsControls, starting_settings
+from .controls import USUAL, Conditions, SettingsControls, spell, starting_settings, within
 from .tuning_pictures import EigenfacePictures, SearchMaps
 from .tuning_scores import Scores, Trial
-from .tuning_sweeps import DimensionSweep, KernelSweep, SweepPanel
+from .tuning_sweeps import SweepPanel, dimension_grid, kernel_grid, weight_grid
 
 MOST_PINS = 6
 GROUPS = {
-    "Search": ["modality", "page", "rounds", "learner", "C", "sigma", "shrinkage", "p"],
-    "Fusion": ["fusion", "normalisation"],
-    "Paper features": ["dimensions", "block", "loudness", "whiten"],
+    "Search": ["modality", "page", "rounds", "p"],
+    "Learning": ["scope", "learner", "kernel", "C", "sigma", "degree", "shrinkage", "dimensions"],
+    "Fusion": ["fusion", "normalisation", "weights"],
+    "Paper features": ["block", "loudness", "whiten"],
 }
 
 
 class TuningView(Panel):
     """Every setting as a control, scored on a labelled collection under `protocol` and with `features`.
 
-    `settings` is where the controls start. The attribute of that name is the result, and can be set.
+    `settings` is where the controls start. The attribute of that name is the result, and can be set. With
+    `linked`, a dashboard's address holds the controls and the pins, so that a reload keeps them.
 
     >>> from personsearch_widgets import TuningView
     >>> TuningView(collection, ps.Settings(C=10)).settings.C
@@ -49,6 +56,7 @@ class TuningView(Panel):
         settings: Settings | None = None,
         protocol: str = "strict",
         features: str | None = None,
+        linked: bool = False,
     ) -> None:
         super().__init__()
         self.collection, self.work = collection, Background(self)
@@ -57,6 +65,10 @@ class TuningView(Panel):
             self.conditions = Conditions(collection, protocol, features)
             self._initial = starting_settings(settings, USUAL[protocol])
             self.children = [row(self._sidebar(), self._results()).add_class("ps-tuning")]
+            self._bookmark = Bookmark() if linked and visit.current().index else None
+            if self._bookmark:
+                self.children = [*self.children, self._bookmark]
+                self._read_bookmark()
             self.refresh()
 
     @property
@@ -75,26 +87,28 @@ class TuningView(Panel):
         conditions, names = self.conditions, [name for group in GROUPS.values() for name in group]
         self.controls = SettingsControls(conditions.experiment(self._initial), names)
         self.controls.on_change(self.guard(self.refresh))
-        self.watch(conditions.controls, self.refresh)
+        self.watch([one for one in conditions.controls if one is not conditions.features], self.refresh)
+        conditions.features.observe(self.guard(self._change_features), "value")
         self.groups = {
             title: column(Text(title, "heading"), *(self.controls[name] for name in group))
             for title, group in GROUPS.items()
         }
+        self.own_values = Text(kind="note")
+        self.groups["Learning"].children += (self.own_values,)
         self.unpin_button = self.button("Clear pins", self.unpin)
-        reset = self.button("Reset", lambda: self.controls.set(self._initial, "both"))
+        reset = self.button("Reset", lambda: self.controls.follow(conditions.experiment(self._initial), EVERY))
         buttons = row(self.button("Pin", self.pin, button_style="primary"), self.unpin_button, reset)
         return card(buttons, conditions.protocol, conditions.features, *self.groups.values()).add_class("ps-sidebar")
 
     def _results(self) -> ipywidgets.Widget:
         self.remarks, self.scores = Text(kind="warning"), Scores(self.conditions)
+        self._misfit = ""
         self.scores.table.on_pick(self.guard(self.restore), "Restore")
         self.eigenfaces, self.maps = EigenfacePictures(self.collection), SearchMaps(self.collection)
         self.example = ClipPicker(self.collection, ids=list(self.conditions.experiment(self._initial).queries))
         self.watch([self.example], self._start_work)
-        self.sweeps = {
-            "dimensions": DimensionSweep(self, "eigenfaces", self._start_work, self.controls.set),
-            "kernel": KernelSweep(self, "C and sigma", self._start_work, self.controls.set),
-        }
+        plans = {"dimensions": dimension_grid, "kernel": kernel_grid, "weights": weight_grid}
+        self.sweeps = {name: SweepPanel(self, plan, self._sweep, self.controls.change) for name, plan in plans.items()}
         self.python = Text().add_class("ps-python")
         save = Download("Save settings", "settings.json", lambda: self.settings.to_json())
         return column(
@@ -107,7 +121,8 @@ class TuningView(Panel):
             self.maps.box,
             Text("Sweeps", "heading"),
             Text("A sweep tries many values and keeps the other controls as they are.", "note"),
-            row(*(sweep.box for sweep in self.sweeps.values())),
+            row(*(sweep.button for sweep in self.sweeps.values())),
+            *(sweep.box for sweep in self.sweeps.values()),
             self.work,
             Text("Keep these settings", "heading"),
             self.python,
@@ -126,9 +141,32 @@ class TuningView(Panel):
 
     def restore(self, number: int) -> None:
         """Move the controls back to a pin, counted from 1."""
-        pin = self.scores.pins[number - 1]
-        self.conditions.features.value = pin.features
-        self.controls.set(pin.settings, pin.modality)
+        self._take_up(self.scores.pins[number - 1])
+
+    def _take_up(self, trial: Trial) -> None:
+        self.conditions.features.value = trial.features
+        self.controls.set(trial.settings, trial.modality)
+
+    def _change_features(self, change: dict[str, str]) -> None:
+        """A number of dimensions that suited the old features would reduce the new ones unasked."""
+        settings = self.settings
+        eigenfaces = settings.face_dimensions if change["old"] == "paper" else settings.eigenfaces
+        for sweep in self.sweeps.values():
+            sweep.clear()
+        self.controls.follow(self.conditions.experiment(settings.replace(dimensions=None, eigenfaces=eigenfaces)))
+
+    def _read_bookmark(self) -> None:
+        try:
+            if state := Bookmark.read():
+                trials = [
+                    Trial(one[0], one[1], Settings().replace(**one[2])) for one in state["trials"][: MOST_PINS + 1]
+                ]
+                for trial in trials:
+                    self.conditions.experiment(trial.settings, trial.features).case(trial.modality)
+                self.conditions.protocol.value, self.scores.pins = state["protocol"], trials[1:]
+                self._take_up(trials[0])
+        except (ValueError, LookupError, TypeError, TraitError) as error:
+            self._misfit = f"The settings in the address could not be used: {error}\n"
 
     def _load(self, path: Path) -> None:
         self.settings = Settings.load(path)
@@ -136,32 +174,74 @@ class TuningView(Panel):
     def refresh(self) -> None:
         """Score the controls' settings anew."""
         self._asked = self.trial
-        self.python.value = f"settings = {self._asked.settings.as_python()}"
+        self.python.value = _as_python(self.settings)
+        if self._bookmark:
+            trials = [one for one in (self._asked, *self.scores.pins) if not one.settings.own_code()]
+            spelt = [[one.features, one.modality, one.settings.changes()] for one in trials]
+            self._bookmark.write({"protocol": self.conditions.protocol.value, "trials": spelt})
         self._offer_what_matters(self._asked)
         self.scores.box.add_class("ps-stale")
         self._start_work()
 
+    def _sweep(self, sweep: SweepPanel, go_on: bool) -> None:
+        if not go_on:
+            sweep.ask(self.conditions.experiment(self.settings), self.controls.modality, self.controls.scope)
+        self._start_work(sweep)
+
     def _start_work(self, sweep: SweepPanel | None = None) -> None:
-        self.work.run(partial(self._compute, self._asked, self.example.value, sweep))
+        trial, clip = self._asked, self.example.value
+        for other in (other for other in self.sweeps.values() if other is not sweep):
+            other.pause()
+
+        def job(progress: Progress) -> None:
+            try:
+                self._compute(trial, clip, sweep, progress)
+            except InputError:
+                if sweep:
+                    sweep.clear()  # going on would fail in the same way
+                raise
+            finally:
+                if sweep:
+                    sweep.pause()
+
+        self.work.run(job)
 
     def _offer_what_matters(self, trial: Trial) -> None:
-        learner, paper = trial.settings.learner, trial.features == "paper"
-        adaptive = resolve(trial.settings, self.collection.space(trial.features)).fusion == "adaptive"
+        settings, scope, paper = trial.settings, self.controls.scope, trial.features == "paper"
+        space = self.collection.space(trial.features)
+        fusion = resolve(within(settings, [*space.modalities, EVERY]), space).fusion
+        learner, kernel = pick(settings.learner, scope, None) or DEFAULT_LEARNER, pick(settings.kernel, scope, "rbf")
+        fused = trial.modality == EVERY and bool(self.controls.weights)
         matters = {
-            "C": learner in (None, *SVMS),
-            "sigma": learner in (None, *SVMS),
-            "shrinkage": learner == "gaussian",
-            "normalisation": trial.modality == "both" and not adaptive,
-            "dimensions": trial.modality != "voice",
+            name: learner in users and kernel in OF_KERNELS.get(name, [kernel]) for name, users in OF_LEARNERS.items()
+        }
+        matters |= {
+            "shrinkage": learner == "gaussian"
+            or (isinstance(settings.learner, dict) and "gaussian" in settings.learner.values()),
+            "normalisation": fused and fusion != "adaptive",
+            "dimensions": not paper or trial.modality != "voice" or scope == "voice",
             "block": trial.modality != "voice",
             "loudness": trial.modality != "face",
             "whiten": trial.modality != "face",
         }
         for name, enabled in matters.items():
             self.controls[name].disabled = not enabled
+        for control in self.controls.weights.values():
+            control.disabled |= not fused
+        offers = {
+            "dimensions": (self.controls["dimensions"].description.lower(), matters["dimensions"]),
+            "kernel": ("C" if kernel == "linear" else "C and sigma", matters["C"]),
+            "weights": ("weights", any(not control.disabled for control in self.controls.weights.values())),
+        }
+        for name, (title, enabled) in offers.items():
+            button = self.sweeps[name].button
+            button.description, button.disabled = f"Sweep {title}" + f" for {scope}" * (scope != EVERY), not enabled
+        own = {name: value for name in BY_MODALITY if isinstance(value := getattr(settings, name), dict)}
+        self.own_values.value = "\n".join(f"{name} {spell(value)}" for name, value in own.items() if name != "weights")
         self.unpin_button.disabled = not self.scores.pins
-        for widget in (self.groups["Paper features"], self.sweeps["dimensions"].box):
-            set_visible(widget, paper)
+        set_visible(self.controls["degree"], kernel == "polynomial")
+        set_visible(self.controls["scope"], bool(self.controls.weights))
+        set_visible(self.groups["Paper features"], paper)
         if not paper:
             set_visible(self.eigenfaces.box, False)
 
@@ -172,13 +252,21 @@ class TuningView(Panel):
         for rows in islice(estimates, 1):
             self.scores.draw(trial, rows, progress)
         self.scores.box.remove_class("ps-stale")
-        self.remarks.value = remarks(experiment)
+        self.remarks.value = (self._misfit + remarks(experiment)).strip()
         if trial.features == "paper":
             self.eigenfaces.draw(clip, trial.settings)
         progress("Mapping the clips", 0, 1)
         self.maps.draw(clip, trial)
         if sweep is not None:
-            sweep.run(experiment, trial.modality, progress)
+            sweep.run(progress)
         for rows in estimates:
             self.scores.draw(trial, rows, progress)
         self._scored = trial
+
+
+def _as_python(settings: Settings) -> str:
+    try:
+        *imports, call = settings.as_python().splitlines()
+    except InputError as reason:
+        return f"# {reason}"
+    return "\n".join([*imports, f"settings = {call}"])

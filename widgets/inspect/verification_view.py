@@ -102,7 +102,10 @@ class VerificationView(Panel):
         self.work.run(job)
 
     def _csv(self) -> str:
-        return tables.to_csv(self.verdicts.table().join(self.collection.clips))
+        table = self.verdicts.table()
+        return tables.to_csv(
+            table.assign(enrolled=table.index.isin(self.verdicts.enrolled)).join(self.collection.clips)
+        )
 
 
 def _errors(verdicts: Verdicts, truth: Mask, others: NDArray[np.intp]) -> str:

@@ -53,6 +53,13 @@ def test_tuning_by_slider_and_heat_map_ends_in_a_settings_file(open_page, collec
         saved = ps.Settings.load(download(page, "Save settings"))
         assert (saved.C, saved.page) == (1, 5)
         expect(python).to_have_text(f"settings = {saved.as_python()}")
+
+        press(page, "Pin")
+        page.locator(".widget-hslider", has_text="Voice weight").locator(".noUi-handle").press("ArrowRight")
+        expect(page).to_have_url(re.compile("weights"))
+        page.reload()
+        expect(python).to_have_text(f"settings = {saved.replace(weights={'voice': 0}).as_python()}", timeout=90_000)
+        expect(page.locator(".ps-table", has_text="Pinned settings")).to_contain_text("weights auto")
         assert not browsing.errors(page)
 
 

@@ -1,17 +1,21 @@
 """The evaluation and tuning views, driven from Python. They must show what the plain functions compute."""
 
+import json
 import math
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 import pytrec_eval
-from views import request, settled, vectors
+from sklearn.svm import SVC
+from views import click, request, settled, vectors
 
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.retrieval import DEFAULT_LEARNER
 from personsearch_widgets import EvaluationView, TuningView
 from personsearch_widgets.clips.clip_map import ClipMap
+from personsearch_widgets.common.background import Cancelled
 from personsearch_widgets.common.plot import Plot
 from personsearch_widgets.common.table import Table
 
@@ -151,8 +155,6 @@ def test_modern_features_have_no_eigenface_controls(real):
 
 
 def test_the_map_rings_the_support_vectors_of_the_real_svm(small):
-    from sklearn.svm import SVC
-
     space, marked = small.space(), np.arange(16)
     clip_map = ClipMap(space, "face")
     clip_map.show_search(0, marked[1:4], marked[4:], ps.Settings(learner="svm", C=5, sigma=30))
@@ -184,3 +186,103 @@ def test_tuning_names_its_features_and_takes_only_a_query_as_its_example():
     for _ in range(8):
         another.click()
         assert settled(view).example.value < 4
+
+
+@pytest.fixture(scope="module")
+def three(small):
+    clothing = np.random.default_rng(1).normal(size=(20, 4)) + 2 * np.arange(20)[:, None] // 4
+    return small.with_features("mine", face=small.vectors("face"), voice=small.vectors("voice"), clothing=clothing)
+
+
+def test_every_section_follows_the_modalities_of_the_features(three):
+    collection = three.with_features("gait", gait=three.vectors("clothing")).with_features("mine")
+    view = EvaluationView(collection, ps.Settings(page=2, rounds=1, weights={"clothing": 2}), "strict")
+    for features, modalities in ("mine", ["voice", "face", "clothing", "both"]), ("gait", ["gait", "both"]):
+        view.conditions.features.value = features
+        for name in view.tabs.options:
+            view.tabs.value = name
+            assert all(f"{features} features" in figure.note for figure in figures(settled(view).body))
+        table = view.sections["Table I"]
+        assert list(table.table.frame["Modality"].unique()) == modalities and "nan" not in table.latex
+        assert len(table.charts.box.children) == len(modalities) == len(view.case["modality"].options)
+
+
+def test_weights_kernels_and_one_modalitys_settings_are_scored(three):
+    view = TuningView(three, start := ps.Settings(page=3, rounds=1))
+    moves = {"weights__clothing": 4, "C": 1, "scope": "face", "kernel": "linear", "dimensions": 2, "learner": "svm"}
+    for name, value in moves.items():
+        view.controls[name].value = value
+    own = {"kernel": {"face": "linear"}, "dimensions": {"face": 2}, "learner": {"face": "svm"}}
+    assert view.settings == start.replace(weights={"clothing": 4}, C=1, **own)
+    assert settled(view).scores.ap.value == f"AP {final(three, 'strict', view.settings)['ap']:.3f}"
+    assert view.controls["sigma"].disabled and sorted(view.maps.maps) == ["clothing", "face", "voice"]
+    view.controls["scope"].value = "voice"
+    assert view.controls["kernel"].value == "rbf" and view.controls["weights__voice"].value == 1
+    view.controls["fusion"].value = "early"
+    assert settled(view).scores.ap.value == f"AP {final(three, 'strict', view.settings)['ap']:.3f}"
+    view.conditions.features.value = "custom"
+    assert settled(view).settings.weights is None and list(view.controls.weights) == ["weights__face", "weights__voice"]
+    view.controls["weights__face"].value = 2
+    view.controls["fusion"].value = "adaptive"
+    assert settled(view).settings.weights is None and view.controls["weights__face"].disabled
+
+
+def test_using_a_sweep_changes_only_what_was_swept(three):
+    view = TuningView(three, start := ps.Settings(page=3, rounds=1))
+    sweeps = [view.sweeps[name] for name in ("weights", "dimensions")]
+    for sweep in sweeps:
+        sweep.button.click()
+        settled(view)
+    view.controls["C"].value = 100
+    for sweep in sweeps:
+        click(sweep.box, "Use the chosen setting")
+    assert [list(sweep.sweep.choice) for sweep in sweeps] == [["weights__voice", "weights__clothing"], ["dimensions"]]
+    assert settled(view).settings == start.replace(C=100, **sweeps[0].sweep.choice, **sweeps[1].sweep.choice)
+
+
+def test_a_sweep_that_is_cut_short_says_so_and_goes_on_as_it_began():
+    view = settled(TuningView(collection := vectors([10] * 5), start := ps.Settings(page=3, rounds=0)))
+    sweep = view.sweeps["weights"]
+    sweep.ask(view.conditions.experiment(start), "both", "both")
+
+    def stop_after_the_first_result(*_):
+        if sweep.conclusion.value:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        sweep.run(stop_after_the_first_result)
+    view.controls["p"].value = 1
+    assert "cut short" in sweep.warning.value and "24 of 50 queries" in sweep.warning.value
+    assert sweep.unfinished.layout.display is None
+    click(sweep.box, "Go on with the sweep")
+    settled(view)
+    whole = evaluation.tune(collection, {"weights__voice": list(sweep.sweep.table["weights__voice"])}, settings=start)
+    assert sweep.sweep.table.equals(whole.table) and sweep.unfinished.layout.display == "none"
+
+
+@pytest.mark.parametrize("state", ["{", "[1]", '{"protocol":"x","trials":[]}', '{"trials":[["gone","both",{}]]}'])
+def test_an_address_that_does_not_fit_is_said_so(small, monkeypatch, state):
+    monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", json.dumps({"index": "any"}))
+    monkeypatch.setenv("QUERY_STRING", urlencode({"state": state}))
+    view = settled(TuningView(small, ps.Settings(rounds=0), linked=True))
+    assert "address could not be used" in view.remarks.value and view.settings == ps.Settings(rounds=0)
+
+
+def test_the_python_on_the_page_runs_or_says_why_not(small):
+    view = TuningView(small, ps.Settings(learner=SVC(C=3), rounds=1, page=3))
+    exec(view.python.value, names := {"ps": ps})
+    assert names["settings"].learner.C == 3
+    view.settings = ps.Settings(fusion=lambda face, voice: face, rounds=0)
+    assert settled(view).python.value.startswith("# The fusion is a lambda")
+
+
+def test_a_worst_query_opens_under_its_protocol_and_there_may_be_none(small):
+    view = EvaluationView(small, ps.Settings(page=3, rounds=1), "strict")
+    view.tabs.value = "Worst queries"
+    worst = settled(view).sections["Worst queries"]
+    worst.open(worst.table.frame.index[0])
+    assert worst.opened.children[1].curves.protocol.value == "strict" and not worst.none.value
+    view = EvaluationView(ps.Collection.from_vectors(np.eye(4).repeat(3, axis=0), person=np.arange(4).repeat(3)))
+    view.tabs.value = "Worst queries"
+    worst = settled(view).sections["Worst queries"]
+    assert "none is worst" in worst.none.value and worst.table.layout.display == "none"

@@ -176,5 +176,6 @@ def test_both_dashboards_in_chromium(small):
             expect(page.locator(".ps-player video")).to_be_visible()
             with page.expect_download() as started:
                 page.get_by_role("button", name="Save verdicts").click()
-            assert len(pd.read_csv(started.value.path())["accepted"]) == len(small)
+            saved = pd.read_csv(started.value.path())
+            assert len(saved["accepted"]) == len(small) and saved["person"][saved["enrolled"]].nunique() == 1
             assert not browsing.errors(page)
