@@ -1,69 +1,147 @@
-"""Everyone in a collection: the named people as their marks define them, and the others as they were grouped."""
+"""Everyone in a collection: the saved people as their marks define them, and the others as they were grouped."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from personsearch.appearances import ranges
-from personsearch.identity import NOBODY, Identities, Presence
+from personsearch.appearances import ranges, spans
+from personsearch.errors import InputError
+from personsearch.identity import NOBODY, Cast, Identities, Presence
 from personsearch.indexing.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids
 
+SURE = 0.95
+
+
+class Saved(NamedTuple):
+    name: str
+    hidden: bool
+    presence: Presence
+
 
 class Gallery:
-    """People are numbered: first the `named`, then the cast's. `hits` are by modality, as `ranges` takes them."""
+    """People are numbered: first the `saved`, then the cast's. `hits` are by modality, as `ranges` takes them.
 
-    def __init__(self, contents: Contents, identities: Identities, named: Mapping[str, Presence]) -> None:
-        self._contents, self._seen, self._names = contents, identities.seen, list(named)
-        self.hits: dict[str, tuple[Ids, Ids, Floats]] = {}
-        cast = identities.cast()
-        for name in cast.profiles:
-            free, parts = cast.known(name), []
-            for number, presence in enumerate(named.values()):
-                clips = np.flatnonzero(presence.score[name] >= 0.5)
-                parts.append((clips, np.full(len(clips), number), presence.score[name][clips]))
-                free[clips] = NOBODY
-            clips = np.flatnonzero(free != NOBODY)
-            parts.append((clips, free[clips] + len(named), cast.certainty[name][clips].clip(max=0.999)))
-            self.hits[name] = tuple(map(np.concatenate, zip(*parts, strict=True)))  # type: ignore[assignment]
+    `reserved` are the labels that were ever saved. A saved person who goes by one of them has no name yet.
+    """
+
+    def __init__(
+        self, contents: Contents, identities: Identities, saved: Sequence[Saved], reserved: Collection[str]
+    ) -> None:
+        self.contents, self.identities, self.saved, self._reserved = contents, identities, saved, reserved
+        self.seen, self.cast = identities.seen, identities.cast()
+        claimed = {name: np.zeros(len(self.seen), bool) for name in self.cast.profiles}
+        parts: dict[str, list[tuple[Ids, Ids, Floats]]] = {name: [] for name in claimed}
+        for number, person in enumerate(saved):
+            for name in claimed.keys() & person.presence.score.keys():
+                clips = np.flatnonzero(person.presence.score[name] >= 0.5)
+                parts[name].append((clips, np.full(len(clips), number), person.presence.score[name][clips]))
+                claimed[name][clips] = True
+        # What is left of a group that a saved person has taken over is nobody in particular.
+        lead = np.zeros(len(self.cast.size) + 1)
+        for name, taken in claimed.items():
+            np.add.at(lead, self.cast.known(name), np.where(taken, -1, 1))
+        free = np.append(lead[:-1] >= 0, False)
+        for name, taken in claimed.items():
+            clips = np.flatnonzero(free[group := self.cast.known(name)] & ~taken)
+            parts[name].append((clips, group[clips] + len(saved), self.cast.certainty[name][clips].clip(max=0.999)))
+        self.hits: dict[str, tuple[Ids, Ids, Floats]] = {
+            name: tuple(map(np.concatenate, zip(*found, strict=True)))  # type: ignore[misc]
+            for name, found in parts.items()
+        }
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """By number. A group's label follows from the analysis alone, so that no correction moves it to another."""
+        labels, places = [person.name for person in self.saved], _places(self.contents, self.cast)
+        taken = {*labels, *self._reserved}
+        return labels + [_first_free(place, len(places), taken) for place in places.tolist()]
+
+    def new_label(self) -> str:
+        return _first_free(1, 1, {*self.labels, *self._reserved})
+
+    def number(self, person: str) -> int:
+        """Of someone who is saved, or was found."""
+        if person in self.labels[: len(self.saved)] or person in self.people["person"].tolist():
+            return self.labels.index(person)
+        known = ", ".join(self.people["person"][:20])
+        raise InputError(f"Nobody is called {person!r} in this collection." + f" It knows: {known}." * bool(known))
 
     @cached_property
     def _ranges(self) -> pd.DataFrame:
-        return ranges(self._contents, self.hits)
+        return ranges(self.contents, self.hits)
 
     @cached_property
-    def _clips(self) -> pd.DataFrame:
-        """Each clip's person: its face's, or failing that its voice's. A person's most typical good face is first."""
-        tables = [pd.DataFrame({"clip": [], "person": [], "merit": []}, dtype=int)]
+    def _by_clip(self) -> pd.DataFrame:
+        """A row for each face and voice of each person in each clip. The most typical good ones are first."""
+        whole = dict.fromkeys(["clip", "person", "unit"], int) | {"about": str, "score": float, "merit": float}
+        tables = [pd.DataFrame(columns=[*whole, "alone"]).astype(whole | {"alone": bool})]
         for name, (clips, person, score) in self.hits.items():
-            profiles = self._seen.profiles[name][clips]
+            profiles = self.seen.profiles[name][clips]
             centres = profiles.pooled(person, int(person.max(initial=0)) + 1).mean
-            merit = score * profiles.weight * np.vecdot(profiles.mean, centres[person]) + 2 * (name == "face")
-            tables.append(pd.DataFrame({"clip": clips, "person": person, "merit": merit}))
-        return pd.concat(tables).sort_values("merit", ascending=False, kind="stable").drop_duplicates("clip")
+            alone = np.ones(len(clips), bool)  # the clip has nobody else's face or voice
+            for other in self.hits.keys() - {name}:
+                its_clips, its_person, its_score = self.hits[other]
+                own = np.isin((person << 32) + clips, ((its_person << 32) + its_clips)[its_score >= SURE])
+                alone = own | (self.seen.unit[other][clips] < 0)
+            merit = score * profiles.weight * np.vecdot(profiles.mean, centres[person]) * (1 + alone / 4)
+            columns = {"clip": clips, "person": person, "unit": self.seen.unit[name][clips], "about": name}
+            tables.append(pd.DataFrame(columns | {"score": score, "merit": merit, "alone": alone}))
+        return pd.concat(tables).sort_values(["about", "merit"], ascending=[True, False], ignore_index=True)
+
+    @cached_property
+    def pieces(self) -> pd.DataFrame:
+        """A row for each track and turn of each person, faces first, and then the most typical."""
+        same = ["person", "about", "unit"]
+        return self._by_clip.assign(score=self._by_clip.groupby(same)["score"].transform("max")).drop_duplicates(same)
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """By number, the longest seen first: `person`, `named`, `seen` and `heard` in seconds, and their `clips`."""
-        rows, clips = self._ranges, self._clips
+        """By number, the longest seen first, with the columns of `Roster.gallery`. Its default shows the `listed`."""
+        rows, saved = self._ranges, len(self.saved)
         people = rows[["seen", "heard"]].mul(rows["end"] - rows["start"], axis="index").groupby(rows["person"]).sum()
-        members = clips.groupby("person").indices
-        people["clips"] = [clips["clip"].to_numpy()[members.get(number, [])].tolist() for number in people.index]
-        people["count"], people["named"] = people["clips"].map(len), people.index < len(self._names)
-        people = people.sort_values(["seen", "count", "heard"], ascending=False, kind="stable")
-        labels = (label for number in count(1) if (label := f"Person {number}") not in self._names)
-        people["person"] = [
-            self._names[number] if number < len(self._names) else next(labels) for number in people.index
-        ]
-        return people
-
-    def table(self) -> pd.DataFrame:
-        people = self.people[self.people["count"] > 0].reset_index(drop=True)
+        # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
+        own, shared = (
+            table.groupby("person")["clip"].agg(list)
+            for table in (self._by_clip.drop_duplicates("clip"), self._by_clip.drop_duplicates(["clip", "person"]))
+        )
+        people["clips"] = pd.Series([own.get(number, shared[number]) for number in people.index], people.index, object)
         people["clip"] = np.array([clips[0] for clips in people["clips"]], int)
-        return people[["clip", "count", "clips", "person", "named", "seen", "heard"]]
+        people["count"] = np.array([len(clips) for clips in people["clips"]], int)
+        people["person"] = pd.array([self.labels[number] for number in people.index], str)
+        people["named"] = (people.index < saved) & ~people["person"].isin(list(self._reserved))
+        people["hidden"] = people.index.isin([number for number, person in enumerate(self.saved) if person.hidden])
+        people["listed"] = people.index.isin(own.index) | (people.index < saved)
+        for name in ("face", "voice"):
+            best = self.pieces[self.pieces["about"] == name].drop_duplicates("person").set_index("person")["clip"]
+            people[name] = best.astype("Int64").reindex(people.index)
+        order = ["seen", "listed", "count", "heard"]
+        return people.rename_axis(None).sort_values(order, ascending=False, kind="stable")
 
-    def timeline(self) -> pd.DataFrame:
-        return self._ranges.assign(person=self._ranges["person"].map(self.people["person"]).astype(str))
+    def table(self, everyone: bool = False) -> pd.DataFrame:
+        people = self.people[everyone | (self.people["listed"] & ~self.people["hidden"])].reset_index(drop=True)
+        people["clips"] = people["clips"].map(list)  # the caller's own, as the gallery is kept
+        return people[["clip", "count", "clips", "person", "named", "seen", "heard", "face", "voice", "hidden"]]
+
+    def timeline(self, everyone: bool = False) -> pd.DataFrame:
+        rows = self._ranges[everyone | ~self._ranges["person"].isin(self.people.index[self.people["hidden"]])]
+        return rows.assign(person=rows["person"].map(self.people["person"]).astype(str)).reset_index(drop=True)
+
+
+def _places(contents: Contents, cast: Cast) -> Ids:
+    """Each group's place from 1, in the order of a gallery in which nobody is saved."""
+    size, seconds, whose = len(cast.size), {}, np.full(len(contents.clips), NOBODY)
+    for name in ("voice", "face"):
+        group = cast.known(name) if name in cast.profiles else np.full(len(whose), NOBODY)
+        start, end = spans(contents, name, clips := np.flatnonzero(group != NOBODY))
+        seconds[name], whose[clips] = np.bincount(group[clips], end - start, size), group[clips]
+    order = np.lexsort((-seconds["voice"], -np.bincount(whose + 1, minlength=size + 1)[1:], -seconds["face"]))
+    return np.argsort(order) + 1
+
+
+def _first_free(number: int, step: int, taken: Collection[str]) -> str:
+    return next(label for each in count(number, step) if (label := f"Person {each}") not in taken)

@@ -1,5 +1,6 @@
-"""Named people: their examples and marks, kept in the index row by row so that two users never undo each other."""
+"""Saved people: their examples and marks, kept in the index row by row so that two users never undo each other."""
 
+import json
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,12 +10,12 @@ import numpy as np
 from personsearch.anchors import Anchor, anchor_of, clips_at
 from personsearch.errors import InputError
 from personsearch.indexing.contents import Contents
+from personsearch.journal import ANCHOR, Journal
 from personsearch.marks import Changes, Verdict
 from personsearch.queries import Query
 
 LONGEST_NAME = 200
 NOWHERE = Anchor("", 0.0, 0.0)  # of an example from outside the collection
-ANCHOR = "hash, start, end, moment, x, y, width, height"
 
 
 class StoredMark(NamedTuple):
@@ -26,13 +27,35 @@ class StoredMark(NamedTuple):
 
 class People:
     def __init__(self, contents: Contents) -> None:
-        self._contents, self._database = contents, contents.database
+        self._contents, self._database, self.journal = contents, contents.database, Journal(contents.database)
 
-    def names(self) -> list[str]:
+    def saved(self) -> list[str]:
+        """The names, and the labels of those who were corrected or hidden without being given one."""
         return sorted((name for (name,) in self._database.rows("SELECT name FROM people")), key=str.casefold)
 
+    def names(self) -> list[str]:
+        labels = self.labels()
+        return [name for name in self.saved() if name not in labels]
+
+    def labels(self) -> set[str]:
+        """Every label such as "Person 3" that was ever saved. None of them is given to anyone else."""
+        return set(json.loads(self._database.meta("labels") or "[]"))
+
+    def reserve(self, label: str) -> None:
+        self._database.set_meta(labels=json.dumps(sorted({*self.labels(), label})))
+
+    def namesake(self, name: str) -> str | None:
+        """The saved name that `name` is, or differs from only in capitals, accents, spaces and punctuation."""
+        saved = self.saved()
+        alike = (other for other in saved if _letters(other) == _letters(name))
+        return clean(name) if clean(name) in saved else next(alike, None)
+
+    def hide(self, person: int, hidden: bool) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("UPDATE people SET hidden = ? WHERE id = ?", (hidden, person))
+
     def find(self, name: str) -> int:
-        for (person,) in self._database.rows("SELECT id FROM people WHERE name = ?", _clean(name)):
+        for (person,) in self._database.rows("SELECT id FROM people WHERE name = ?", clean(name)):
             return int(person)
         known = ", ".join(self.names()[:20])
         raise InputError(f"Nobody is called {name!r} in this collection." + (f" It knows: {known}." if known else ""))
@@ -43,7 +66,7 @@ class People:
     def add(self, name: str, queries: Sequence[tuple[int | None, Query]]) -> int:
         """Start a person, or add to the one of that name. Each query comes with its clip, if it is one."""
         with self._database.transaction() as connection:
-            connection.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (_clean(name),))
+            connection.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (clean(name),))
             person = self.find(name)
             stored = connection.execute("SELECT * FROM queries WHERE person = ?", (person,)).fetchall()
             for clip, query in queries:
@@ -95,12 +118,12 @@ class People:
     def rename(self, name: str, new_name: str) -> None:
         with self._database.transaction() as connection:
             person = self.find(name)
-            if _clean(new_name) in self.names() and self.find(new_name) != person:
+            if clean(new_name) in self.saved() and self.find(new_name) != person:
                 raise InputError(f"Someone is already called {new_name!r}. Merge the two if they are one person.")
-            connection.execute("UPDATE people SET name = ? WHERE id = ?", (_clean(new_name), person))
+            connection.execute("UPDATE people SET name = ? WHERE id = ?", (clean(new_name), person))
 
     def merge(self, name: str, into: str) -> None:
-        """Make one person of two. A clip that either had as relevant is relevant."""
+        """Make one person of two. A face or a voice that either had as theirs is theirs."""
         with self._database.transaction() as connection:
             source, target = self.find(name), self.find(into)
             if source == target:
@@ -113,13 +136,19 @@ class People:
             withdrawn = {
                 clip: None for own, marks in both for clip in own if isinstance(clip, int) and clip not in marks
             }
-            relevant = {clip: verdict for _, marks in both for clip, verdict in marks.items() if verdict.relevant}
+            combined = _verdicts(self._stored("person = ?", target))
+            relevant = {
+                clip: Verdict(verdict.clip or None, *verdict[1:])
+                for clip, verdict in combined.items()
+                if verdict.relevant
+            }
             self.mark(target, {**withdrawn, **relevant})
 
     def forget(self, name: str) -> None:
         """Erase the name, the marks and the examples. SQLite overwrites them, as `secure_delete` is on."""
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM people WHERE id = ?", (self.find(name),))
+            self.journal.clear()  # it holds names and marks too
 
     def _stored(self, where: str, *values: object) -> list[StoredMark]:
         rows = self._database.rows(
@@ -146,8 +175,13 @@ def _blobs(query: Query) -> list[bytes | None]:
     return [None if array is None else array.astype("<f4").tobytes() for array in arrays]
 
 
-def _clean(name: str) -> str:
+def clean(name: str) -> str:
     cleaned = " ".join(unicodedata.normalize("NFC", name).split()) if isinstance(name, str) else ""
     if not 0 < len(cleaned) <= LONGEST_NAME:
         raise InputError(f"A name is text of 1 to {LONGEST_NAME} characters.")
     return cleaned
+
+
+def _letters(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name.casefold())
+    return "".join(letter for letter in plain if letter.isalnum()) or name
