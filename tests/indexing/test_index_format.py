@@ -1,7 +1,7 @@
 """Indexes that released versions wrote open whole.
 
-Each of `fixtures/format-*.psx` holds a synthetic cast of three people with two clips each, with labels, two names, marks and
-an example from outside. A fixture is never written again: a new format gets a new one.
+Each of `fixtures/format-*.psx` holds a synthetic cast of three people with two clips each, with labels, two names,
+marks and an example from outside. A fixture is never written again: a new format gets a new one.
 """
 
 import hashlib
