@@ -29,8 +29,12 @@ def anchor_of(contents: Contents, clip: int) -> Anchor:
     return Anchor(*anchor[:3], float(track["moment"]), *track["box"].tolist())
 
 
-def clips_at(contents: Contents, anchor: Anchor, by_time: bool = False) -> list[int]:
-    """The clips that are now at `anchor`, the best first. With `by_time`, the anchor's face need not be there."""
+def clips_at(contents: Contents, anchor: Anchor, by_time: bool | None = None) -> list[int]:
+    """The clips that are now at `anchor`, the best first.
+
+    An example needs its face to be there. A mark says whether it goes `by_time` alone, as one on a voice does; if not,
+    it still reaches a file's only clip, which stands for all its shots.
+    """
     ids = contents.clips_of(anchor.hash)
     if not len(ids) or anchor.hash == VECTORS:
         return [int(anchor.start)] if len(ids) else []
@@ -43,10 +47,12 @@ def clips_at(contents: Contents, anchor: Anchor, by_time: bool = False) -> list[
         for index in np.flatnonzero((fit > 0) & ~faceless):
             track = tracks[index]
             same_face = overlap(track["box"], np.array(anchor[4:], float))
-            was_shown = track["start"] - 0.5 <= anchor.moment <= track["end"] + 0.5
+            together = min(track["end"], anchor.end) - max(track["start"], anchor.start)
+            slack = 0.5 if together > 0.1 else 1e-3  # but not across a cut, where another face may take its place
+            was_shown = track["start"] - slack <= anchor.moment <= track["end"] + slack
             if same_face > 0.1 and (was_shown or fit[index] > 0.5):
                 score[index] = (1 + fit[index]) * same_face
-            elif not by_time:
+            elif by_time is None or (not by_time and (was_shown or len(ids) > 1)):
                 score[index] = 0
     if score[best := score.argmax()] <= 0:
         return []

@@ -1,6 +1,8 @@
 """From a judgement of each clip to time ranges in each recording."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from personsearch.identity import Presence
 from personsearch.identity.observations import PARTS
 from personsearch.indexing.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.tables import printable
 
 REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
 INSTANT = 1e-6  # the length that a photo is given while ranges are merged
@@ -22,17 +25,29 @@ def spans(contents: Contents, name: str, clips: Ids) -> tuple[Floats, Floats]:
     return start, np.maximum(start, end)
 
 
-def within(contents: Contents, name: str, clips: Ids, start: float, end: float, score: Floats) -> Ids:
-    """Those of a file's `clips` whose face, or voice, is there from `start` to `end`; of several at once, the best."""
-    clips = clips[~np.isnan(score[clips])]
+def within(
+    contents: Contents, name: str, clips: Ids, stretch: tuple[float, float], score: Floats, rank: Floats, relevant: bool
+) -> Ids:
+    """Those of a file's `clips` whose face, or voice, a mark on the seconds of `stretch` means.
+
+    Of several at once it is the best by `score`, and then by `rank`. A no also means every other that is suggested.
+    """
+    (start, end), clips = stretch, clips[~np.isnan(score[clips])]
+    clips = clips[np.lexsort([rank[clips], score[clips]])]
     first, last = spans(contents, name, clips)
     shared = np.minimum(last, end) - np.maximum(first, start)
     inside = shared >= np.minimum(0.25, np.minimum(last - first, end - start) / 2)
     clips, first, last = clips[inside], first[inside].clip(start), last[inside].clip(max=end)
-    # What is suggested all stays in. Of the rest, another's face beside the person's does not.
-    middle, scores = (first + last) / 2, score[clips]
-    beside = (first <= middle[:, None]) & (middle[:, None] <= last) & (scores > scores[:, None])
-    return np.asarray(clips[(scores >= 0.5) | ~beside.any(axis=1)])
+    middle = (first + last)[:, None] / 2
+    beside_better = np.triu((first <= middle) & (middle <= last), 1).any(axis=1)
+    return np.asarray(clips[~beside_better | (score[clips] >= (np.inf if relevant else 0.5))])
+
+
+def left_out(contents: Contents) -> list[str]:
+    """The files that the index knows by now and these clips do not cover: newer, not yet analysed, or skipped."""
+    paths = contents.database.rows("SELECT path, hash FROM paths")
+    covered = set(contents.files["hash"])
+    return sorted(printable(Path(os.fsdecode(path)).name) for path, content in paths if content not in covered)
 
 
 def caveat(presence: Presence, features: str) -> str:

@@ -35,13 +35,17 @@ Changes = Mapping[int, Verdict | None]  # by clip; None takes its marks away
 
 @dataclass(frozen=True)
 class Round:
-    """One round of feedback: its `changes`, the clips that were `shown` for it, and its `time` since the epoch."""
+    """One round of feedback: its `changes`, and the clips that were `shown` for it.
+
+    `shown_at` and `time`, when it was marked, are seconds since the epoch.
+    """
 
     changes: Changes
     shown: tuple[int, ...] = ()
     dropped: tuple[Query, ...] = ()  # outside examples that were marked no
     time: float = field(default_factory=time.time, compare=False)
-    stored_before: dict[int, Verdict | None] = field(default_factory=dict, repr=False, compare=False)
+    shown_at: float | None = field(default=None, compare=False)
+    interrupted: Changes = field(default_factory=dict, repr=False, compare=False)  # marks that undo puts back to wait
 
     @property
     def relevant(self) -> tuple[int, ...]:

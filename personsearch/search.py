@@ -1,18 +1,21 @@
-"""One person being looked for: the examples, the marks so far, and what follows from them."""
+"""One person being looked for: what follows from the examples and the marks so far."""
 
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from personsearch import appearances, display, export
+from personsearch import appearances, display, export, mark_record
 from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
 from personsearch.identity import Evidence, Presence
 from personsearch.identity.model import ranked
+from personsearch.mark_record import MarkRecord
 from personsearch.marks import ABOUT, Changes, Round, Verdict
 from personsearch.queries import Query
 from personsearch.retrieval import Example, Ranker, Ranking, Settings, Space, resolve
@@ -41,16 +44,13 @@ class Search:
         settings: Settings,
         name: str | None = None,
     ) -> None:
-        self._clips, self._asked = clips, list(dict.fromkeys(queries))
+        self._clips, self._record = clips, MarkRecord(tuple(dict.fromkeys(queries)))
         self.collection: Any = clips  # whatever made the search, for those who hold it
         self.modality, self.features, self._chosen = modality, clips.descriptors.choose(features), settings
-        self.rounds: list[Round] = []
-        self._recalled: dict[int, Verdict] = {}  # from earlier work, which undo leaves alone
-        self._waiting, self._shown = Round({}), dict[int, None]()
-        self._person: int | None = None
+        self._shown, self._shown_at = tuple[int, ...](), 0.0
         self._presence: Presence | None = None
         if name is not None:
-            self._recall(clips.people.find(name))
+            self._record = mark_record.recall(self._record, clips, clips.people.find(name))
             if features is None and self.features == "modern" and not self.examples and not self.confirmed:
                 self.features = "paper"
                 warnings.warn(
@@ -72,22 +72,27 @@ class Search:
     @property
     def queries(self) -> list[int | Query]:
         """The examples, as clip ids or from outside, less those that were marked not relevant."""
-        out = {*self._marked(self.verdicts, False), *(query for step in self.rounds for query in step.dropped)}
-        return [query for query in self._asked if query not in out]
+        return list(self._record.queries)
+
+    @property
+    def asked(self) -> list[int | Query]:
+        """Every example that was given or saved, whatever it has been marked since."""
+        return list(self._record.asked)
 
     @property
     def query(self) -> int | None:
         """The first query that is a clip of the collection."""
-        return next(iter(self._query_clips), None)
-
-    @property
-    def _query_clips(self) -> list[int]:
-        return [query for query in self.queries if isinstance(query, int)]
+        return next(iter(self._record.query_clips), None)
 
     @property
     def name(self) -> str | None:
         """The person's name in the index, if the search has been saved."""
-        return None if self._person is None else self._clips.people.name_of(self._person)
+        return None if self._record.person is None else self._clips.people.name_of(self._record.person)
+
+    @property
+    def gone(self) -> bool:
+        """Whether the person has been forgotten or merged since. Until it is saved again, the search takes no marks."""
+        return self._record.person is not None and self.name is None
 
     @property
     def space(self) -> Space:
@@ -102,36 +107,33 @@ class Search:
     @property
     def examples(self) -> list[int | Example]:
         """The queries as retrieval takes them. Saved ones that other models described are left out."""
-        descriptors = self._clips.descriptors
-        return [
-            query if isinstance(query, int) else descriptors.example(query, self.features, self._chosen)
-            for query in self.queries
-            if isinstance(query, int)
-            or self._person is None
-            or self.features != "modern"
-            or query.models == descriptors.models
-        ]
+        return self._examples(self._record)
+
+    @property
+    def rounds(self) -> list[Round]:
+        """Each round's marks, the clips that were shown for it, and when."""
+        return list(self._record.rounds)
 
     @property
     def verdicts(self) -> dict[int, Verdict]:
         """The one record of marks: for each marked clip, what was said of it, of its face and of its voice."""
-        return self._after([*self.rounds, self._waiting])
+        return dict(self._record.verdicts)
 
     @property
     def marks(self) -> dict[int, bool]:
         """Whether each marked clip is relevant, in the order marked. Those that are `waiting` count."""
-        queries = set(self._query_clips)
+        queries = set(self._record.query_clips)
         return {clip: verdict.relevant for clip, verdict in self.verdicts.items() if clip not in queries}
 
     @property
     def confirmed(self) -> list[int]:
         """The clips known to be the person: the queries and those marked relevant."""
-        return list(dict.fromkeys([*self._query_clips, *self._marked(self.verdicts, True)]))
+        return list(dict.fromkeys([*self._record.query_clips, *self._record.marked(True)]))
 
     @property
     def waiting(self) -> dict[int, bool]:
         """The marks that `hold` keeps for the next round."""
-        return {clip: verdict.relevant for clip, verdict in self._waiting.changes.items() if verdict}
+        return {clip: verdict.relevant for clip, verdict in self._record.waiting.items() if verdict}
 
     def configure(
         self, modality: str | None = None, features: str | None = None, settings: Settings | None = None, **changes: Any
@@ -165,15 +167,16 @@ class Search:
         """
         check_choice("value of about", about, ABOUT)
         given: list[Any] = list(irrelevant) if isinstance(irrelevant, Iterable) else self._clips.check_ids(irrelevant)
-        dropped = [query for query in given if isinstance(query, Query) and query in self._asked]
+        dropped = [query for query in given if isinstance(query, Query)]
+        if any(query not in self.asked for query in dropped):
+            raise InputError("That example is not one of this search's. Take it from `search.queries`.")
         yes, no, cleared = map(
             self._clips.check_ids, (relevant, [one for one in given if one not in dropped], unmarked)
         )
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
-        now, marks = self.verdicts, dict.fromkeys(yes, True) | dict.fromkeys(no, False)
-        changes = {clip: now.get(clip, Verdict()).after(mark, about) for clip, mark in marks.items()}
-        self.record({**changes, **dict.fromkeys(cleared)}, dropped)
+        said = [(clip, mark, about) for clips, mark in [(yes, True), (no, False)] for clip in clips]
+        self.record({**self._changes(said), **dict.fromkeys(cleared)}, dropped)
 
     def mark_stretch(self, file: PathLike, start: float, end: float, relevant: bool, about: str | None = None) -> None:
         """One round that judges the seconds of `file` from `start` to `end`, such as a row of `appearances()`.
@@ -190,20 +193,20 @@ class Search:
         check_number("end", end, least=check_number("start", start, least=0))
         if about is not None:
             check_choice("value of about", about, ABOUT[1:])
-        contents, scores = self._clips.contents, self._judged(self.verdicts, "both").score
-        ids = np.flatnonzero(self._within(None, file))
-        chosen = {name: appearances.within(contents, name, ids, start, end, scores[name]) for name in scores}
+        contents, ids, relevant = self._clips.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
+        scores = self._judged(self._record, "both").score | self.presence.score
+        chosen = {
+            name: appearances.within(contents, name, ids, (start, end), score, self.result.score, relevant)
+            for name, score in scores.items()
+        }
         best = {
             name: scores[name][ids].max() for name, ids in chosen.items() if len(ids) and about in (None, "both", name)
         }
         if not best:
             wanted = about if about in ("face", "voice") else "face or voice"
             raise InputError(f"There is no {wanted} in {file} from {start:g} to {end:g} s.")
-        now, changes = self.verdicts, dict[int, Verdict | None]()
-        for name in (name for name in best if about or best[name] >= min(0.5, max(best.values()))):
-            for clip in chosen[name].tolist():
-                changes[clip] = now[clip] = now.get(clip, Verdict()).after(bool(relevant), name)
-        self.record(changes)
+        names = [name for name in best if about or best[name] >= min(0.5, max(best.values()))]
+        self.record(self._changes((clip, relevant, name) for name in names for clip in chosen[name].tolist()))
 
     def hold(self, marks: Mapping[int, bool]) -> None:
         """Set the marks that wait for the next round. They count and are saved at once, but do not move the ranking.
@@ -213,24 +216,16 @@ class Search:
         >>> search.confirmed, len(search.rounds)
         ([0, 3], 0)
         """
-        changes = {self._clips.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
-        with self._all_or_nothing():
-            before, earlier = self._waiting, self._after(self.rounds)
-            withdrawn = {clip: before.stored_before.get(clip, earlier.get(clip)) for clip in before.changes}
-            stored = self._store({**withdrawn, **changes}) | before.stored_before
-            self._waiting = Round(changes, stored_before={clip: stored[clip] for clip in changes if clip in stored})
-            self._presence = None
+        waiting = {self._clips.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
+        self._move_to(replace(self._record, waiting=waiting), waiting.keys() - self._record.waiting.keys())
 
-    def record(self, changes: Changes, dropped: Sequence[Query] = ()) -> None:
-        """One round, from the verdicts that it sets. `mark` and `mark_stretch` come down to this."""
-        with self._all_or_nothing():
-            waiting, self._waiting = self._waiting, Round({})
-            step = Round({**waiting.changes, **changes}, tuple(self._shown), tuple(dropped))
-            self.rounds, self._shown = [*self.rounds, step], {}
-            if not self.queries and not self.confirmed:
-                raise InputError("That is the query, and the only example, so it cannot be marked not relevant.")
-            self._rank()
-            step.stored_before.update(self._store(step.changes, dropped) | waiting.stored_before)
+    def record(self, changes: Changes | Round, dropped: Sequence[Query] = ()) -> None:
+        """One round, from the verdicts that it sets, or another search's round. All marking comes down to this."""
+        if not isinstance(changes, Round):
+            changes = Round(changes, self._shown, tuple(dropped), shown_at=self._shown_at if self._shown else None)
+        self._clips.check_ids([*changes.changes, *changes.shown])
+        self._move_to(self._record.after(changes), changes.changes)
+        self._shown = ()
 
     def undo(self) -> None:
         """Take back the waiting marks, or else the last round, if there is one.
@@ -241,17 +236,7 @@ class Search:
         >>> search.marks
         {}
         """
-        if self.waiting:
-            self.hold({})
-        elif self.rounds:
-            with self._all_or_nothing():
-                *self.rounds, last = self.rounds
-                # A round from before the search was named has stored nothing of its own to go back to.
-                earlier = self._after(self.rounds)
-                self._store({clip: earlier.get(clip) for clip in last.changes} | last.stored_before)
-                if last.dropped and self._saves:
-                    self._clips.people.add(self.name or "", [(None, query) for query in last.dropped])
-                self._rank()
+        self._move_to(self._record.undone())
 
     def save(self, name: str) -> None:
         """Name the person. If the name is known, this search adds to it and takes up its marks.
@@ -260,21 +245,25 @@ class Search:
         >>> collection.search(name="Ada").query
         0
         """
-        clips = self._clips
-        queries = [
-            (query, clips.descriptors.of_clip(query, clips.poster(query))) if isinstance(query, int) else (None, query)
-            for query in self.queries
-        ]
-        with clips.contents.database.transaction():
-            person = clips.people.add(name, queries)
-            # If the search is this person's already, so are its marks, and another browser may have changed them.
-            marks = {} if person == self._person else self.verdicts
-            rejected = self._marked(clips.people.recall(person)[1], False)
-            before = clips.people.mark(person, {**dict.fromkeys(set(rejected) & set(self._query_clips)), **marks})
-        self._asked = []
-        self._recall(person)
-        self._recalled |= {clip: was for clip, was in before.items() if was and clip in marks}  # for undo
+        self._record = mark_record.save(self._record, self._clips, name)
         self._rank()
+
+    def replay(self, modality: str | None = None) -> list[Ranking]:
+        """The ranking at the start and after each round, under the present settings and any `modality`.
+
+        >>> search = collection.search(0)
+        >>> search.mark(relevant=[3])
+        >>> [ranking.positives.tolist() for ranking in search.replay()]
+        [[0], [0, 3]]
+        """
+        modality, rounds = modality or self.modality, len(self.rounds)
+        last = self.result if modality == self.modality else self._ranked(self._record.as_of(), modality)[0]
+        return [*(self._ranked(self._record.as_of(count), modality)[0] for count in range(rounds)), last]
+
+    def marks_after(self, rounds: int) -> dict[int, bool]:
+        """`marks` as they stood after so many rounds. After none, they are those that were saved under the name."""
+        record = self._record.as_of(check_count("rounds", rounds, least=0))
+        return {clip: verdict.relevant for clip, verdict in record.verdicts.items() if clip not in record.query_clips}
 
     def ranking(self) -> pd.DataFrame:
         """By clip id, every clip, the query too, best first: `score`, each modality's score and the clip's columns.
@@ -295,12 +284,13 @@ class Search:
         [1, 2, 3]
         """
         allowed = self._within(folder, file)
-        allowed[[*self._query_clips, *self._after(self.rounds)]] = False
+        allowed[[*self._record.query_clips, *self._record.as_of().verdicts]] = False
         settings = self.settings
         ids = self.result.select(
             settings.page if size is None else check_count("size", size), allowed, settings.selection
         )
-        self._shown = dict.fromkeys(ids.tolist())
+        if (shown := tuple(ids.tolist())) != self._shown:
+            self._shown, self._shown_at = shown, time.time()
         reasons = self.result.why(ids)
         table = self._table(ids).assign(
             rank=np.arange(1, len(ids) + 1),
@@ -313,7 +303,7 @@ class Search:
     def presence(self) -> Presence:
         """Its `score` has, for the face and for the voice, the probability by clip that it is the person's."""
         if self._presence is None:
-            self._presence = self._judged(self.verdicts, self.modality)
+            self._presence = self._judged(self._record, self.modality)
         return self._presence
 
     def appearances(
@@ -358,36 +348,41 @@ class Search:
             vars(self).update(before)
             raise
 
-    @property
-    def _saves(self) -> bool:
-        return self._person is not None and not self._clips.read_only
+    def _move_to(self, record: MarkRecord, said: Iterable[int] = ()) -> None:
+        """Rank by `record` and store it, or do neither."""
+        if not record.queries and not record.marked(True) and (self.queries or self.confirmed):
+            raise InputError("That is the query, and the only example, so it cannot be marked not relevant.")
+        with self._all_or_nothing():
+            old, self._record, self._presence = self._record, record, None
+            if record.rounds != old.rounds:
+                self._rank()
+            self._record = mark_record.store(old, record, self._clips, said)
 
-    def _store(self, changes: Changes, dropped: Sequence[Query] = ()) -> dict[int, Verdict | None]:
-        if self._person is None or not self._saves:
-            return {}
-        with self._clips.contents.database.transaction():
-            for query in dropped:
-                self._clips.people.drop(self._person, query)
-            return self._clips.people.mark(self._person, changes)
+    def _changes(self, said: Iterable[tuple[int, bool, str]]) -> dict[int, Verdict]:
+        """The verdicts that follow from marks, each a clip, yes or no, and what it is about."""
+        changes: dict[int, Verdict] = {}
+        for clip, relevant, about in said:
+            verdict = changes.get(clip) or self._record.verdicts.get(clip, Verdict())
+            if not relevant and clip not in changes and (other := {"face": "voice", "voice": "face"}.get(about)):
+                # A yes to the whole clip goes with this no, except for the part of it that counted as confirmed.
+                score = self.presence.score.get(other)
+                verdict = verdict._replace(**{other: True}) if score is not None and score[clip] == 1 else verdict
+            changes[clip] = verdict.after(relevant, about)
+        return changes
 
-    def _recall(self, person: int) -> None:
-        queries, verdicts = self._clips.people.recall(person)
-        self._person, self._asked = person, list(dict.fromkeys([*queries, *self._asked]))
-        own = {clip for step in [*self.rounds, self._waiting] for clip in step.changes}
-        self._recalled = {clip: verdict for clip, verdict in verdicts.items() if clip not in own}
+    def _examples(self, record: MarkRecord) -> list[int | Example]:
+        descriptors = self._clips.descriptors
+        return [
+            query if isinstance(query, int) else descriptors.example(query, self.features, self._chosen)
+            for query in record.queries
+            if isinstance(query, int)
+            or record.person is None
+            or self.features != "modern"
+            or query.models == descriptors.models
+        ]
 
-    def _after(self, rounds: Sequence[Round]) -> dict[int, Verdict]:
-        verdicts: dict[int, Verdict | None] = {**self._recalled}
-        for step in rounds:
-            verdicts |= step.changes
-        return {clip: verdict for clip, verdict in verdicts.items() if verdict}
-
-    @staticmethod
-    def _marked(verdicts: Mapping[int, Verdict], relevant: bool) -> list[int]:
-        return [clip for clip, verdict in verdicts.items() if verdict.relevant == relevant]
-
-    def _judged(self, verdicts: Mapping[int, Verdict], modality: str) -> Presence:
-        examples, space = self.examples, self.space
+    def _judged(self, record: MarkRecord, modality: str) -> Presence:
+        examples, space, verdicts = self._examples(record), self.space, record.verdicts
         marks = {
             about: {clip: mark for clip, verdict in verdicts.items() if (mark := verdict[at]) is not None}
             for at, about in enumerate(Verdict._fields)
@@ -398,11 +393,17 @@ class Search:
         return self._clips.descriptors.identities(space).presence(evidence, modalities)
 
     def _rank(self) -> None:
-        settings, examples, queries = self.settings, self.examples, set(self._query_clips)
-        verdicts = {} if settings.learner == "none" and examples else self._after(self.rounds)
-        yes, no = (np.array(sorted(set(self._marked(verdicts, mark)) - queries), np.intp) for mark in (True, False))
+        self.result, judged = self._ranked(self._record.as_of(), self.modality)
+        self._presence = None if self._record.waiting or self.settings.learner == "none" else judged
+
+    def _ranked(self, record: MarkRecord, modality: str) -> tuple[Ranking, Presence | None]:
+        settings, examples = self.settings, self._examples(record)
+        if settings.learner == "none" and examples:
+            record = MarkRecord(tuple(record.queries), person=record.person)
+        verdicts, queries = record.verdicts, set(record.query_clips)
+        yes, no = (np.array(sorted(set(record.marked(mark)) - queries), np.intp) for mark in (True, False))
         # Each modality learns only from the marks that were about it. Adaptive fusion can tell which those are.
-        judged = self._judged(verdicts, self.modality) if settings.fusion == "adaptive" else None
+        judged = self._judged(record, modality) if settings.fusion == "adaptive" else None
         unjudged: dict[str, Ids] = {}
         for name in ("face", "voice"):
             said = {
@@ -412,8 +413,7 @@ class Search:
             said = dict(judged.evidence.marks.get(name, {})) if judged else said
             unjudged[name] = np.array([clip for clip in verdicts if said.get(clip) != verdicts[clip].relevant], np.intp)
         adaptive = (lambda _, __, z, *marks: ranked(judged, z)) if judged else None
-        self.result = Ranker(self.space, examples, self.modality, self._chosen, unjudged, adaptive).rank(yes, no)
-        self._presence = judged if verdicts == self.verdicts else None
+        return Ranker(self.space, examples, modality, self._chosen, unjudged, adaptive).rank(yes, no), judged
 
     def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
         contents = self._clips.contents

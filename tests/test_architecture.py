@@ -24,7 +24,7 @@ LAYERS = [  # each part may import itself and the layers above it
     ["descriptors", "describing", "people", "questions"],
     ["subsets"],
     ["clips"],
-    ["display", "corrections"],
+    ["mark_record", "display", "corrections"],
     ["search"],
     ["roster"],
     ["collection"],

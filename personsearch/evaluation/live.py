@@ -10,7 +10,7 @@ from personsearch.errors import InputError
 from personsearch.evaluation.measures import average_precision, normalized_average_rank
 from personsearch.evaluation.simulation import scored_order
 from personsearch.evaluation.truth import PROTOCOLS
-from personsearch.retrieval import Ranking, rank
+from personsearch.retrieval import Ranking
 from personsearch.retrieval.arrays import Ids, Mask
 from personsearch.retrieval.checks import check_choice
 
@@ -59,7 +59,7 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
     [0, 10]
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    relevant, states = answers(search), _marks_by_round(search)
+    relevant, states = answers(search), [search.marks_after(count) for count in range(len(search.rounds) + 1)]
     pages: list[Sequence[int]] = [step.shown for step in search.rounds]
     times = [np.nan, *(step.time for step in search.rounds)]
     others = np.ones(len(search.space), bool)
@@ -73,7 +73,7 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
         return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found", "time"])
 
     modalities = dict.fromkeys([*search.space.modalities, "both", search.modality])
-    rankings = {modality: [_rank(search, marks, modality) for marks in states] for modality in modalities}
+    rankings = {modality: search.replay(modality) for modality in modalities}
     shown = _shown_by_round(search, states, pages, rankings[search.modality], others)
     strict = protocol == "strict"
     counted = others if strict else np.ones_like(others)
@@ -95,20 +95,6 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
 
 def _query_ids(search: "Search") -> list[int]:
     return [query for query in search.queries if isinstance(query, int)]
-
-
-def _rank(search: "Search", marks: dict[int, bool], modality: str) -> Ranking:
-    yes, no = ([clip for clip, mark in marks.items() if mark == wanted] for wanted in (True, False))
-    return rank(search.space, search.examples, yes, no, modality, search.settings)
-
-
-def _marks_by_round(search: "Search") -> list[dict[int, bool]]:
-    touched = {clip for step in search.rounds for clip in (*step.relevant, *step.irrelevant, *step.unmarked)}
-    states = [{clip: mark for clip, mark in search.marks.items() if clip not in touched}]  # saved under a name
-    for step in search.rounds:
-        marks = states[-1] | dict.fromkeys(step.relevant, True) | dict.fromkeys(step.irrelevant, False)
-        states.append({clip: mark for clip, mark in marks.items() if clip not in step.unmarked})
-    return states
 
 
 def _shown_by_round(
