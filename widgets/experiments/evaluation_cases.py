@@ -19,7 +19,7 @@ from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.plot import Plot
 from ..common.table import Table
 from .captions import caption, verdict
-from .controls import SettingsControls, learner_name, spell
+from .controls import AUTO, SettingsControls, learner_name, spell
 from .evaluation_paper import Section
 
 
@@ -30,7 +30,12 @@ class CaseControls(SettingsControls):
         super().__init__(experiment, ["modality", "learner", "kernel", "fusion", "weights"], sliders=False)
         *others, weights = self.controls.values()
         self.box = column(row(*others), weights)
+        self.on_change(self._offer_kernel)
         self.on_change(changed)
+        self._offer_kernel()
+
+    def _offer_kernel(self) -> None:
+        self["kernel"].disabled = self["learner"].value not in (AUTO, *SVMS)
 
     def case(self, experiment: Experiment) -> tuple[str, Settings]:
         return experiment.case(self.modality, self.apply(experiment.settings))

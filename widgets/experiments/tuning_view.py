@@ -237,7 +237,9 @@ class TuningView(Panel):
             button = self.sweeps[name].button
             button.description, button.disabled = f"Sweep {title}" + f" for {scope}" * (scope != EVERY), not enabled
         own = {name: value for name in BY_MODALITY if isinstance(value := getattr(settings, name), dict)}
-        self.own_values.value = "\n".join(f"{name} {spell(value)}" for name, value in own.items() if name != "weights")
+        self.own_values.value = "\n".join(
+            f"Own {name}: {spell(value)[1:-1]}" for name, value in own.items() if name != "weights"
+        )
         self.unpin_button.disabled = not self.scores.pins
         set_visible(self.controls["degree"], kernel == "polynomial")
         set_visible(self.controls["scope"], bool(self.controls.weights))
