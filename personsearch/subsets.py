@@ -22,21 +22,34 @@ class SubsetPeople(People):
         self._outside: dict[int, Query] = {}
 
     def add(self, name: str, queries: Sequence[tuple[int | None, Query]]) -> int:
-        clips = {query: clip for clip, query in self._outside.items()}
-        return super().add(
-            name, [(clips.get(one) if clip is None else self._outer[clip], one) for clip, one in queries]
-        )
+        placed = [(self._clip_of(query) if clip is None else self._outer[clip], query) for clip, query in queries]
+        with self._database.transaction():
+            person = super().add(name, placed)
+            super().mark(person, dict.fromkeys(self._rejected(super().recall(person)[1]) & dict(placed).keys()))
+        return person
+
+    def drop(self, person: int, query: Query) -> None:
+        if (clip := self._clip_of(query)) is None:
+            super().drop(person, query)
+        else:  # as a no to that clip would in the whole; `add` takes it back
+            super().mark(person, {clip: Verdict(False)})
 
     def mark(self, person: int, changes: Changes) -> dict[int, Verdict | None]:
         return self._inside(super().mark(person, {self._outer[clip]: verdict for clip, verdict in changes.items()}))
 
     def recall(self, person: int) -> tuple[list[int | Query], dict[int, Verdict]]:
         queries, verdicts = super().recall(person)
-        rejected = {clip for clip, verdict in verdicts.items() if not verdict.relevant} - self._inner.keys()
+        rejected = self._rejected(verdicts)
         return [self._example(query) for query in queries if query not in rejected], self._inside(verdicts)
 
     def merge(self, name: str, into: str) -> None:
         People(self._contents).merge(name, into)
+
+    def _rejected(self, verdicts: Mapping[int, Verdict]) -> set[int]:
+        return {clip for clip, verdict in verdicts.items() if not verdict.relevant and clip not in self._inner}
+
+    def _clip_of(self, query: Query) -> int | None:
+        return next((clip for clip, made in self._outside.items() if made is query), None)
 
     def _example(self, query: int | Query) -> int | Query:
         if isinstance(query, Query):

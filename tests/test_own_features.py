@@ -237,6 +237,10 @@ def test_marks_pass_between_a_subset_and_its_whole(modern, cast):
         assert not rest.marks and rest.query is None and rest.result.comparable
         rest.save("Ada")
         assert whole.search(name="Ada").queries == [ids[0]]
+        rest.mark(relevant=[0], irrelevant=rest.queries)
+        assert whole.search(name="Ada").queries == [] == rest.collection.search(name="Ada").queries
+        rest.undo()
+        assert whole.search(name="Ada").queries == [ids[0]]
         whole.forget("Ada")
     with pytest.raises(ps.InputError, match="no index of its own"):
         cast.subset([0]).save("part.psx")
