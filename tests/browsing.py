@@ -1,13 +1,16 @@
 """Real servers and a real Chromium, for the browser tests and the benchmarks."""
 
 import os
+import queue
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import psutil
@@ -22,6 +25,7 @@ expect.set_options(timeout=PATIENCE / 3)
 class Server:
     process: subprocess.Popen
     address: str  # as printed, with the token
+    lag: float = 0.0  # seconds that `behind_proxy` adds to a round trip, from now on
 
     @property
     def origin(self):
@@ -67,6 +71,43 @@ def demo(*arguments, env=None):
 
 
 @contextmanager
+def behind_proxy(server):
+    """The server by way of another port on loopback, which holds back all traffic by the result's `lag`."""
+
+    def read(source, pieces):
+        with suppress(OSError):
+            while piece := source.recv(1 << 16):
+                pieces.put((time.monotonic() + proxy.lag / 2, piece))
+        pieces.put(None)
+
+    def write(pieces, target):
+        with suppress(OSError), target:
+            for due, piece in iter(pieces.get, None):
+                time.sleep(max(0, due - time.monotonic()))
+                target.sendall(piece)
+            target.shutdown(socket.SHUT_RDWR)
+
+    def accept():
+        with suppress(OSError):
+            while True:
+                ends = listener.accept()[0], socket.create_connection(("127.0.0.1", urlsplit(server.address).port))
+                for source, target in ends, ends[::-1]:
+                    pieces = queue.SimpleQueue()
+                    threading.Thread(target=read, args=(source, pieces), daemon=True).start()
+                    threading.Thread(target=write, args=(pieces, target), daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        proxy = replace(server, address=server.address.replace(server.origin, origin))
+        threading.Thread(target=accept, daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            with suppress(OSError):
+                listener.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if path is None:
@@ -80,9 +121,10 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, address, width=1440, height=900, dark=False, ignore=()):
+def visit(browser, address, width=1440, height=900, dark=False, ignore=(), touch=False):
     """A page in a new browser profile. Leaving the block fails on any console error or request to another host."""
-    context = browser.new_context(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
+    look = {"viewport": {"width": width, "height": height}, "color_scheme": "dark" if dark else "light"}
+    context = browser.new_context(**look, has_touch=touch)
     context.set_default_timeout(PATIENCE)
     page, faults, host = context.new_page(), [], urlsplit(address).netloc
     page.on("console", lambda said: said.type == "error" and faults.append(f"{said.text} {said.location['url']}"))

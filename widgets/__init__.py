@@ -19,6 +19,7 @@ _MODULES = {
     "Player": "clips.player",
     "Plot": "common.plot",
     "QueryPicker": "search.query_picker",
+    "QueryView": "search.query",
     "SearchControls": "search.controls",
     "SearchView": "search.search_view",
     "Table": "common.table",

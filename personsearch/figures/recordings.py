@@ -13,6 +13,7 @@ from personsearch.figures.style import escape, rgba
 if TYPE_CHECKING:
     from personsearch.voice.turns import Turns
 
+UNEVEN = 5  # the longest recording over the shortest, beyond which they do not share an axis of seconds
 _STRETCH = {"orientation": "h", "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
@@ -67,11 +68,12 @@ def bic(
     return figure(*parts, title="One Gaussian against two", x=x, y=y)
 
 
-def timeline(table: pd.DataFrame, durations: "pd.Series[float] | None" = None) -> Figure:
+def timeline(table: pd.DataFrame, durations: "pd.Series[float] | None" = None, playing: int | None = None) -> Figure:
     """When someone is seen (upper lane) and heard (lower lane), from `search.appearances` or `collection.timeline`.
 
     Each file, or each person in it, has a row. `durations` are the files' seconds, by file. A stretch's `customdata`
-    is its position in the table, and one that is only suggested is hatched.
+    is its position in the table, and one that is only suggested is hatched. `playing` is the position of one to
+    outline. Where short files would be slivers beside long ones, each row takes the whole width and states its length.
 
     >>> from personsearch import figures
     >>> figure = figures.timeline(collection.search(0).appearances(), collection.recordings["duration"])
@@ -81,22 +83,37 @@ def timeline(table: pd.DataFrame, durations: "pd.Series[float] | None" = None) -
     keys = list(table.filter(["file", "person"]).astype(object).fillna("unknown").itertuples(index=False))
     rows = {key: place for place, key in enumerate(dict.fromkeys(keys))}
     table["row"] = [rows[key] for key in keys]
-    lengths = [0.0 if durations is None else durations.get(row[0], 0.0) for row in rows]
-    longest = max([*lengths, *table["end"], 1])
-    parts = [bars(lengths, range(len(rows)), "", "border", width=0.56, opacity=0.5, orientation="h", hoverinfo="skip")]
+    known = [0.0 if durations is None else durations.get(row[0], 0.0) for row in rows]
+    lengths = np.fmax(known, table.groupby("file")["end"].max().reindex([row[0] for row in rows]).to_numpy(float))
+    stretched = bool(len(rows) > 1 and lengths.max() > UNEVEN * lengths.min())
+    scale = 100 / lengths.clip(1e-9) if stretched else np.ones(len(rows))
+    longest = 100 if stretched else lengths.max(initial=1)
+    table["left"], seconds = table["start"] * scale[table["row"]], table["end"] - table["start"]
+    table["width"] = np.maximum(seconds * scale[table["row"]], longest / 150)
+    table.loc[lengths[table["row"]] == 0, "width"] = longest  # a photo has no length
+    behind = np.full(len(rows), longest) if stretched else known
+    parts = [bars(behind, range(len(rows)), "", "border", width=0.56, opacity=0.5, orientation="h", hoverinfo="skip")]
     suggested = table.get("status", pd.Series("", table.index)).eq("suggested")
     for sense, colour, shift in ("seen", "face", -0.125), ("heard", "voice", 0.125):
         for _, own in table[table[sense]].sort_values(["row", "start"]).groupby(suggested):
             status = own["status"].iloc[0] if "status" in own else ""
-            style = {"ids": own.index, "tips": [_tip(hit) for hit in own.to_dict("records")], "base": own["start"]}
+            style = {"ids": own.index, "tips": [_tip(hit) for hit in own.to_dict("records")], "base": own["left"]}
             style["marker_pattern"] = {"shape": "/" * (status == "suggested"), "size": 5, "solidity": 0.45}
-            seconds = np.maximum(own["end"] - own["start"], longest / 150)  # a photo has no length
             label = f"{sense}, {status}" if status else sense
-            parts.append(bars(seconds, own["row"] + shift, label, colour, width=0.22, **style, **_STRETCH))
+            parts.append(bars(own["width"], own["row"] + shift, label, colour, width=0.22, **style, **_STRETCH))
     above = {"xref": "paper", "x": 0, "yanchor": "bottom", "showarrow": False, "font": {"color": rgba("text")}}
-    names = [above | {"y": place - 0.28, "text": escape(" · ".join(map(str, row)))} for row, place in rows.items()]
-    x, y = axis("Seconds", (0, 1.01 * longest)), axis("", (len(rows) - 0.6, -0.7), [], fixedrange=True)
-    return figure(*parts, x=x, y=y, annotations=names, height=190 + 56 * len(rows))
+    names = [
+        above | {"y": place - 0.28, "text": escape(" · ".join([*map(str, row), *[clock(length)] * stretched]))}
+        for (row, place), length in zip(rows.items(), lengths, strict=True)
+    ]
+    x = axis("Per cent of each recording" if stretched else "Seconds", (-0.005 * longest, 1.01 * longest))
+    y = axis("", (len(rows) - 0.6, -0.7), [], fixedrange=True)
+    drawn = figure(*parts, x=x, y=y, annotations=names, height=190 + 56 * len(rows))
+    if playing is not None:
+        left, width, row, seen, heard = table.iloc[playing][["left", "width", "row", "seen", "heard"]]
+        edges = {"x0": left, "x1": left + width, "y0": row - 0.26 * seen, "y1": row + 0.26 * heard}
+        drawn.add_shape(type="rect", line={"color": rgba("text"), "width": 2.5}, **edges)
+    return drawn
 
 
 def _tip(hit: dict[Any, Any]) -> str:

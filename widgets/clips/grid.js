@@ -1,31 +1,29 @@
 import { errorBox, follow, h, request } from "../common/dom.js";
+import { marking } from "./marking.js";
 import { silenceOthers, videoScreen } from "./screen.js";
 import { drawTile, showMark } from "./tile.js";
 
 // The grid is one tab stop. Arrow keys move inside it, and these keys act on the tile in focus.
-const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark", r: "rest", Escape: "stop", v: "via", c: "pick" };
+const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark", r: "rest", Escape: "stop", v: "via", c: "pick", z: "undo" };
 
 function render({ model, el }) {
   const list = h("div.ps-tiles", { role: "list", onclick, onkeydown, onfocusin });
   const empty = h("div.ps-empty");
   const tally = h("span.ps-tally", { role: "status" });
   const rest = h("button.ps-button", { onclick: () => actions.rest() }, "Mark the rest not relevant");
+  const undo = h("button.ps-button.ps-undo", { onclick: () => actions.undo() }, "Undo");
   const submit = h("button.ps-button.ps-primary", { onclick: () => actions.submit() });
   const hint = (key, meaning) => h("span", {}, h("kbd", {}, key), meaning);
-  const enter = hint("Enter", "refine");
-  const hints = [hint("←→", "move"), hint("Space", "play"), hint("Y", "yes"), hint("N", "no"), hint("R", "rest"), enter];
-  const toolbar = h("div.ps-toolbar", {}, tally, h("span.ps-keys", {}, ...hints), rest, submit);
+  const [back, enter] = [hint("Z", "undo"), hint("Enter", "refine")];
+  const hints = [hint("←→", "move"), hint("Space", "play"), hint("Y", "yes"), hint("N", "no"), hint("R", "rest"), back, enter];
+  const toolbar = h("div.ps-toolbar", {}, tally, h("span.ps-keys", {}, ...hints), undo, rest, submit);
   const tiles = () => [...list.children];
   const clipOf = (tile) => Number(tile.dataset.clip);
   let playing = null;
   let submitted = false;
 
-  function setMarks(changes) {
-    const marks = Object.entries({ ...model.get("marks"), ...changes }).filter(([, mark]) => mark !== undefined);
-    model.set("marks", Object.fromEntries(marks));
-    model.save_changes();
-  }
-  const toggle = (tile, mark) => setMarks({ [clipOf(tile)]: model.get("marks")[clipOf(tile)] === mark ? undefined : mark });
+  const { marks, mark: setMarks, ...kernel } = marking(model, drawMarks);
+  const toggle = (tile, mark) => setMarks({ [clipOf(tile)]: marks()[clipOf(tile)] === mark ? null : mark });
 
   const actions = {
     play(tile, clip = clipOf(tile)) {
@@ -44,13 +42,11 @@ function render({ model, el }) {
     },
     yes: (tile) => toggle(tile, true),
     no: (tile) => toggle(tile, false),
-    unmark: (tile) => setMarks({ [clipOf(tile)]: undefined }),
-    rest: () => setMarks(Object.fromEntries(tiles().map((tile) => [clipOf(tile), model.get("marks")[clipOf(tile)] ?? false]))),
+    unmark: (tile) => setMarks({ [clipOf(tile)]: null }),
+    rest: () => setMarks(Object.fromEntries(tiles().map(clipOf).filter((clip) => !(clip in marks())).map((clip) => [clip, false]))),
     pick: (tile) => request(model, "pick", { clip: clipOf(tile) }),
-    submit() {
-      submitted = true;
-      request(model, "submit", { marks: model.get("marks") });
-    },
+    undo: kernel.undo,
+    submit: () => (submitted = kernel.submit() || submitted),
   };
 
   function onclick({ target }) {
@@ -62,7 +58,7 @@ function render({ model, el }) {
   }
 
   function onkeydown(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.altKey || ((event.ctrlKey || event.metaKey) && event.key !== "z")) return;
     const all = tiles();
     const tile = event.target.closest(".ps-tile");
     const at = all.indexOf(tile);
@@ -73,6 +69,7 @@ function render({ model, el }) {
     if (key in steps) all[at + steps[key]]?.focus();
     else if (!action) return;
     else if (action === "pick" && !model.get("pick_label")) return;
+    else if (action === "undo" && !model.get("undoable")) return;
     else if (["yes", "no", "unmark", "rest"].includes(action) && !model.get("markable")) return;
     else if (action === "yes" || action === "no") {
       setMarks({ [clipOf(tile)]: action === "yes" });
@@ -89,23 +86,26 @@ function render({ model, el }) {
   function drawMarks() {
     for (const tile of tiles()) tile.classList.toggle("ps-selected", clipOf(tile) === model.get("selected"));
     if (!model.get("markable")) return;
-    for (const tile of tiles()) showMark(tile, model.get("marks")[clipOf(tile)]);
-    const count = (wanted) => Object.values(model.get("marks")).filter((mark) => mark === wanted).length;
+    const now = marks();
+    list.ariaBusy = kernel.busy();
+    for (const tile of tiles()) showMark(tile, now[clipOf(tile)]);
+    const count = (wanted) => Object.values(now).filter((mark) => mark === wanted).length;
     tally.textContent = `${count(true)} relevant, ${count(false)} not`;
   }
 
   function draw() {
     const hadFocus = list.contains(document.activeElement);
-    const options = { markable: model.get("markable"), pickLabel: model.get("pick_label") };
+    const options = { markable: model.get("markable"), pickLabel: model.get("pick_label"), colours: model.get("colours") };
     actions.stop();
     list.replaceChildren(...model.get("tiles").map((tile) => drawTile(tile, options)));
-    list.style.setProperty("--tile", `${model.get("size")}px`);
+    list.style.setProperty("--size", `${model.get("size")}px`);
     list.setAttribute("aria-label", model.get("label"));
     const first = list.firstElementChild;
     empty.textContent = first ? "" : model.get("empty");
     toolbar.hidden = !options.markable;
     submit.textContent = model.get("submit_label");
     submit.hidden = enter.hidden = !submit.textContent;
+    undo.hidden = back.hidden = !model.get("undoable");
     drawMarks();
     first?.setAttribute("tabindex", 0);
     if (hadFocus) first?.focus({ preventScroll: true });
@@ -115,7 +115,7 @@ function render({ model, el }) {
 
   function focusIfWanted() {
     if (!model.get("wants_focus") || !list.offsetHeight) return;
-    list.firstElementChild?.focus();
+    list.querySelector('[tabindex="0"]')?.focus();
     model.set("wants_focus", false);
     model.save_changes();
   }

@@ -1,6 +1,7 @@
 """The clip grid: posters that play, score bars, and relevance toggles. One widget holds all tiles, for speed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ import traitlets
 
 import personsearch as ps
 from personsearch.figures.recordings import clock
+from personsearch.figures.style import PALETTE, rgba
 from personsearch.queries import Query
 
 from ..common.assets import script, style
@@ -32,8 +34,9 @@ class ClipGrid(Interactive):
     marks: "traitlets.Dict[int, bool]" = traitlets.Dict().tag(  # type: ignore[assignment]
         sync=True,
         to_json=lambda marks, _widget: {str(clip): bool(mark) for clip, mark in marks.items()},
-        from_json=lambda marks, _widget: {int(clip): bool(mark) for clip, mark in marks.items()},
     )
+    received = traitlets.Unicode().tag(sync=True)  # the ticket of the browser's last request that `marks` reflects
+    colours: "traitlets.Dict[str, str]" = traitlets.Dict().tag(sync=True)  # of the bars, by modality
     markable = traitlets.Bool().tag(sync=True)
     selected = traitlets.CInt(None, allow_none=True).tag(sync=True)
     size = traitlets.Int().tag(sync=True)  # least width of a tile, in pixels
@@ -41,6 +44,7 @@ class ClipGrid(Interactive):
     empty = traitlets.Unicode().tag(sync=True)  # shown when there is no tile
     pick_label = traitlets.Unicode().tag(sync=True)
     submit_label = traitlets.Unicode().tag(sync=True)
+    undoable = traitlets.Bool().tag(sync=True)
     wants_focus = traitlets.Bool().tag(sync=True)
 
     def __init__(
@@ -57,6 +61,7 @@ class ClipGrid(Interactive):
         self.collection = collection
         self._pick_handlers: list[Callable[[int], object]] = []
         self._submit_handlers: list[Callable[[], object]] = []
+        self._undo_handlers: list[Callable[[], object]] = []
         self.show(ids, captions)
 
     @property
@@ -73,11 +78,18 @@ class ClipGrid(Interactive):
 
     def show_page(self, page: pd.DataFrame, answers: Mapping[int, bool] | None = None) -> None:
         """Show rows of `search.page()` or `search.ranking()` with rank, bars and reason, and any true `answers`."""
-        tiles = self._tiles(page.index.tolist())
+        tiles, scores = self._tiles(page.index.tolist()), page.filter(regex="_score$")
+        names = [str(name).removesuffix("_score") for name in scores]
+        used = dict(zip(names, scores.notna().any(), strict=True))
+        has = {name: page.get(f"has_{name}", pd.Series(not used[name], page.index)) for name in names}
+        names = [name for name in names if used[name] or has[name].any()]
+        self.colours = {
+            name: f"var(--ps-{name})" if name in PALETTE else rgba(place) for place, name in enumerate(names)
+        }
         for position, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True), 1):
             why = result.get("why")
             tile["rank"] = int(result.get("rank", position))
-            tile["bars"] = {name: _bar(result[f"{name}_score"], result[f"has_{name}"]) for name in ("face", "voice")}
+            tile["bars"] = {name: _bar(result[f"{name}_score"], has[name].iat[position - 1]) for name in names}
             tile["caption"] = f"by {why}" if why else "weak match" if "why" in result else ""
             if why == "via":
                 tile["via"] = self._tiles([int(result["via"])])[0]
@@ -85,10 +97,10 @@ class ClipGrid(Interactive):
             tile["answer"] = None if answers is None else answers.get(tile["clip"])
         self.tiles = tiles
 
-    def show_queries(self, queries: Sequence[int | Query]) -> None:
-        """Show a search's examples. One from outside cannot be played, and is picked by its place in the list."""
+    def show_queries(self, queries: Sequence[int | Query], first: int = 0) -> None:
+        """Show a search's examples. One from outside cannot be played, and is picked by its place plus `first`."""
         self.tiles = [
-            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query)
+            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query) | {"clip": first + place}
             for place, query in enumerate(queries)
         ]
 
@@ -105,6 +117,11 @@ class ClipGrid(Interactive):
         """Give a markable grid a button, which calls `handler()` once `marks` is up to date."""
         self._submit_handlers.append(handler)
         self.submit_label = label
+
+    def on_undo(self, handler: Callable[[], object]) -> None:
+        """Call `handler()` on the key Z, and from a button that a narrow grid shows."""
+        self._undo_handlers.append(handler)
+        self.undoable = True
 
     def _tiles(self, ids: list[int]) -> list[dict[str, Any]]:
         rows = self.collection.clips.loc[ids, ["file", "start", "end"]].itertuples(index=False)
@@ -125,16 +142,35 @@ class ClipGrid(Interactive):
         for module in ("personsearch.media", "sklearn.svm"):
             import_module(module)
 
-    def _on_submit(self, marks: dict[str, bool]) -> None:
-        # The marks come along because the browser holds back changes of state while the kernel is busy.
-        self.set_state({"marks": marks})
-        for handler in self._submit_handlers:
-            handler()
+    # Marks come as requests. ipywidgets holds back changes of state while the kernel is busy, and would deliver them
+    # after the request to refine.
+    def _on_mark(self, changes: dict[str, bool | None], ticket: str = "") -> None:
+        with self._receiving(ticket):
+            marks = {**self.marks, **{int(clip): mark for clip, mark in changes.items()}}
+            self.marks = {clip: mark for clip, mark in marks.items() if mark is not None}
+
+    def _on_submit(self, marks: dict[str, bool], ticket: str = "") -> None:
+        with self._receiving(ticket):
+            self.marks = {int(clip): mark for clip, mark in marks.items()}
+            for handler in self._submit_handlers:
+                handler()
+
+    def _on_undo(self, ticket: str = "") -> None:
+        with self._receiving(ticket):
+            for handler in self._undo_handlers:
+                handler()
+
+    @contextmanager
+    def _receiving(self, ticket: str) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self.received = ticket
 
 
 def _outside(place: int, query: Query) -> dict[str, Any]:
     senses = [sense for sense, has in (("face", query.has_face), ("voice", query.has_voice)) if has]
-    return {"clip": place, "poster": query.poster, "outside": True, "caption": " and ".join(senses)}
+    return {"outside": f"Example {place + 1}", "poster": query.poster, "caption": " and ".join(senses)}
 
 
 def _bar(score: float, has: bool) -> float | str:

@@ -38,12 +38,12 @@ class Player(Screen):
         super().__init__()
         self.collection = collection
 
-    def play(self, clip: int, start: float | None = None, end: float | None = None) -> None:
-        """Play a clip, or the range from `start` to `end` seconds of the file that it comes from."""
+    def play(self, clip: int, start: float | None = None, end: float | None = None, outlined: bool = True) -> None:
+        """Play a clip, or the range from `start` to `end` seconds of its file, with its face `outlined` or not."""
         clip = self.collection.check_id(clip)
         [about] = self.collection.clips.loc[[clip]].to_dict("records")
         first, last = float(about["start"]), float(about["end"])
         start, end = first if start is None else start, last if end is None else end
-        video, box = self.collection.preview(clip, start, end), outline(self.collection, clip)
+        video, box = self.collection.preview(clip, start, end), outline(self.collection, clip) if outlined else None
         boxed = [first - start, last - start]  # outside its own clip, the face is somewhere else
         self.show(video, about["file"], start, end, box=box, boxed=boxed)

@@ -1,7 +1,7 @@
 import { blobUrl, h } from "../common/dom.js";
 
 /** One tile of the grid. Its buttons carry `data-do`, and the grid handles them. */
-export function drawTile(tile, { markable, pickLabel }) {
+export function drawTile(tile, { markable, pickLabel, colours }) {
   const button = (selector, action, label, ...content) =>
     h(`button.${selector}`, { "data-do": action, tabindex: -1, "aria-label": label, title: label }, ...content);
   const hasAnswer = typeof tile.answer === "boolean";
@@ -15,7 +15,7 @@ export function drawTile(tile, { markable, pickLabel }) {
     h("span.ps-play"),
     hasAnswer && h("span.ps-answer", { "data-same": tile.answer }, tile.answer ? "✓ same person" : "someone else"),
   );
-  const name = [tile.rank && `Rank ${tile.rank}`, tile.outside ? `Example ${tile.clip + 1}` : `clip ${tile.clip}`, tile.caption].filter(Boolean).join(", ");
+  const name = [tile.rank && `Rank ${tile.rank}`, tile.outside || `clip ${tile.clip}`, tile.caption].filter(Boolean).join(", ");
   const caption = tile.via
     ? button("ps-caption", "via", `Play clip ${tile.via.clip}, which links this one to the person (V)`, tile.caption, tile.via.poster.byteLength > 0 && posterImage(tile.via.poster))
     : tile.caption !== undefined && h("div.ps-caption", {}, tile.caption);
@@ -23,7 +23,7 @@ export function drawTile(tile, { markable, pickLabel }) {
     "div.ps-tile",
     { role: "listitem", tabindex: -1, "data-clip": tile.clip, "data-via": tile.via?.clip, "data-name": name, "aria-label": name },
     poster,
-    tile.bars && h("div.ps-bars", {}, ...Object.entries(tile.bars).flatMap(drawBar)),
+    tile.bars && h("div.ps-bars", {}, ...Object.entries(tile.bars).flatMap(([name, score]) => drawBar(name, score, colours[name]))),
     caption,
     markable &&
       h("div.ps-toggles", {}, button("ps-yes", "yes", "Relevant (Y)", "✓"), button("ps-no", "no", "Not relevant (N)", "✕")),
@@ -31,16 +31,16 @@ export function drawTile(tile, { markable, pickLabel }) {
   );
 }
 
-function drawBar([modality, score]) {
+function drawBar(modality, score, colour) {
   const bar =
     typeof score === "string"
       ? h("span.ps-missing", {}, score)
       : h(
           "span.ps-bar",
           { role: "meter", "aria-label": modality, "aria-valuemax": 1, "aria-valuenow": score, title: score.toFixed(2) },
-          h("span", { style: `width: ${100 * score}%; background: var(--ps-${modality})` }),
+          h("span", { style: `width: ${100 * score}%; background: ${colour}` }),
         );
-  return [h("span", {}, modality), bar];
+  return [h("span.ps-modality", { title: modality }, modality), bar];
 }
 
 function posterImage(bytes) {

@@ -85,6 +85,14 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
         """The message on the banner; empty if the last action went well."""
         return self.banner.error
 
+    def clear_errors(self) -> None:
+        """Take down the errors of the panel and all its parts, when what they were about is over."""
+        parts = list(self.children)
+        for part in parts:
+            parts += getattr(part, "children", ())
+            if isinstance(part, Interactive):
+                part.error = ""
+
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Show on the banner whatever the block raises."""

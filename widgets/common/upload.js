@@ -30,6 +30,7 @@ function render({ model, el }) {
   async function send(files) {
     if (answered) return;
     const problems = [];
+    refusals.textContent = "";
     for (const file of files) {
       const tooLarge = `${file.name} is ${megabytes(file.size)}, over the limit of ${limit}. It was not sent.`;
       problems.push(file.size > model.get("limit") ? tooLarge : await sendFile(file).catch(() => `${file.name} cannot be read.`));

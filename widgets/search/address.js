@@ -24,7 +24,7 @@ function render({ model, el }) {
   follow(model, ["link"], () => {
     clearTimeout(timer);
     timer = setTimeout(() => history.replaceState(null, "", address()), 250);
-    button.disabled = !/(query|name)=[^&]/.test(model.get("link")); // an uploaded example cannot go into a link
+    button.disabled = !/(^|&)(query|name|outside)=[^&]/.test(model.get("link")); // an uploaded example cannot go into a link
   });
   el.append(button);
 }

@@ -1,23 +1,35 @@
 """The answer to "where is this person?": merged time ranges, on timelines that play."""
 
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets
+import numpy as np
 import pandas as pd
 
 import personsearch as ps
 from personsearch import figures
+from personsearch.errors import InputError
 from personsearch.figures.recordings import clock
+from personsearch.marks import Round
 
 from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible
 from ..common.plot import Plot
 
 MOST_RECORDINGS = 200
+STRETCH = ("file", "start", "end")
+QUESTIONS = {
+    "face": "Is this the person’s face?",
+    "voice": "Is this the person’s voice, whoever is on screen?",
+    "both": "Are this face and this voice the person’s?",
+}
 
 
 class AppearancesView(Panel):
-    """A `search`'s appearances on a timeline that plays. Judging one is a round, and calls `on_round()`.
+    """A `search`'s appearances from the score `threshold` up, on a timeline that plays.
+
+    Judging the stretch that was played is a round, and calls `on_round()`.
 
     >>> from personsearch_widgets import AppearancesView
     >>> AppearancesView(collection.search(0)).summary.value
@@ -26,20 +38,24 @@ class AppearancesView(Panel):
 
     sheet = "search/appearances.css"
 
-    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None) -> None:
-        super().__init__()
+    def __init__(
+        self, search: ps.Search, on_round: Callable[[], object] = lambda: None, threshold: float = 0.5
+    ) -> None:
+        super().__init__(_dom_classes=["ps-appearances"])
         self.search, self._on_round = search, on_round
-        self.threshold = ipywidgets.FloatSlider(0.5, min=0.05, max=0.95, step=0.05, description="Least score")
+        self.threshold = ipywidgets.FloatSlider(threshold, min=0.05, max=0.95, step=0.05, description="Least score")
         self.threshold.continuous_update = False
         self.summary, self._advice = Text(kind="heading"), Text(kind="note")
         self.player = Player(search.collection)
         self.timeline = Plot()
         self.timeline.on_pick(self.guard(self._play))
-        self._judging = row(
-            self.button("✓ It is this person", lambda: self._judge(True)),
-            self.button("✕ It is someone else", lambda: self._judge(False)),
-        )
-        self._stage = column(self.player, self._judging)
+        self._question, self._said = Text(kind="heading"), Text()
+        self.yes = self.button("✓ It is this person", lambda: self._judge(True))
+        self.no = self.button("✕ It is someone else", lambda: self._judge(False))
+        self.undo = self.button("Undo", self._undo, tooltip="Take back this answer")
+        self._playing: dict[Any, Any] = {}
+        self._answer: Round | None = None  # to the stretch that is playing
+        self._stage = column(self.player, self._question, row(self.yes, self.no, self.undo), self._said)
         self._stage.add_class("ps-sticky")
         set_visible(self._stage, False)
         self._found = row(self.timeline, self._stage)
@@ -52,10 +68,10 @@ class AppearancesView(Panel):
         self._folder, self._file = folder, file
         found = self.search.appearances(self.threshold.value, folder=folder, file=file)
         best = found.groupby("file")["score"].max().nlargest(MOST_RECORDINGS).index
-        self.drawn = found.set_index("file").loc[best].reset_index()
-        self.timeline.show(figures.timeline(self.drawn, self.search.collection.recordings["duration"]))
+        self.drawn = _playable(found.set_index("file").loc[best].reset_index())
+        self._draw()
         self.timeline.layout.flex = "1 1 100%" if len(best) < 4 else None
-        set_visible(self._found, not found.empty)
+        set_visible(self.timeline, not found.empty)
         if found.empty:
             self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
             self._advice.value = (
@@ -74,18 +90,66 @@ class AppearancesView(Panel):
             + found.attrs["note"]
         )
 
+    def _draw(self) -> None:
+        rows, playing = self.drawn.to_dict("records"), self._playing
+        place = next((at for at, row in enumerate(rows) if all(row[key] == playing.get(key) for key in STRETCH)), None)
+        self.timeline.show(figures.timeline(self.drawn, self.search.collection.recordings["duration"], place))
+        if not self._answered:
+            self._said.value = ""
+
+    @property
+    def _answered(self) -> bool:
+        return any(step is self._answer for step in self.search.rounds[-1:])
+
     def _play(self, place: int) -> None:
-        self._playing = self.drawn.to_dict("records")[place]
-        clip, start, end = (self._playing[name] for name in ("clip", "start", "end"))
-        self.player.play(clip, start, end)
+        stretch = self.drawn.to_dict("records")[place]
+        self.player.play(self._face_in(stretch), stretch["start"], stretch["end"], outlined=stretch["seen"])
+        self._playing, self._answer = stretch, None
+        self._about = "both" if stretch["seen"] and stretch["heard"] else "face" if stretch["seen"] else "voice"
+        self._question.value = QUESTIONS[self._about]
         set_visible(self._stage, True)
-        set_visible(self._judging, clip not in self.search.queries)
+        self._draw()
+
+    def _face_in(self, stretch: dict[Any, Any]) -> int:
+        """The clip to outline: the likeliest face in the middle of the stretch, which may be a part of its row."""
+        clips, middle = self.search.collection.clips, (stretch["start"] + stretch["end"]) / 2
+        there = clips.index[(clips["file"] == stretch["file"]) & (clips["start"] <= middle) & (middle <= clips["end"])]
+        if not stretch["seen"] or stretch["clip"] in there or there.empty:
+            return int(stretch["clip"])
+        return int(there[np.nan_to_num(self.search.presence.score["face"][there]).argmax()])
 
     def _judge(self, relevant: bool) -> None:
-        file, start, end, seen, heard = (self._playing[name] for name in ("file", "start", "end", "seen", "heard"))
-        self.search.mark_stretch(file, start, end, relevant, "both" if seen and heard else "face" if seen else "voice")
+        file, start, end = (self._playing[key] for key in STRETCH)
+        try:
+            if self._answered and not self.search.waiting:  # a second answer replaces the first, on the same face
+                self.search.undo()
+            self.search.mark_stretch(file, start, end, relevant, self._about)
+            self._answer = self.search.rounds[-1]
+            self._said.value = f"{clock(start)}–{clock(end)} is {'confirmed' if relevant else 'rejected'}."
+        finally:
+            self._after_round()
+
+    def _undo(self) -> None:
+        if not self._answered:
+            raise InputError("This stretch has no answer to take back. Undo under Results takes back earlier ones.")
+        if self.search.waiting:
+            raise InputError("You have marked results since. Undo under Results takes those back first.")
+        self.search.undo()
+        self._after_round()
+
+    def _after_round(self) -> None:
         self.show(self._folder, self._file)
         self._on_round()
+
+
+def _playable(found: pd.DataFrame) -> pd.DataFrame:
+    """Long stretches in equal parts that play whole, so that all of them can be seen before it is judged."""
+    from personsearch.media.encode import LONGEST_PREVIEW
+
+    parts = np.ceil((found["end"] - found["start"]) / LONGEST_PREVIEW).clip(lower=1).astype(int)
+    rows = found.assign(step=(found["end"] - found["start"]) / parts).loc[found.index.repeat(parts)]
+    start = rows["start"] + rows["step"] * rows.groupby(level=0).cumcount()
+    return rows.assign(start=start, end=start + rows["step"]).drop(columns="step").reset_index(drop=True)
 
 
 def _summary(found: pd.DataFrame) -> str:

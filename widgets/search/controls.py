@@ -8,21 +8,30 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch.figures.style import LEARNER_NAMES
-from personsearch.retrieval import FUSIONS, NORMALISATIONS, Settings, name_of
+from personsearch.retrieval import FUSIONS, NORMALISATIONS, Settings, name_of, resolve
+from personsearch.retrieval.by_modality import pick
 
 from ..common.download import Download
 from ..common.panel import Panel, card, row, set_visible
 from ..common.upload import Upload
 
-MODALITIES = {"Face": "face", "Voice": "voice", "Both": "both"}
+AS_PUBLISHED = {"weights": None, "kernel": "rbf", "normalisation": "3-sigma", "selection": "positive"}
+METHODS = {
+    "Default": {"learner": None, "fusion": None, **AS_PUBLISHED},
+    "Paper’s SVM": {"learner": "svm", "fusion": "sum", **AS_PUBLISHED},
+    "Paper’s Gaussian": {"learner": "gaussian", "fusion": "product", **AS_PUBLISHED},
+}
+METHOD_TIPS = ("The best for these features", "The paper's SVM with the sum rule", "Its Gaussian with the product rule")
+KERNEL_NAMES = {"RBF": "rbf", "Linear": "linear", "Polynomial": "polynomial"}
 LEARNERS = {name: learner for learner, name in (LEARNER_NAMES | {"none": "None"}).items()}
 SELECTIONS = {"Most likely": "positive", "Most informative": "informative"}
+SVMS = ("svm", "background-svm", None)
 PAGE_SIZES = (10, 15, 25, 45, 90)
 MOST_LISTED = 2000  # entries of a list of folders or files
 
 
 class SearchControls(Panel):
-    """Modality, learner, fusion and page size, with rarer choices folded away. A change keeps the marks.
+    """Modality, method, learner, fusion and page size, with weights and more folded away. A change keeps the marks.
 
     `on_change()` is called once the search has its new settings. `folder` and `file` are the filters for its results.
 
@@ -33,37 +42,89 @@ class SearchControls(Panel):
     'voice'
     """
 
+    sheet = "search/controls.css"
+
     def __init__(self, search: ps.Search, on_change: Callable[[], object] = lambda: None) -> None:
-        super().__init__()
+        super().__init__(_dom_classes=["ps-controls"])
         self.search, self._on_change, self._showing = search, on_change, False
-        self.modality = ipywidgets.ToggleButtons(options=MODALITIES, description="Match by")
+        self.modality = ipywidgets.ToggleButtons(description="Match by")
+        self.method = ipywidgets.ToggleButtons(options=list(METHODS), tooltips=METHOD_TIPS, description="Method")
         self.learner = ipywidgets.Dropdown(description="Learner", tooltip="How the search learns from your marks")
-        self.fusion = ipywidgets.Dropdown(description="Fusion", tooltip="How the face and voice scores become one")
+        self.fusion = ipywidgets.Dropdown(description="Fusion", tooltip="How the modalities' scores become one")
         self.page = ipywidgets.Dropdown(description="Page", tooltip="Clips on a page")
         self.selection = ipywidgets.Dropdown(options=SELECTIONS, description="Show next")
         self.normalisation = ipywidgets.Dropdown(options=NORMALISATIONS, description="Normalisation")
         self.features = ipywidgets.Dropdown(options=search.collection.feature_sets, description="Features")
+        self.kernel = ipywidgets.Dropdown(description="Kernel", tooltip="Of the SVMs")
+        self.weights: dict[str, ipywidgets.FloatSlider] = {}
+        self._weighing = row()
+        self._automatic = self.button("Automatic weights", lambda: self._change(weights=None))
         self.folder, self.file = ipywidgets.Dropdown(description="Folder"), ipywidgets.Dropdown(description="File")
-        self._more = self.button("More…", self._unfold, tooltip="Filters, rarer settings and settings files")
-        self._bar = row(self.modality, self.learner, self.fusion, self.page, self._more)
+        self._more = self.button("More…", self._unfold, tooltip="Weights, filters, rarer settings and settings files")
+        self._bar = row(self.modality, self.method, self.learner, self.fusion, self.page, self._more)
+        for control in (self.method, self.learner, self.fusion, self.page):
+            control.add_class("ps-roomy")
         self._folded: ipywidgets.Widget | None = None
         self.children = [self._bar]
         self.show()
-        for name in ("modality", "learner", "fusion", "page", "selection", "normalisation", "features"):
+        for name in ("modality", "learner", "page", "selection", "normalisation", "features", "kernel"):
             self.watch([getattr(self, name)], lambda name=name: self._change(**{name: getattr(self, name).value}))  # type: ignore[misc]
+        self.watch([self.method], lambda: self._change(**METHODS.get(self.method.value, {})))
+        self.watch([self.fusion], self._fuse)
         self.watch([self.folder], self._list_files)
         self.watch([self.file], self._change)
 
     def show(self) -> None:
         """Make the controls say what the search's settings are."""
-        settings, self._showing = self.search.settings, True
+        search, settings, self._showing = self.search, self.search.settings, True
+        names = list(dict.fromkeys([*search.space.modalities, *{search.modality} - {"both"}]))
+        every = ("Both" if len(names) == 2 else "All", "both")
+        if self.modality.options != (options := (*((_label(name), name) for name in names), every)):
+            self.modality.options = options
         _offer(self.learner, LEARNERS, settings.learner)
         _offer(self.fusion, {rule.capitalize(): rule for rule in FUSIONS}, settings.fusion)
         _offer(self.page, {str(size): size for size in sorted({*PAGE_SIZES, settings.page})}, settings.page)
-        self.modality.value, self.features.value = self.search.modality, self.search.features
+        _offer(self.kernel, KERNEL_NAMES, settings.kernel)
+        same = (name for name, its in METHODS.items() if resolve(settings.replace(**its), search.space) == settings)
+        self.modality.value, self.method.value, self.features.value = search.modality, next(same, None), search.features
         self.selection.value, self.normalisation.value = settings.selection, settings.normalisation
-        self.fusion.disabled = self.search.modality != "both"
+        self.fusion.disabled = search.modality != "both"
+        self.kernel.disabled = not any(pick(settings.learner, name, None) in SVMS for name in names)
+        self._show_weights(list(search.space.modalities))
+        self._label_more()
         self._showing = False
+
+    def filter(self, folder: str = "", file: str = "") -> None:
+        """Keep the results to one folder or file. Without either, to none."""
+        self._build_folded()
+        for control, name in (self.folder, folder), (self.file, file):
+            self.search.collection.contents.files_under(name)  # which refuses one that is not there
+            if name not in dict(control.options).values():  # beyond the end of a long list
+                self._list(control, control.options[0][0], [name])
+            control.value = name
+
+    def _show_weights(self, names: list[str]) -> None:
+        search, chosen = self.search, self.search.settings.weights
+        if list(self.weights) != names:
+            options = {"step": 0.05, "continuous_update": False}
+            self.weights = {name: ipywidgets.FloatSlider(description=f"Weight of {name}", **options) for name in names}
+            self.watch(self.weights.values(), self._weigh)
+            self._weighing.children = [*self.weights.values(), self._automatic]
+        values = [pick(chosen, name, 1.0) if chosen else search.result.weights.get(name, 0.5) for name in names]
+        for slider, value in zip(self.weights.values(), values, strict=True):
+            slider.max, slider.value, slider.disabled = max(1, *values), value, search.modality != "both"
+        self._automatic.disabled = chosen is None
+        set_visible(self._weighing, len(names) > 1)
+
+    def _weigh(self) -> None:
+        """A rule that weighs for itself gives way to the weighted sum."""
+        fusion = self.search.settings.fusion
+        rule = {"fusion": "weighted"} if fusion == "adaptive" or callable(fusion) else {}
+        self._change(weights={name: slider.value for name, slider in self.weights.items()}, **rule)
+
+    def _fuse(self) -> None:
+        fusion = self.fusion.value
+        self._change(fusion=fusion, **{"weights": None} if fusion == "adaptive" or callable(fusion) else {})
 
     def _change(self, **changes: Any) -> None:
         if self._showing:
@@ -74,7 +135,7 @@ class SearchControls(Panel):
             self.show()
         self._on_change()
 
-    def _unfold(self) -> None:
+    def _build_folded(self) -> None:
         if self._folded is None:  # built late: most visitors never open it, and the lists can be long
             self._files = sorted(self.search.collection.clips["file"].dropna().unique())
             parents = {str(parent) for file in self._files for parent in PurePosixPath(file).parents} - {"."}
@@ -83,14 +144,17 @@ class SearchControls(Panel):
             set_visible(self.features, len(self.features.options) > 1)
             load = Upload("Load settings…", self._load, [".json"], limit=100_000)
             save = Download("Settings", "settings.json", lambda: self.search.settings.to_json())
-            self._folded = card(
-                row(self.folder, self.file), row(self.features, self.selection, self.normalisation, load, save)
-            )
-        unfolded = self._folded not in self.children
-        self.children = [self._bar, self._folded] if unfolded else [self._bar]
-        self._more.description = (
-            "Less" if unfolded else "Filtered…" if self.folder.value or self.file.value else "More…"
-        )
+            rarer = row(self.features, self.kernel, self.selection, self.normalisation, load, save)
+            self._folded = card(self._weighing, row(self.folder, self.file), rarer)
+
+    def _unfold(self) -> None:
+        self._build_folded()
+        self.children = [self._bar] if self._folded in self.children else [self._bar, self._folded]
+        self._label_more()
+
+    def _label_more(self) -> None:
+        folded = "Filtered…" if self.folder.value or self.file.value else "More…"
+        self._more.description = "Less" if self._folded in self.children else folded
 
     def _list_files(self) -> None:
         if not self._showing:
@@ -116,3 +180,7 @@ def _offer(control: ipywidgets.Dropdown, options: dict[str, Any], value: Any) ->
         own = [] if value in options.values() else [(name_of(value), value)]
         control.options = [*options.items(), *own]
     control.value = value
+
+
+def _label(name: str) -> str:
+    return name[:1].upper() + name[1:]

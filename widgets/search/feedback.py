@@ -23,7 +23,7 @@ def split(marks: Mapping[int, bool]) -> tuple[list[int], list[int]]:
 
 
 class FeedbackView(Panel):
-    """A search's next page. Marks wait in `grid.marks` until Refine makes a round of them, and calls `on_round()`.
+    """A search's next page. Marks count at once, and call `on_mark()`; Refine makes a round, and calls `on_round()`.
 
     With `answers=False`, nothing that the labels know is offered: neither the answers nor the simulated user.
 
@@ -34,64 +34,84 @@ class FeedbackView(Panel):
 
     sheet = "search/feedback.css"
 
-    def __init__(self, search: ps.Search, on_round: Callable[[], object] = lambda: None, answers: bool = True) -> None:
-        super().__init__()
-        self.search, self._on_round = search, on_round
+    def __init__(
+        self,
+        search: ps.Search,
+        on_round: Callable[[], object] = lambda: None,
+        answers: bool = True,
+        on_mark: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__(_dom_classes=["ps-feedback"])
+        self.search, self._on_round, self._on_mark, self._offers_answers = search, on_round, on_mark, answers
         self._filter: tuple[str | None, str | None] = (None, None)
         self.grid = ClipGrid(search.collection, markable=True, label="Results", empty="No unmarked clip is left here.")
         self.grid.on_submit(self.refine)
-        self.grid.observe(self.guard(lambda _: self.save_pending()), "marks")
+        self.grid.on_undo(self._undo)
+        self.grid.observe(lambda _: self.grid.marks != search.waiting and self.guard(self._hold)(), "marks")
         self._guide = Text()
-        self.undo = self.button("Undo", self._undo, tooltip="Take back the marks on this page, or else the last round")
+        tooltip = "Take back the marks on this page, or else the last round (Z)"
+        self.undo = self.button("Undo", self._undo_by_button, tooltip=tooltip)
         self.reveal = ipywidgets.Checkbox(description="Reveal the answers", indent=False)
         self.simulate = self.button("Let the simulated user mark this page", self._simulate)
         self.watch([self.reveal], lambda: self.show(*self._filter))
-        self._answers = evaluation.answers(search) if answers else None
-        guide, labelled = row(self._guide, self.undo), row(self.simulate, self.reveal)
-        guide.add_class("ps-guide")
-        self.children = [guide, *[labelled] * (self._answers is not None), self.grid]
+        self._top, self._labelled = row(self._guide, self.undo), row(self.simulate, self.reveal)
+        self._top.add_class("ps-guide")
+        self._labelled.add_class("ps-labelled")
         self.show()
 
     def show(self, folder: str | None = None, file: str | None = None) -> None:
         """Draw the next page, from one folder or file if that is given."""
         search, self._filter = self.search, (folder, file)
-        self.drop_settled()
+        self._answers = answers = evaluation.answers(search) if self._offers_answers else None
         page = search.page(min(search.settings.page, LARGEST_PAGE), folder, file)
-        revealed = self._answers is not None and self.reveal.value
-        self.grid.show_page(page, {clip: bool(self._answers[clip]) for clip in page.index} if revealed else None)  # type: ignore[index]
+        revealed = None if answers is None or not self.reveal.value else dict(enumerate(answers.tolist()))
+        self.grid.show_page(page, revealed)
+        self._show_marks()
         self._guide.value = self._advice()
-        self.undo.disabled = not (search.rounds or self.grid.marks)
+        self.children = [self._top, *[self._labelled] * (answers is not None), self.grid]
 
     def refine(self) -> None:
         """Make a round of the waiting marks."""
-        if not self.grid.marks:
+        if not self.search.waiting:
             raise InputError("Mark at least one clip with ✓ or ✕ first: the marks are what the search learns from.")
-        self.search.mark()
-        self.show(*self._filter)
-        self._on_round()
+        self._step(self.search.mark)
 
-    def drop_settled(self) -> None:
-        """A verdict given elsewhere, as under Appearances, replaces the mark that was waiting for that clip."""
-        self.grid.marks = self.search.waiting
+    def _show_marks(self) -> None:
+        search = self.search
+        self.grid.marks, self.grid.markable = search.waiting, not search.gone
+        self.undo.disabled = search.gone or not (search.rounds or search.waiting)
 
-    def save_pending(self) -> None:
-        """Hand the waiting marks to the search, which counts them and, for a named person, keeps them in the index."""
-        if self.grid.marks != self.search.waiting:
+    def _hold(self) -> None:
+        self.clear_errors()
+        try:
             self.search.hold(self.grid.marks)
-        self.undo.disabled = not (self.search.rounds or self.grid.marks)
+        finally:  # a mark that was refused springs back
+            self._show_marks()
+            self._on_mark()
+
+    def _step(self, step: Callable[[], object]) -> None:
+        self.clear_errors()
+        try:
+            step()
+        finally:
+            self.show(*self._filter)
+            self._on_round()
 
     def _advice(self) -> str:
         search, rounds = self.search, len(self.search.rounds)
+        marks = search.marks_after(rounds)
         if not search.result.comparable:
             lacking = "face or voice" if search.modality == "both" else search.modality
             return (
                 f"The example has no {lacking} to compare, so this order means nothing. Mark a clip ✓ to give it one."
             )
-        if search.query is None and not any(search.marks.values()) and search.appearances().empty:
+        if search.query is None and not any(marks.values()) and search.appearances().empty:
+            if search.features != "modern":
+                return f"These clips are the most like the example, though none is surely the person. {FIRST_STEP}"
             return "This person was not found in this collection. These clips are only the least unlike."
-        if not search.marks:
+        if not marks:
             return FIRST_STEP
-        relevant, irrelevant = map(len, split(search.marks))
+        relevant, irrelevant = map(len, split(marks))
         after = f"After round {rounds}: " if rounds else "With the saved marks: "
         if self._answers is not None and self._all_found(self._answers):
             return f"{after}by the labels, you have found every clip of this person. Try someone else, by voice alone."
@@ -107,9 +127,9 @@ class FeedbackView(Panel):
         self.grid.marks = self.grid.marks | dict.fromkeys(relevant, True) | dict.fromkeys(irrelevant, False)
 
     def _undo(self) -> None:
-        if self.grid.marks:
-            self.grid.marks = {}
-            return
-        self.search.undo()
-        self.show(*self._filter)
-        self._on_round()
+        self._step(self.search.undo)
+
+    def _undo_by_button(self) -> None:
+        self._undo()
+        if self.undo.disabled:  # which drops the focus
+            self.grid.take_focus()

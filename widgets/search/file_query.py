@@ -41,9 +41,8 @@ class FileExample(Panel):
     @property
     def query(self) -> Query:
         if not self._candidates:
-            raise InputError(
-                f"{self.path.name} gives no face and no voice to search with. Change its range, or remove it."
-            )
+            advice = "Change its range, or remove it" if self._range else "Remove it, and try another photo"
+            raise InputError(f"{self.path.name} gives no face and no voice to search with. {advice}.")
         return self._candidates[self.faces.selected or 0]
 
     def _analyse(self) -> None:
@@ -70,7 +69,7 @@ class FileQuery(Panel):
 
     def __init__(self, collection: ps.Collection, on_pick: Callable[[list[Query]], object]) -> None:
         super().__init__()
-        self.collection, self.examples = collection, list[FileExample]()
+        self.collection, self.examples, self._on_pick = collection, list[FileExample](), on_pick
         self._uploaded: set[Path] = set()
         advice = Text("Give a photo, a sound file or a video of the person. Several files can be used at once.", "note")
         self.upload = Upload("Choose files…", self._add_upload, media.EXTENSIONS, multiple=True)
@@ -79,12 +78,18 @@ class FileQuery(Panel):
             self.path = ipywidgets.Text(
                 description="Or a path", placeholder="~/Pictures/portrait.jpg", continuous_update=False
             )
-            self.path.layout.width = "480px"
+            self.path.layout.width, self.path.layout.max_width = "480px", "100%"
             self.watch([self.path], self._add_path)
             self._top.append(row(self.path, self.button("Add", self._add_path)))
-        self.go = self.button("Search with these", lambda: on_pick([example.query for example in self.examples]))
+        self.go = self.button("Search with these", self._search)
         self.go.button_style = "primary"
         self._show()
+
+    def _search(self) -> None:
+        if self.examples:  # a second click finds none
+            self._on_pick([example.query for example in self.examples])
+        for example in list(self.examples):  # or they would join the next person's
+            self._remove(example)
 
     def _add_upload(self, path: Path) -> None:
         self._add(path)
@@ -96,7 +101,8 @@ class FileQuery(Panel):
             self.path.value = ""
 
     def _add(self, path: Path) -> None:
-        self.examples.append(FileExample(self.collection, path, self._remove))
+        self.examples.append(example := FileExample(self.collection, path, self._remove))
+        self.watch([example.start, example.end], lambda: None)  # what was said of the old range is over
         self._show()
 
     def _remove(self, example: FileExample) -> None:
@@ -106,4 +112,5 @@ class FileQuery(Panel):
         self._show()
 
     def _show(self) -> None:
+        self.banner.error = ""
         self.children = [*self._top, *self.examples, *[self.go] * bool(self.examples)]

@@ -18,13 +18,13 @@ UNSURE = {
 
 
 class QueryPicker(Panel):
-    """The ways to choose whom to look for. Calls `on_pick(query=...)` or `on_pick(name=...)`.
+    """The ways to choose whom to look for, open on `way`. Calls `on_pick(query=...)` or `on_pick(name=...)`.
 
     >>> from personsearch_widgets import QueryPicker
     >>> picker = QueryPicker(collection, on_pick=collection.search)
     """
 
-    def __init__(self, collection: ps.Collection, on_pick: Callable[..., object]) -> None:
+    def __init__(self, collection: ps.Collection, on_pick: Callable[..., object], way: str = "People") -> None:
         super().__init__()
         self.collection, self._on_pick = collection, on_pick
         self._ways = {
@@ -34,7 +34,7 @@ class QueryPicker(Panel):
             "Saved names": self._names,
         }
         self._built: dict[str, ipywidgets.Widget] = {}
-        self.way = ipywidgets.ToggleButtons(options=list(self._ways))
+        self.way = ipywidgets.ToggleButtons(options=list(self._ways), value=way)
         self.watch([self.way], self.show)
         with self.reporting():
             self.show()
@@ -49,7 +49,7 @@ class QueryPicker(Panel):
 
     def _people(self) -> ipywidgets.Widget:
         collection, gallery = self.collection, self.collection.gallery()
-        why = UNSURE[collection.features]
+        why = UNSURE.get(collection.features, UNSURE["custom"])
         if gallery.empty:
             return column(Text(f"Nobody could be grouped. {why} Choose any clip.", "note"), self._clips())
         names = gallery[gallery["named"]].set_index("clip")["person"]

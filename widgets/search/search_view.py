@@ -1,6 +1,7 @@
 """The whole search on one page: the example and its progress at the side, and results, appearances and more in tabs."""
 
 import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ipywidgets
@@ -9,31 +10,30 @@ import numpy as np
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.errors import InputError
+from personsearch.retrieval.checks import check_choice, check_number
 
-from ..clips.grid import ClipGrid
 from ..common import visit
-from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.panel import Panel, column, describe, row, set_visible
 from ..people.names import KeepingView
 from .appearances import AppearancesView
 from .controls import SearchControls
 from .curves import LiveCurves
 from .feedback import FeedbackView
-from .link import Address, Links, chosen_settings
+from .link import Address, ExampleNotKept, Links, chosen_settings
+from .notices import Notices, Pulse
+from .query import QueryView
 from .query_picker import QueryPicker
 from .tray import Tray
 
 RESULTS, APPEARANCES, NAMING, CHOOSING = TABS = ("Results", "Appearances", "Name and export", "Someone else")
-FEATURES = {
-    "paper": "Paper features: eigenfaces and MFCCs",
-    "modern": "Modern features: neural face and voice encoders",
-    "custom": "Custom features: your own vectors",
-}
+MOST_EARLIER = 10
 
 
 class SearchView(Panel):
     """Shows a search, or starts one in a collection. `search` is always the one on show.
 
     `settings` is a `Settings` or its file. With `linked`, a dashboard's address follows the search and restores it.
+    The curves start under `protocol`.
 
     >>> from personsearch_widgets import SearchView
     >>> view = SearchView(collection)
@@ -42,12 +42,14 @@ class SearchView(Panel):
     """
 
     sheet = "search/search_view.css"
+    children: Sequence[ipywidgets.Widget]
 
     def __init__(
         self,
         source: ps.Search | ps.Collection,
         settings: ps.Settings | str | os.PathLike[str] | None = None,
         linked: bool = False,
+        protocol: str = "paper",
     ) -> None:
         super().__init__(_dom_classes=["ps-search"])
         self.collection = source.collection if isinstance(source, ps.Search) else source
@@ -58,124 +60,167 @@ class SearchView(Panel):
         self._address = Address(_dom_classes=["ps-control"]) if linked and visit.current().index else None
         self.tab = ipywidgets.ToggleButtons(options=TABS, _dom_classes=["ps-tabs"])
         self.watch([self.tab], self._show_tab)
-        self._grown = row(Text("The index has changed since this page opened.", "warning"))
-        self._grown.children += (self.button("Load the new clips", self._reload),)
-        self._notes = _notes(self.collection.notes)
+        self._bar = row(self.tab, *[self._address] if self._address else [])
+        self._bar.add_class("ps-tabs-row")
+        self._notices = Notices(self.collection.notes, self._reload, lambda: self._start(query=self.search.queries))
+        self._top = [self._notices, *[Pulse(self._check)] * bool(self._address)]
+        self._earlier: list[ps.Search] = []
+        self._change = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
+        self._back = self.button("Back", self._go_back, tooltip="To the search before this one, with its marks")
+        self._progress = ipywidgets.ToggleButton(description="Progress", _dom_classes=["ps-progress"])
+        self._change.add_class("ps-change")
 
-        restored = None
-        if self._address:
-            with self.reporting():  # a link that does not fit is said so, above an ordinary search
-                restored = self._links.read(os.environ.get("QUERY_STRING", ""))
-        if restored:
-            self._open(*restored)
-        elif isinstance(source, ps.Search):
-            if settings:
-                source.configure(settings=ps.Settings.of(settings))
-            self._open(source)
-        else:
-            self._open(self.collection.search(_first_query(self.collection), settings=settings))
+        try:
+            restored = self._links.read(os.environ.get("QUERY_STRING", "")) if self._address else None
+            if restored:
+                self._open(restored[0], {"protocol": protocol, **restored[1]})
+                return
+            problem = None
+        except InputError as error:  # a link that does not fit is said so, above an ordinary search
+            problem = error
+        search = source if isinstance(source, ps.Search) else source.search(_first_query(source), settings=settings)
+        if settings and search is source:
+            search.configure(settings=ps.Settings.of(settings))
+        self._open(search, {"protocol": protocol})
+        if isinstance(problem, ExampleNotKept) and self._address:  # and nobody else is shown in that person's place
+            self._address.link = os.environ["QUERY_STRING"]
+            self.children = [QueryPicker(self.collection, self._start, "Your own file")]
+        self.banner.error = describe(problem) if problem else ""
 
     def show(self) -> None:
         """Draw the search again, as after changing it from Python."""
         self._show_tab()  # first, so that the results are on screen while the curves are computed
         self.controls.show()
-        self._show_example()
-        self.tray.show()
-        self.curves.show()
+        self._after_round()
 
-    def _open(self, search: ps.Search, pending: dict[int, bool] | None = None, protocol: str = "paper") -> None:
-        self.search = search
-        self.feedback = FeedbackView(search, self._after_round)
-        self.controls = SearchControls(search, self.show)
-        self.tray, self.curves = Tray(search, self.show), LiveCurves(search, protocol)
-        self.example = ClipGrid(self.collection, size=90, label="The example")
-        self.example.add_class("ps-example")
-        self._who, self._about = Text(kind="heading"), Text(kind="note")
+    def _open(self, search: ps.Search, view: Mapping[str, Any]) -> None:
+        """`view` is as in a link."""
+        check_choice("protocol", view["protocol"], evaluation.PROTOCOLS)
+        self.search, self.collection, self._threshold = search, search.collection, 0.5
+        if self._links.collection is not self.collection:
+            self._links = Links(self.collection)
+        self.feedback = FeedbackView(search, self._after_round, on_mark=self._after_mark)
+        self.controls, self.query = SearchControls(search, self.show), QueryView(search, self.show)
+        self.tray, self.curves = Tray(search, self.show), LiveCurves(search, view["protocol"])
+        self.example = self.query.grid
+        self.curves.protocol.observe(self.guard(lambda _: self._write_link()), "value")
         self._parts: dict[str, Any] = {RESULTS: self.feedback}
-        change = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
-        self._bar = row(self.tab, *[self._address] if self._address else [])
-        self._bar.add_class("ps-tabs-row")
-        side = column(card(row(self.example, column(self._who, change)), self._about), self.tray, self.curves)
+        self.query.actions.children = [self._change, *[self._back] * bool(self._earlier), self._progress]
+        side, self._main = column(self.query, self.tray, self.curves), column(self._bar, self.controls, self.feedback)
         side.add_class("ps-side")
-        self._main = column(self._bar, self.controls, self.feedback)
         self._main.add_class("ps-main")
-        self.children = [self._grown, *self._notes, ipywidgets.HBox([side, self._main], _dom_classes=["ps-layout"])]
-        self.feedback.grid.marks = pending or {}
-        self.feedback.grid.observe(self.guard(lambda _: self._write_link()), "marks")
-        self._show_example()
+        self.children = [*self._top, ipywidgets.HBox([side, self._main], _dom_classes=["ps-layout"])]
+        self._notices.lost.value = view.get("note", "")
+        try:
+            self._threshold = check_number("threshold", float(view.get("threshold", 0.5)), least=0.05, most=0.95)
+            if view.get("folder") or view.get("file"):
+                self.controls.filter(view.get("folder", ""), view.get("file", ""))
+        except ValueError as error:  # the search is good without them
+            self._notices.lost.value = f"{self._notices.lost.value} A filter of the link is left out: {error}".strip()
+        self._notices.show(search)
+        self._write_link()
+
+    def _after_mark(self) -> None:
+        self.query.show()
+        self.tray.show()
+        self._notices.show(self.search)
+        self._write_link()
 
     def _after_round(self) -> None:
-        self.feedback.drop_settled()
-        self._show_example()
-        self.tray.show()
+        for part in (self.query, self.controls, self.tray):
+            part.clear_errors()
+        self.banner.error = ""
+        self._after_mark()
         self.curves.show()
+
+    def _check(self) -> None:
+        """For what others have done to the index."""
+        if self.search.gone == self.feedback.grid.markable:
+            self.feedback.show(self._view()["folder"] or None, self._view()["file"] or None)
+        self.query.show()
+        self._notices.show(self.search)
+        self._write_link()
 
     def _show_tab(self) -> None:
         tab, folder, file = self.tab.value, self.controls.folder.value or None, self.controls.file.value or None
         if tab not in self._parts:
             self._parts[tab] = self._build(tab)
+        elif tab != CHOOSING:  # there, an error is about a file that is still on show
+            self._parts[tab].clear_errors()
         if tab in (RESULTS, APPEARANCES):
             self._parts[tab].show(folder, file)
         else:
             if tab == NAMING:
-                threshold = self._parts[APPEARANCES].threshold.value if APPEARANCES in self._parts else 0.5
-                self._parts[tab].scope = {"threshold": threshold, "folder": folder, "file": file}
+                self._parts[tab].scope = {"threshold": self._threshold, "folder": folder, "file": file}
             self._parts[tab].show()
         set_visible(self.controls, tab in (RESULTS, APPEARANCES))
         self._main.children = [self._bar, self.controls, self._parts[tab]]
+        self._notices.show(self.search)
 
     def _build(self, tab: str) -> Panel:
-        if tab == APPEARANCES:
-            return AppearancesView(self.search, self._after_round)
         if tab == NAMING:
-            return KeepingView(self.search, self._after_naming, self._start)
-        return QueryPicker(self.collection, self._start)
+            return KeepingView(self.search, self._after_round, self._start)
+        if tab == CHOOSING:
+            return QueryPicker(self.collection, self._start)
+        appearances = AppearancesView(self.search, self._after_round, self._threshold)
+        appearances.threshold.observe(self.guard(lambda change: self._set_threshold(change["new"])), "value")
+        return appearances
 
-    def _show_example(self) -> None:
-        search, collection = self.search, self.collection
-        self.example.show_queries(search.queries)
-        self._who.value = f"Looking for {search.name or 'this person'}"
-        self._about.value = (
-            f"{collection.title or 'Collection'}, {len(collection):,} clips\n{FEATURES[search.features]}"
-        )
-        set_visible(self._grown, collection.changed())
+    def _set_threshold(self, threshold: float) -> None:
+        self._threshold = round(threshold, 2)
         self._write_link()
+
+    def _view(self) -> dict[str, Any]:
+        folder, file = self.controls.folder.value or "", self.controls.file.value or ""
+        return {"protocol": self.curves.protocol.value, "folder": folder, "file": file, "threshold": self._threshold}
 
     def _write_link(self) -> None:
         if self._address:
-            self._address.link = self._links.write(self.search, self.feedback.grid.marks)
+            self._address.link = self._links.write(self.search, self._view())
 
     def _start(self, **asked: Any) -> None:
         """A new search, with the settings of the old one."""
         old = self.search
+        if asked == {"query": []}:  # a forgotten person whose examples had all been taken out
+            asked = {"query": old.confirmed[:1]}
         features = None if old.features == self.collection.features else old.features
         search = self.collection.search(features=features, settings=chosen_settings(old), **asked)
         search.configure(modality=old.modality)
         if not search.result.comparable:  # as for a photo after a search by voice
             search.configure(modality="both")
-        self._replace(search, {}, keep_picker=True)
+        if self._notices in self.children:  # it was on show
+            self._earlier.append(old)
+        self._replace(search, {"protocol": self.curves.protocol.value})
 
-    def _replace(self, search: ps.Search, pending: dict[int, bool], keep_picker: bool) -> None:
-        picker = self._parts.get(CHOOSING)
-        self._open(search, pending, self.curves.protocol.value)
-        if picker and keep_picker:
+    def _go_back(self) -> None:
+        if self._earlier:  # a second click may find none
+            search, left = self._earlier.pop(), self.search
+            if _unsaved(left):  # so that this step loses nothing either
+                self._earlier.insert(0, left)
+            self._replace(search, {"protocol": self.curves.protocol.value})
+
+    def _replace(self, search: ps.Search, view: Mapping[str, Any]) -> None:
+        kept = [earlier for earlier in self._earlier if not earlier.gone]
+        self._earlier = [one for one in kept if one in kept[-MOST_EARLIER:] or _unsaved(one)]
+        picker, self.banner.error = self._parts.get(CHOOSING), ""
+        self._open(search, view)
+        if picker and picker.collection is self.collection:
             self._parts[CHOOSING] = picker
         self.tab.value = RESULTS
         self.feedback.grid.take_focus()
 
-    def _after_naming(self) -> None:
-        self.feedback.save_pending()
-        self._after_round()
-
     def _reload(self) -> None:
-        old, link = self.search, self._links.write(self.search, self.feedback.grid.marks)
-        links = Links(self.collection.reload())
+        old = self.search
         outside = [] if old.name else [query for query in old.queries if not isinstance(query, int)]
-        restored = links.read(link, outside)
+        restored = Links(self.collection.reload()).read(self._links.write(old, self._view()), outside)
         assert restored is not None
         restored[0].configure(settings=chosen_settings(old))  # a link cannot hold the user's own learner
-        self._links, self.collection = links, links.collection
-        self._replace(*restored, keep_picker=False)
+        self._replace(*restored)
+
+
+def _unsaved(search: ps.Search) -> bool:
+    """Whether it has marks that are nowhere else."""
+    return bool(search.rounds or search.waiting) and (not search.name or search.collection.read_only)
 
 
 def _first_query(collection: ps.Collection) -> int:
@@ -191,13 +236,3 @@ def _first_query(collection: ps.Collection) -> int:
         return 1.0 if answers is None else abs(evaluation.average_precision(answers[search.result.order]) - 0.6)
 
     return min(candidates, key=dullness)
-
-
-def _notes(notes: list[str]) -> list[ipywidgets.Widget]:
-    """What the indexing had to say: the first note in full view, and the others folded."""
-    if not notes:
-        return []
-    rest, more = Text("\n".join(notes[1:]), "note"), ipywidgets.ToggleButton(description="More notes from the indexing")
-    more.observe(lambda change: set_visible(rest, change["new"]), "value")
-    set_visible(rest, False)
-    return [Text(notes[0], "warning"), *[row(more), rest] * (len(notes) > 1)]

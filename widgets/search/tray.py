@@ -5,6 +5,7 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
+from personsearch.marks import Verdict
 
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel
@@ -14,7 +15,7 @@ MOST_TILES = 200
 
 
 class Tray(Panel):
-    """The clips found, or those rejected, the latest first. Unmarking one is a round, and calls `on_change()`.
+    """The clips found, or those rejected, the latest first. Unmarking one calls `on_change()`.
 
     >>> from personsearch_widgets import Tray
     >>> Tray(collection.search(0)).grid.ids
@@ -24,7 +25,7 @@ class Tray(Panel):
     sheet = "search/tray.css"
 
     def __init__(self, search: ps.Search, on_change: Callable[[], object] = lambda: None) -> None:
-        super().__init__(_dom_classes=["ps-card", "ps-tray"])
+        super().__init__(_dom_classes=["ps-card", "ps-tray", "ps-removable"])
         self.search, self._on_change = search, on_change
         self.found = self.button("Found", lambda: self._turn(True))
         self.rejected = self.button("Rejected", lambda: self._turn(False))
@@ -34,17 +35,30 @@ class Tray(Panel):
         self._turn(True)
 
     def show(self) -> None:
-        relevant, irrelevant = split(self.search.marks)
+        """Draw the search's marks, also those that wait for the next round."""
+        verdicts, (relevant, irrelevant) = self.search.verdicts, split(self.search.marks)
         self.found.description, self.rejected.description = f"Found: {len(relevant)}", f"Rejected: {len(irrelevant)}"
-        self.grid.show((relevant if self._relevant else irrelevant)[::-1][:MOST_TILES])
+        ids = (relevant if self._relevant else irrelevant)[::-1][:MOST_TILES]
+        self.grid.show(ids, [_only(verdicts[clip]) for clip in ids])
 
     def _turn(self, relevant: bool) -> None:
         self._relevant = relevant
-        self.found.button_style, self.rejected.button_style = ("primary", "") if relevant else ("", "primary")
+        for button, active in (self.found, relevant), (self.rejected, not relevant):
+            button._dom_classes = ["widget-toggle-button", *["mod-active"] * active]
         self.grid.empty = f"Clips that you mark {'✓' if relevant else '✕'} gather here."
         self.show()
 
     def _unmark(self, clip: int) -> None:
-        self.search.mark(unmarked=[clip])
+        waiting = self.search.waiting
+        if waiting.pop(clip, None) is not None:
+            self.search.hold(waiting)
+        elif clip in self.search.marks:  # a second click finds it gone
+            self.search.mark(unmarked=[clip])
         self.show()
         self._on_change()
+
+
+def _only(verdict: Verdict) -> str:
+    """The face or the voice, if the mark is about that alone."""
+    parts = [name for name in ("face", "voice") if getattr(verdict, name) == verdict.relevant]
+    return parts[0] if len(parts) == 1 and verdict.clip is None else ""

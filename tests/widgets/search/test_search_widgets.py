@@ -3,16 +3,18 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from views import click, descendants, refine, request
 
 import personsearch as ps
 import personsearch_widgets as widgets
-from personsearch import media
+from personsearch import figures, media
 from personsearch_widgets import FileQuery, SearchView, Text
 from personsearch_widgets.common.upload import Upload
 from personsearch_widgets.common.visit import Visit
+from personsearch_widgets.search.appearances import _playable
 from personsearch_widgets.search.link import Links
 from personsearch_widgets.search.search_view import APPEARANCES, CHOOSING, NAMING
 
@@ -104,20 +106,60 @@ def test_a_settings_file_is_loaded_and_a_bad_one_refused(cast):
         assert (view.controls.learner.value, len(view.feedback.grid.ids)) == ("rocchio", 12)
 
 
-def test_a_link_restores_query_settings_rounds_and_waiting_marks(cast):
-    search = cast.search([7, 9], "voice", learner="gaussian", p=float("inf"), block=(8, 6))
-    search.mark([1, 2], [3])
-    search.mark([4], unmarked=[2])
-    restored, pending = Links(cast).read(Links(cast).write(search, {5: False}))
-    assert (restored.queries, restored.rounds, restored.settings) == (search.queries, search.rounds, search.settings)
-    assert pending == {5: False} and restored.ranking().equals(search.ranking())
+def test_a_link_restores_the_search_with_every_kind_of_mark_and_what_was_shown(cast):
+    own = {"learner": {"face": "gaussian"}, "weights": {"face": 3}, "p": float("inf"), "block": (8, 6)}
+    search = cast.search([7, 9], **own)
+    search.mark(search.page(6).index[[4, 1]], [3, 9])
+    search.mark([4], [6], about="voice")
+    search.mark([6], unmarked=[3], about="face")
+    search.hold({5: False, 8: True})
+    view = {"protocol": "strict", "file": "a&b=c.mp4"}
+    restored, seen = Links(cast).read(Links(cast).write(search, view))
+    for name in ("asked", "queries", "rounds", "verdicts", "waiting", "settings"):
+        assert getattr(restored, name) == getattr(search, name)
+    assert restored.ranking().equals(search.ranking()) and seen == view | {"note": ""}
+    first, again = search.rounds[0], restored.rounds[0]
+    assert (again.time, again.shown_at) == pytest.approx((first.time, first.shown_at), abs=0.06)
 
 
-@pytest.mark.parametrize("link", ["query=zz", "query=/etc/passwd", "name=Nobody", "name=a&settings=["])
-def test_a_link_that_does_not_fit_is_said_so_above_an_ordinary_search(cast, monkeypatch, link):
-    monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", Visit().as_header(str(cast.path), []))
+def test_a_released_link_opens_and_marks_on_missing_clips_are_said_to_be_left_out():
+    link = (
+        "modality=voice&features=custom&settings=%7B%22learner%22%3A%22gaussian%22%7D&query=92b744cdcf"
+        "&round=10e02adabe.a88f7f4309_aa8490ecb3_&round=caa8021bcf__a88f7f4309&pending=_d6cbe6bb17"
+    )
+    links = Links(ps.Collection.from_vectors(*np.random.default_rng(0).normal(size=(2, 9, 3))))
+    search, view = links.read(link)
+    assert (search.query, search.modality, search.settings.learner, len(search.rounds)) == (7, "voice", "gaussian", 2)
+    assert (search.marks, search.waiting, view) == ({1: True, 3: False, 4: True, 5: False}, {5: False}, {"note": ""})
+    assert "lacks their clips: 1" in links.read(f"{link}&round=0123456789")[1]["note"]
+
+
+def linked(collection, monkeypatch, link):
+    monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", Visit().as_header(str(collection.path), []))
     monkeypatch.setenv("QUERY_STRING", link)
-    view = SearchView(cast, linked=True)
+    return SearchView(collection, linked=True)
+
+
+def test_a_link_from_an_upload_goes_on_from_a_confirmed_clip_or_asks_for_the_file(cast, monkeypatch):
+    search = cast.search(cast.source(4))
+    for link in (Links(cast).write(search), "modality=both&features=paper&query="):
+        view = linked(cast, monkeypatch, link)
+        assert "Give it again" in view.error and view.feedback not in descendants(view)
+    search.mark([5], [6])
+    view = linked(cast, monkeypatch, Links(cast).write(search))
+    assert (view.search.confirmed, view.search.marks) == ([5], {6: False}) and "does not keep the file" in texts(view)
+
+
+def test_a_filter_that_does_not_fit_is_left_out_of_the_links_search(cast, monkeypatch):
+    view = linked(cast, monkeypatch, Links(cast).write(cast.search(9), {"folder": "nowhere"}))
+    assert view.search.query == 9 and "no file or folder nowhere" in texts(view)
+
+
+@pytest.mark.parametrize(
+    "link", ["query=zz", "query=/etc/passwd", "name=Nobody", "name=a&settings=[", "{}&protocol=x", "{}&round=___7"]
+)
+def test_a_link_that_does_not_fit_is_said_so_above_an_ordinary_search(cast, monkeypatch, link):
+    view = linked(cast, monkeypatch, link.format(Links(cast).write(cast.search(9))))
     assert view.error and "Error:" not in view.error and len(view.feedback.grid.ids) == 45
 
 
@@ -215,7 +257,7 @@ def test_one_face_of_a_photo_and_a_stretch_of_video_make_one_search(cast, tmp_pa
     assert "range" in video.error
     video.start.value, video.end.value = 0.5, 2.5
     picker.go.click()
-    assert [query.has_voice for query in picked] == [False, True]
+    assert not picker.examples and [query.has_voice for query in picked] == [False, True]
     assert picked[0].poster == cast.examples(tmp_path / "two.png")[1].poster
     assert len(SearchView(cast.search(picked)).example.tiles) == 2
     picker.path.value = str(tmp_path / "missing.jpg")
@@ -239,3 +281,81 @@ def test_a_visitor_gets_no_path_field_and_changes_nothing(own, monkeypatch):
     view.guard(lambda: open(own.path.parent / "nothing.mp4").close())()  # noqa: PTH123
     assert "nothing.mp4" in view.error and str(own.path.parent) not in view.error
     assert view.search.marks == {1: True} and own.path.read_bytes() == before
+
+
+def test_the_papers_methods_are_one_click_away_and_so_is_the_default(cast):
+    view = SearchView(cast.search(0, weights={"face": 3}, kernel="linear"))
+    refine(view, {1: True, 2: False})
+    assert view.controls.method.value is None
+    for method, options in [
+        ("Paper’s SVM", {"learner": "svm", "fusion": "sum"}),
+        ("Paper’s Gaussian", {"learner": "gaussian", "fusion": "product"}),
+        ("Default", {}),
+    ]:
+        view.controls.method.value, expected = method, cast.search(0, **options)
+        expected.mark([1], [2])
+        assert view.search.ranking().equals(expected.ranking()) and view.controls.method.value == method
+
+
+def test_bars_controls_weights_and_curves_follow_any_modalities(cast):
+    clothing = np.random.default_rng(0).normal(size=(len(cast), 4))
+    clothing[5] = np.nan
+    mine = cast.with_features("mine", face=cast.vectors("face"), voice=cast.vectors("voice"), clothing=clothing)
+    view = SearchView(mine.search(0, page=200, fusion="adaptive"))
+    controls, names = view.controls, ["face", "voice", "clothing"]
+    assert [*view.feedback.grid.tiles[0]["bars"]] == [*controls.weights] == names
+    assert [trace.name for trace in view.curves.precision.figure.data] == [*names, "both"]
+    controls.weights["face"].value = controls.weights["voice"].value = 0
+    assert view.feedback.grid.ids == mine.search(0, "clothing").page(200).index.tolist()
+    controls.weights["clothing"].value = 0
+    assert "above 0" in controls.error and controls.weights["clothing"].value > 0
+    controls._automatic.click()
+    controls.fusion.value, controls.kernel.value = "early", "linear"
+    refine(view, {1: True, 2: False})
+    expected = mine.search(0, fusion="early", kernel="linear")
+    expected.mark([1], [2])
+    assert view.search.ranking().equals(expected.ranking())
+    controls.modality.value = "clothing"
+    for tab in (APPEARANCES, NAMING, CHOOSING):
+        view.tab.value = tab
+        assert not any(getattr(part, "error", "") for part in descendants(view))
+
+
+def test_an_error_goes_with_its_cause_and_a_photo_is_not_told_to_change_its_range(cast, tmp_path):
+    view = SearchView(cast)
+    request(view.feedback.grid, "submit", marks={})
+    view.controls.modality.value = "voice"
+    assert not view.feedback.grid.error
+    Image.new("RGB", (99, 99), "teal").save(tmp_path / "wall.png")
+    picker = FileQuery(cast, print)
+    picker.path.value = str(tmp_path / "wall.png")
+    picker.go.click()
+    assert "wall.png" in picker.error and "range" not in picker.error
+    click(picker, "Remove")
+    assert not picker.error
+
+
+def test_the_tray_takes_back_a_waiting_mark_without_a_round_and_no_search_is_lost(cast):
+    view = SearchView(cast.search(0))
+    first = view.search
+    request(view.feedback.grid, "mark", changes={"1": True, "2": True})
+    assert view.tray.grid.ids == [2, 1]
+    for _ in range(2):
+        request(view.tray.grid, "pick", clip=2)
+    assert view.feedback.grid.marks == first.marks == {1: True} and not first.rounds
+    view._start(query=9)
+    request(view.feedback.grid, "mark", changes={"3": False})
+    click(view, "Back")
+    assert view.search is first and view.feedback.grid.marks == {1: True}
+    click(view, "Back")
+    assert view.search.marks == {3: False}
+
+
+def test_a_long_stretch_plays_in_parts_and_short_files_keep_their_width():
+    rows = [("long", 100, 170, True, False), ("short", 1, 2, True, True), ("photo", 0, 0, True, False)]
+    parts = _playable(pd.DataFrame(rows, columns=["file", "start", "end", "seen", "heard"]))
+    assert parts["start"][:3].tolist() == pytest.approx([100, 123.33, 146.67], abs=0.01) and parts["end"][2] == 170
+    figure = figures.timeline(parts, pd.Series({"long": 3600, "short": 4, "photo": 0}), playing=3)
+    (outline,), seen = figure.layout.shapes, next(trace for trace in figure.data if trace.name == "seen")
+    assert (outline.x0, outline.x1) == (25, 50) and outline.y0 < 1 < outline.y1 and list(seen.x[3:]) == [25, 100]
+    assert [name.text for name in figure.layout.annotations][:2] == ["long · 1:00:00", "short · 0:04"]
