@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -9,14 +10,16 @@ import numpy as np
 
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
-from personsearch.identity import Identities
+from personsearch.identity import Evidence, Identities
+from personsearch.identity.model import ranked
 from personsearch.identity.observations import observe, reliabilities
 from personsearch.indexing import own_vectors
 from personsearch.indexing.contents import Contents
 from personsearch.indexing.own_vectors import FeatureSet, Rows
 from personsearch.queries import Query
 from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, reduce
-from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.space import AdaptiveFusion
 
 BUILT_IN = ("modern", "paper")
 
@@ -83,8 +86,20 @@ class Descriptors:
 
     def space(self, features: str | None, settings: Settings) -> Space:
         space = self._reduction(self.choose(features), settings).space
-        space.adaptive = lambda *round_: self.identities(space).fusion(*round_)
+        space.judge = partial(self._judge, space)
         return space
+
+    def _judge(
+        self, space: Space, modalities: Sequence[str], examples: Sequence[Example], yes: Ids, no: Ids
+    ) -> tuple[dict[str, Ids], AdaptiveFusion]:
+        """As a search does, so that a simulated user's marks teach each modality what a real one's would."""
+        marks = dict.fromkeys(yes.tolist(), True) | dict.fromkeys(no.tolist(), False)
+        presence = self.identities(space).presence(Evidence(examples, {"clip": marks}), modalities)
+        unjudged = {
+            name: np.array([clip for clip in marks if presence.evidence.marks[name].get(clip) != marks[clip]], np.intp)
+            for name in presence.score
+        }
+        return unjudged, lambda _, __, z, *___: ranked(presence, z)
 
     def identities(self, space: Space) -> Identities:
         """Who is in the clips, as far as the vectors of `space` tell."""

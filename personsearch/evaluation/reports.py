@@ -90,8 +90,7 @@ def by_fusion(
     ['sum', 'early', 'sum', 'early', 'sum', 'early']
     """
     if rules is None:
-        adaptive = experiment.space(experiment.settings).adaptive is not None and experiment.settings.weights is None
-        rules = [rule for rule in FUSIONS if rule != "adaptive" or adaptive]
+        rules = [rule for rule in FUSIONS if rule != "adaptive" or experiment.settings.weights is None]
     table = experiment.table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)
     return last_round(table).reset_index(drop=True)
 

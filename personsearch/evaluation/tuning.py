@@ -21,7 +21,6 @@ from personsearch.retrieval.by_modality import ByModality
 if TYPE_CHECKING:
     from personsearch.collection import Collection
 
-FIRST_SAMPLE = SAMPLE
 SECONDS_PER_ESTIMATE = 0.5
 Grid = Mapping[str, Iterable[Any]]
 
@@ -36,7 +35,7 @@ def refine(
     24
     """
     case, total = experiment.case(modality, settings), len(experiment.queries)
-    done, step = 0, FIRST_SAMPLE
+    done, step = 0, SAMPLE
 
     def overall(stage: str, steps: int, of: int) -> None:
         if progress:

@@ -48,6 +48,7 @@ class Ranker:
         check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
         self.space, self.settings = space, resolve(settings, space)
         self.unjudged, self.adaptive = unjudged or {}, adaptive or space.adaptive
+        self._judge = space.judge if adaptive is None and self.settings.fusion == "adaptive" else None
         self.by_example = QueryByExample(settings.p, settings.distance)
         self.weights = _weights(space, modality, self.settings)
         self.modalities = {name: space.modalities[name] for name in self.weights}
@@ -81,12 +82,14 @@ class Ranker:
         return self._last[1]
 
     def _rank(self, relevant: Ids, irrelevant: Ids) -> Ranking:
-        raw = {}
+        raw, positives = {}, np.concatenate([self.query_ids, relevant])
+        if self._judge:
+            unjudged, self.adaptive = self._judge(list(self.modalities), self.examples, positives, irrelevant)
+            self.unjudged = {name: np.setdiff1d(ids, self.query_ids) for name, ids in unjudged.items()}
         for name, vectors in self.modalities.items():
             feedback = self._feedback(vectors, self.outside[name], [name], relevant, irrelevant)
             if feedback.positive_count and len(vectors.sample):
                 raw[name] = self._score(self.learners.get(name, self.by_example), feedback)
-        positives = np.concatenate([self.query_ids, relevant])
         z = {name: z_score(scores) for name, scores in raw.items()}
         if not raw:
             return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)

@@ -22,6 +22,8 @@ AdaptiveFusion = Callable[
     [Sequence[str], Sequence["Example"], dict[str, Floats], Ids, Ids], tuple[Floats, Callable[[int], Reason | None]]
 ]
 """From the modalities, outside examples, z-scores, positives and negatives to each clip's score and its reason."""
+Judge = Callable[[Sequence[str], Sequence["Example"], Ids, Ids], tuple[Mapping[str, Ids], AdaptiveFusion]]
+"""From the same without z-scores to, by modality, the clips whose mark was not about it, and that round's fusion."""
 
 
 class Vectors:
@@ -143,6 +145,7 @@ class Space:
                 vectors.check(name)
         self.kind = kind
         self.adaptive: AdaptiveFusion | None = None  # set by whoever knows more of the clips than their vectors
+        self.judge: Judge | None = None  # in its place, if they can also tell what each mark was about
         self._derived: dict[str, tuple[object, Any]] = {}
 
     @classmethod

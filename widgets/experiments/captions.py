@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from personsearch.evaluation import Comparison, Experiment
-from personsearch.evaluation.tuning import FIRST_SAMPLE
+from personsearch.evaluation.experiment import SAMPLE
 
 
-def samples(experiment: Experiment, first: int = FIRST_SAMPLE) -> Iterator[list[int]]:
+def samples(experiment: Experiment, first: int = SAMPLE) -> Iterator[list[int]]:
     """Ever more of the queries, and at last all: something to look at soon, and no search simulated twice."""
     queries, size = experiment.chosen(None), first
     while size * 2 < len(queries):
