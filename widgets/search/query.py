@@ -40,7 +40,7 @@ class QueryView(Panel):
         search, collection = self.search, self.search.collection
         self._shown = search.queries or [*search.confirmed[:1]]
         self.grid.show_queries(self._shown, first=len(collection))
-        others = len(search.queries) > 1 or any(search.marks.values())
+        others = len(search.queries) > 1 or (search.name and any(search.marks.values()))
         self.grid.pick_label = "Not this person" if search.queries and others and not search.gone else ""
         self._who.value = f"Looking for {search.name or 'this person'}"
         features = FEATURES.get(search.features, f"Your own features: {search.features}")

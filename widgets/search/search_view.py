@@ -68,7 +68,6 @@ class SearchView(Panel):
         self._change = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
         self._back = self.button("Back", self._go_back, tooltip="To the search before this one, with its marks")
         self._progress = ipywidgets.ToggleButton(description="Progress", _dom_classes=["ps-progress"])
-        self._change.add_class("ps-change")
 
         try:
             restored = self._links.read(os.environ.get("QUERY_STRING", "")) if self._address else None
@@ -106,7 +105,8 @@ class SearchView(Panel):
         self.curves.protocol.observe(self.guard(lambda _: self._write_link()), "value")
         self._parts: dict[str, Any] = {RESULTS: self.feedback}
         self.query.actions.children = [self._change, *[self._back] * bool(self._earlier), self._progress]
-        side, self._main = column(self.query, self.tray, self.curves), column(self._bar, self.controls, self.feedback)
+        side = column(self.query, self.tray, self.curves, *self._bar.children[1:])  # a phone has Copy link here
+        self._main = column(self._bar, self.controls, self.feedback)
         side.add_class("ps-side")
         self._main.add_class("ps-main")
         self.children = [*self._top, ipywidgets.HBox([side, self._main], _dom_classes=["ps-layout"])]
