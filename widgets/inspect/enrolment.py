@@ -13,6 +13,7 @@ from personsearch.verification import Experts
 from ..common.panel import Panel, row
 
 MOST_GROUPS = 50
+NEIGHBOURHOODS, NEIGHBOURS = 12, 3
 Source = tuple[str, str | tuple[int, ...]]
 """Where a person's clips come from, and their name there or the clips themselves."""
 
@@ -46,7 +47,7 @@ class Enrolment(Panel):
         elif given is not None:
             people.insert(0, ("The clips given", ("given", tuple(map(collection.check_id, given)))))
         if not people:
-            groups = enumerate(collection.gallery()["clips"][:MOST_GROUPS], 1)
+            groups = enumerate(collection.gallery()["clips"][:MOST_GROUPS].tolist() or _neighbourhoods(collection), 1)
             people = [(f"Cluster {number}", ("cluster", tuple(map(int, clips)))) for number, clips in groups]
         if not people:
             raise ps.InputError("No clip of this collection has a face or a voice.")
@@ -80,3 +81,14 @@ class Enrolment(Panel):
 
     def _choose_clips(self) -> None:
         self.value = self._known[: self.count.value]
+
+
+def _neighbourhoods(collection: ps.Collection) -> list[list[int]]:
+    """Some clips, each with its nearest. They stand in where the gallery is sure of nobody."""
+    groups: list[list[int]] = []
+    free = np.array(collection.clips["has_face"] | collection.clips["has_voice"])
+    while free.any() and len(groups) < NEIGHBOURHOODS:
+        clip = int(free.argmax())
+        groups.append([clip, *collection.search(clip).page(NEIGHBOURS).index])
+        free[groups[-1]] = False
+    return groups

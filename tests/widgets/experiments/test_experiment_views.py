@@ -13,7 +13,7 @@ from views import click, request, settled, vectors
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.retrieval import DEFAULT_LEARNER
-from personsearch_widgets import EvaluationView, TuningView
+from personsearch_widgets import EvaluationView, OcclusionView, QueryPicker, SearchView, TuningView, VerificationView
 from personsearch_widgets.clips.clip_map import ClipMap
 from personsearch_widgets.common.background import Cancelled
 from personsearch_widgets.common.plot import Plot
@@ -286,3 +286,11 @@ def test_a_worst_query_opens_under_its_protocol_and_there_may_be_none(small):
     view.tabs.value = "Worst queries"
     worst = settled(view).sections["Worst queries"]
     assert "none is worst" in worst.none.value and worst.table.layout.display == "none"
+
+
+def test_the_search_page_and_the_inspections_work_on_own_features_of_a_subset(cast):
+    part = cast.subset(cast.clips.sort_values("person").index[:20][::-1])
+    mine = part.with_features("mine", voice=lambda clip: clip.mfcc.std(axis=0), gait=np.eye(20))
+    for view in SearchView(mine), QueryPicker(mine, print), OcclusionView(mine), VerificationView(mine):
+        assert not view.error and view.children[1:]
+    assert SearchView(mine).search.features == "mine"
