@@ -1,6 +1,6 @@
 """The one record of a search's examples and marks, and how the index is kept equal to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -66,6 +66,22 @@ def recall(record: MarkRecord, clips: Clips, person: int) -> MarkRecord:
     return replace(record, asked=tuple(asked), recalled=recalled, person=person)
 
 
+def refresh(record: MarkRecord, clips: Clips) -> MarkRecord:
+    """`record` made equal to the index. Where others have had a later word, this one's leaves its rounds."""
+    assert record.person is not None
+    queries, stored = clips.people.recall(record.person)
+    agreed = {clip for clip in _own(record) if stored.get(clip) == record.verdicts.get(clip)}
+    rounds = tuple(
+        replace(step, changes=_only(step.changes, agreed), interrupted=_only(step.interrupted, agreed))
+        for step in record.rounds
+    )
+    kept = set(map(_fingerprint, queries))
+    asked = tuple(query for query in record.asked if query not in record.queries or _fingerprint(query) in kept)
+    return recall(
+        replace(record, asked=asked, rounds=rounds, waiting=_only(record.waiting, agreed)), clips, record.person
+    )
+
+
 def save(record: MarkRecord, clips: Clips, name: str) -> MarkRecord:
     """Add the record to the person of that name, who need not exist yet."""
     with clips.contents.database.transaction():
@@ -99,8 +115,8 @@ def _own(record: MarkRecord) -> set[int]:
     return {*record.waiting, *(clip for step in record.rounds for clip in step.changes)}
 
 
-def _only(verdicts: Mapping[int, Verdict | None], clips: Iterable[int]) -> dict[int, Verdict | None]:
-    return {clip: verdicts[clip] for clip in clips if clip in verdicts}
+def _only(verdicts: Mapping[int, Verdict | None], clips: Container[int]) -> dict[int, Verdict | None]:
+    return {clip: verdict for clip, verdict in verdicts.items() if clip in clips}
 
 
 def _described(clips: Clips, queries: Iterable[int | Query]) -> list[tuple[int | None, Query]]:

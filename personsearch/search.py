@@ -13,12 +13,12 @@ import pandas as pd
 from personsearch import appearances, display, export, mark_record
 from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
-from personsearch.identity import Evidence, Presence
-from personsearch.identity.model import ranked
+from personsearch.identity import Presence
+from personsearch.inference import Inference
 from personsearch.mark_record import MarkRecord
 from personsearch.marks import ABOUT, Changes, Round, Verdict
 from personsearch.queries import Query
-from personsearch.retrieval import Example, Ranker, Ranking, Settings, Space, resolve
+from personsearch.retrieval import Example, Ranking, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids, Mask
 from personsearch.retrieval.checks import check_choice, check_count, check_number
 
@@ -107,7 +107,7 @@ class Search:
     @property
     def examples(self) -> list[int | Example]:
         """The queries as retrieval takes them. Saved ones that other models described are left out."""
-        return self._examples(self._record)
+        return self._inference.examples(self._record)
 
     @property
     def rounds(self) -> list[Round]:
@@ -194,7 +194,7 @@ class Search:
         if about is not None:
             check_choice("value of about", about, ABOUT[1:])
         contents, ids, relevant = self._clips.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
-        scores = self._judged(self._record, "both").score | self.presence.score
+        scores = self._inference.presence(self._record, "both").score | self.presence.score
         chosen = {
             name: appearances.within(contents, name, ids, (start, end), score, self.result.score, relevant)
             for name, score in scores.items()
@@ -248,6 +248,24 @@ class Search:
         self._record = mark_record.save(self._record, self._clips, name)
         self._rank()
 
+    def refresh(self) -> bool:
+        """Take up what other searches and pages have saved of this person since. Returns whether there was anything.
+
+        >>> collection.search(0).save("Ada")
+        >>> search = collection.search(name="Ada")
+        >>> collection.search(name="Ada").mark(relevant=[3])
+        >>> search.refresh(), search.marks
+        (True, {3: True})
+        """
+        if self.name is None or self._clips.read_only:
+            return False
+        old, new = self._record, mark_record.refresh(self._record, self._clips)
+        if changed := (new.verdicts, set(new.queries)) != (old.verdicts, set(old.queries)):
+            with self._all_or_nothing():
+                self._record = new
+                self._rank()
+        return changed
+
     def replay(self, modality: str | None = None) -> list[Ranking]:
         """The ranking at the start and after each round, under the present settings and any `modality`.
 
@@ -256,9 +274,13 @@ class Search:
         >>> [ranking.positives.tolist() for ranking in search.replay()]
         [[0], [0, 3]]
         """
-        modality, rounds = modality or self.modality, len(self.rounds)
-        last = self.result if modality == self.modality else self._ranked(self._record.as_of(), modality)[0]
-        return [*(self._ranked(self._record.as_of(count), modality)[0] for count in range(rounds)), last]
+        modality = modality or self.modality
+        return [
+            self.result
+            if (modality, count) == (self.modality, len(self.rounds))
+            else self._inference.ranking(self._record.as_of(count), modality)[0]
+            for count in range(len(self.rounds) + 1)
+        ]
 
     def marks_after(self, rounds: int) -> dict[int, bool]:
         """`marks` as they stood after so many rounds. After none, they are those that were saved under the name."""
@@ -303,7 +325,7 @@ class Search:
     def presence(self) -> Presence:
         """Its `score` has, for the face and for the voice, the probability by clip that it is the person's."""
         if self._presence is None:
-            self._presence = self._judged(self._record, self.modality)
+            self._presence = self._inference.presence(self._record, self.modality)
         return self._presence
 
     def appearances(
@@ -370,50 +392,13 @@ class Search:
             changes[clip] = verdict.after(relevant, about)
         return changes
 
-    def _examples(self, record: MarkRecord) -> list[int | Example]:
-        descriptors = self._clips.descriptors
-        return [
-            query if isinstance(query, int) else descriptors.example(query, self.features, self._chosen)
-            for query in record.queries
-            if isinstance(query, int)
-            or record.person is None
-            or self.features != "modern"
-            or query.models == descriptors.models
-        ]
-
-    def _judged(self, record: MarkRecord, modality: str) -> Presence:
-        examples, space, verdicts = self._examples(record), self.space, record.verdicts
-        marks = {
-            about: {clip: mark for clip, verdict in verdicts.items() if (mark := verdict[at]) is not None}
-            for at, about in enumerate(Verdict._fields)
-        }
-        marks["clip"] |= {query: True for query in examples if isinstance(query, int)}
-        evidence = Evidence([example for example in examples if isinstance(example, Example)], marks)
-        modalities = list(space.modalities) if modality == "both" else [modality]
-        return self._clips.descriptors.identities(space).presence(evidence, modalities)
+    @property
+    def _inference(self) -> Inference:
+        return Inference(self._clips, self.features, self._chosen)
 
     def _rank(self) -> None:
-        self.result, judged = self._ranked(self._record.as_of(), self.modality)
+        self.result, judged = self._inference.ranking(self._record.as_of(), self.modality)
         self._presence = None if self._record.waiting or self.settings.learner == "none" else judged
-
-    def _ranked(self, record: MarkRecord, modality: str) -> tuple[Ranking, Presence | None]:
-        settings, examples = self.settings, self._examples(record)
-        if settings.learner == "none" and examples:
-            record = MarkRecord(tuple(record.queries), person=record.person)
-        verdicts, queries = record.verdicts, set(record.query_clips)
-        yes, no = (np.array(sorted(set(record.marked(mark)) - queries), np.intp) for mark in (True, False))
-        # Each modality learns only from the marks that were about it. Adaptive fusion can tell which those are.
-        judged = self._judged(record, modality) if settings.fusion == "adaptive" else None
-        unjudged: dict[str, Ids] = {}
-        for name in ("face", "voice"):
-            said = {
-                clip: verdict.clip if getattr(verdict, name) is None else getattr(verdict, name)
-                for clip, verdict in verdicts.items()
-            }
-            said = dict(judged.evidence.marks.get(name, {})) if judged else said
-            unjudged[name] = np.array([clip for clip in verdicts if said.get(clip) != verdicts[clip].relevant], np.intp)
-        adaptive = (lambda _, __, z, *marks: ranked(judged, z)) if judged else None
-        return Ranker(self.space, examples, modality, self._chosen, unjudged, adaptive).rank(yes, no), judged
 
     def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
         contents = self._clips.contents

@@ -25,6 +25,7 @@ LAYERS = [  # each part may import itself and the layers above it
     ["subsets"],
     ["clips"],
     ["mark_record", "display", "corrections"],
+    ["inference"],
     ["search"],
     ["roster"],
     ["collection"],

@@ -51,6 +51,24 @@ def test_the_index_equals_the_search_and_undo_restores_it_whatever_is_done(steps
             assert state(stored)[: 2 if search.waiting else 3] == state(search)[: 2 if search.waiting else 3]
 
 
+@given(st.lists(st.tuples(st.booleans(), st.sampled_from(["yes", "no", "unmark", "hold", "undo"]), clip), max_size=8))
+def test_two_searches_of_one_person_agree_once_refreshed(steps):
+    collection = ps.Collection.from_vectors(np.random.default_rng(0).normal(size=(8, 3)))
+    collection.search([0, 7]).save("Ada")
+    both = [collection.search(name="Ada", learner="rocchio") for _ in range(2)]
+    for second, step, clip in steps:
+        search = both[second]
+        if step == "hold":
+            search.hold({clip: True})
+        elif step == "undo":
+            search.undo()
+        else:
+            search.mark(*([clip] * (step == kind) for kind in ("yes", "no", "unmark")))
+        both[clip % 2].refresh()
+        assert state(both[clip % 2])[:2] == state(collection.search(name="Ada", learner="rocchio"))[:2]
+        assert not both[clip % 2].refresh()
+
+
 def test_a_waiting_mark_counts_everywhere_but_in_the_ranking(own):
     search = own.search(0)
     search.save("Ada")
@@ -86,6 +104,16 @@ def test_a_no_to_the_voice_leaves_the_face_that_was_confirmed(cast):
     search.mark(irrelevant=[query, found], about="voice")
     assert search.queries == [query] and set(search.verdicts.values()) == {Verdict(None, True, False)}
     assert search.appearances(0.999999)[["seen", "heard"]].to_numpy().tolist() == [[True, False]] * 2
+
+
+def test_a_mark_on_the_voice_teaches_no_other_modality():
+    face, voice, clothing = np.random.default_rng(0).normal(size=(3, 20, 3))
+    three = ps.Collection.from_vectors(face).with_features("three", face=face, voice=voice, clothing=clothing)
+    search = three.search(0)
+    before = search.ranking().sort_index()
+    search.mark([1], [2], about="voice")
+    moved = (search.ranking().sort_index() != before).any()
+    assert moved[["face_score", "voice_score", "clothing_score"]].tolist() == [False, True, False]
 
 
 def test_a_forgotten_person_takes_no_marks_until_named_again(own):

@@ -97,11 +97,11 @@ class ClipGrid(Interactive):
             tile["answer"] = None if answers is None else answers.get(tile["clip"])
         self.tiles = tiles
 
-    def show_queries(self, queries: Sequence[int | Query], first: int = 0) -> None:
-        """Show a search's examples. One from outside cannot be played, and is picked by its place plus `first`."""
+    def show_queries(self, queries: Sequence[int | Query], keys: Sequence[int] | None = None) -> None:
+        """Show a search's examples. One from outside cannot be played, and is picked by its key, or else its place."""
         self.tiles = [
-            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query) | {"clip": first + place}
-            for place, query in enumerate(queries)
+            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query) | {"clip": key}
+            for place, (query, key) in enumerate(zip(queries, keys or range(len(queries)), strict=True))
         ]
 
     def take_focus(self) -> None:

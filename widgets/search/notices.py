@@ -16,17 +16,17 @@ GONE = "This person has been forgotten, or merged into another, so the search ta
 
 
 class Pulse(Interactive):
-    """Calls `handler()` every few seconds while the page is looked at, and when the user comes back to it."""
+    """Calls `handler(returned)` every few seconds while the page is looked at, and when the user has returned to it."""
 
     _esm = script("search/pulse.js")
 
-    def __init__(self, handler: Callable[[], object]) -> None:
+    def __init__(self, handler: Callable[[bool], object]) -> None:
         super().__init__(_dom_classes=["ps-banner"])
         self._handler = handler
 
-    def _on_beat(self) -> None:
+    def _on_beat(self, returned: bool) -> None:
         try:
-            self._handler()
+            self._handler(returned)
         finally:
             self.send({})
 

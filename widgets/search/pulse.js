@@ -4,12 +4,12 @@ const EVERY = 4000; // milliseconds
 
 function render({ model, el }) {
   let asked = false; // one question at a time, or they would pile up at a busy kernel
-  function beat() {
-    if (asked || document.hidden) return;
+  function beat(returned) {
+    if (!returned && (asked || document.hidden)) return;
     asked = true;
-    request(model, "beat");
+    request(model, "beat", { returned: Boolean(returned) });
   }
-  const timer = setInterval(beat, EVERY);
+  const timer = setInterval(beat, EVERY, false);
   model.on("msg:custom", () => (asked = false));
   addEventListener("focus", beat);
   el.append(errorBox(model));

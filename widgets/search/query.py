@@ -39,7 +39,8 @@ class QueryView(Panel):
         """Draw the examples. A person who has none left is shown by the first clip that was confirmed."""
         search, collection = self.search, self.search.collection
         self._shown = search.queries or [*search.confirmed[:1]]
-        self.grid.show_queries(self._shown, first=len(collection))
+        keys = {query: len(collection) + place for place, query in enumerate(search.asked)}  # which no clip has
+        self.grid.show_queries(self._shown, [keys.get(query, -1) for query in self._shown])
         others = len(search.queries) > 1 or (search.name and any(search.marks.values()))
         self.grid.pick_label = "Not this person" if search.queries and others and not search.gone else ""
         self._who.value = f"Looking for {search.name or 'this person'}"

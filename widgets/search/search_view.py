@@ -59,7 +59,7 @@ class SearchView(Panel):
         self._links = Links(self.collection)
         self._address = Address(_dom_classes=["ps-control"]) if linked and visit.current().index else None
         self.tab = ipywidgets.ToggleButtons(options=TABS, _dom_classes=["ps-tabs"])
-        self.watch([self.tab], self._show_tab)
+        self.watch([self.tab], lambda: self.show() if self.search.refresh() else self._show_tab())
         self._bar = row(self.tab, *[self._address] if self._address else [])
         self._bar.add_class("ps-tabs-row")
         self._notices = Notices(self.collection.notes, self._reload, lambda: self._start(query=self.search.queries))
@@ -133,11 +133,12 @@ class SearchView(Panel):
         self._after_mark()
         self.curves.show()
 
-    def _check(self) -> None:
-        """For what others have done to the index."""
-        if self.search.gone == self.feedback.grid.markable:
-            self.feedback.show(self._view()["folder"] or None, self._view()["file"] or None)
-        self.query.show()
+    def _check(self, returned: bool) -> None:
+        """For what others have done to the index. Their marks wait until the user has been away, as they move tiles."""
+        if self.search.gone == self.feedback.grid.markable or (returned and self.search.refresh()):
+            self.feedback.grid.markable = not self.search.gone
+            self.show()
+        self.query.show()  # for a new name
         self._notices.show(self.search)
         self._write_link()
 

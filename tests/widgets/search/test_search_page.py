@@ -147,8 +147,10 @@ def test_uploads_someone_else_and_a_forgotten_person_lose_and_leak_nothing(brows
         saved = collection.search(name="Ada")
         assert (saved.queries, saved.marks) == ([0], {1: False, marked: True})
 
-        collection.forget("Ada")
+        saved.mark(unmarked=[marked])  # as from another tab
         page.evaluate("dispatchEvent(new Event('focus'))")
+        counts(page, 0, 1)
+        collection.forget("Ada")
         expect(page.get_by_text("This person has been forgotten")).to_be_visible()
         expect(page.locator(".ps-toggles")).to_have_count(0)
         press(page, "Search again without the name")
