@@ -21,7 +21,7 @@ Row = tuple[Any, ...]
 
 class Journal:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._open = database, False
 
     def rows(self) -> dict[str, list[Row]]:
         """All that the index says of its people, by table."""
@@ -38,10 +38,16 @@ class Journal:
 
     @contextmanager
     def step(self, what: str) -> Iterator[None]:
-        """One transaction, which `undo` can take back."""
+        """One transaction, which `undo` can take back. Steps within it become part of it."""
         with self._database.transaction():
-            before, labels = self.rows(), self._database.meta("labels")
-            yield
+            if self._open:
+                yield
+                return
+            before, labels, self._open = self.rows(), self._database.meta("labels"), True
+            try:
+                yield
+            finally:
+                self._open = False
             after = self.rows()
             gone, new = (
                 {table: list((Counter(one[table]) - Counter(other[table])).elements()) for table in COLUMNS}

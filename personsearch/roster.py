@@ -119,7 +119,7 @@ class Roster(Clips):
         >>> collection.rename("Ada", "Ada L.")
         """
         name, new_name = clean(name), clean(new_name)
-        with self._step(f"Name {name} {new_name}") as corrections:
+        with self._step(f"Name {name} as {new_name}") as corrections:
             gallery = corrections.gallery
             if gallery.labels[number := gallery.number(name)] != new_name:
                 if new_name in gallery.people["person"].tolist():
@@ -144,7 +144,8 @@ class Roster(Clips):
     ) -> None:
         """Say that the `face` or `voice` (`about`) in these clips is not the person's. Its lookalikes go with it.
 
-        Without `about`, whichever of the two the person has there. `to` says whose it is: someone else, or a new name.
+        Without `about`, whichever of the two the person has there. `to` says whose it is: someone else, a new name,
+        or "" for a new person without one.
 
         >>> stranger = collection.pieces("Person 1")["clip"][0]
         >>> collection.take_out("Person 1", stranger)
@@ -153,10 +154,8 @@ class Roster(Clips):
         """
         if about is not None:
             check_choice("value of about", about, tuple(PARTS))
-        person, to, ids = clean(person), to if to is None else clean(to), self.check_ids(clips)
-        with self._step(
-            f"Move a part of {person} to {to}" if to else f"Take a stranger out of {person}"
-        ) as corrections:
+        person, to, ids = clean(person), None if to is None else to and clean(to), self.check_ids(clips)
+        with self._step(f"Take a stranger out of {person}" + f", to {to}" * bool(to)) as corrections:
             number, pieces = corrections.gallery.number(person), corrections.at(ids, about)
             pieces = pieces[among(pieces, corrections.pieces(number))]
             if missing := set(ids) - set(pieces["clip"]):
@@ -168,8 +167,19 @@ class Roster(Clips):
                 return
             if to in corrections.gallery.people["person"].tolist():
                 corrections.keep(self._two(person, to)[1])
+            to = to or self.new_label()
             corrections.start(to)
             corrections.give(to, pieces)
+
+    def new_label(self) -> str:
+        """A label that nobody has had, under which a search can be saved without giving its person a name.
+
+        >>> collection.search(0).save(collection.new_label())
+        >>> collection.names
+        []
+        """
+        self.people.reserve(label := self._everyone().new_label())
+        return label
 
     def hide(self, person: str, hidden: bool = True) -> None:
         """Leave someone out of the gallery, the timeline, the questions and the export, or bring them back.
@@ -241,6 +251,7 @@ class Roster(Clips):
         >>> collection.forget("Ada")
         """
         self.people.forget(name)
+        self._kept.clear()
 
     def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
         """The appearances of every named person who is not hidden, as text: `csv`, `json`, `vtt` or `otio`.

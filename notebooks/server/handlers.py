@@ -1,5 +1,6 @@
 """The server's own pages: the entrance, home, errors, and the status that open pages ask for."""
 
+import hmac
 import secrets
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,13 @@ from tornado import web
 
 from personsearch.errors import InputError
 from personsearch_widgets.common.visit import Visit, without_folders
+from personsearch_widgets.study.board import Board
 
-from ..catalogue import pages
+from ..catalogue import Page, pages
 from .registry import Entry, Registry
+
+HOST_PAGE, STUDY_PAGE = "host.ipynb", "study.ipynb"
+HOST_COOKIE = "personsearch-host"
 
 
 class SiteHandler(JupyterHandler):
@@ -27,18 +32,47 @@ class SiteHandler(JupyterHandler):
         visit: Visit = self.settings["visit"]
         return visit
 
+    @property
+    def board(self) -> Board:
+        """This browser's place in a class study. Its code comes from its random login, so that a reload keeps it."""
+        key = self.settings["host_key"]
+        host = not self.visit.visitor or _same(self.get_cookie(HOST_COOKIE, ""), key)
+        code = hmac.new(key.encode(), self.current_user.username.encode(), "sha256").hexdigest()[:16]
+        return Board(self.settings["studies"], code, host, shared=self.visit.visitor)
+
+    def offered(self) -> list[Page]:
+        """The pages for this browser. While a study hides the answers, a visitor has no other page to find them on."""
+        found, board = pages(Path(self.settings["notebooks"])), self.board
+        if not board.host and (study := board.study) and study.running and study.hidden:
+            return [page for page in found if page.file == STUDY_PAGE]
+        return [page for page in found if board.host or page.file != HOST_PAGE]
+
+    def first_page(self, own: bool) -> str:
+        """One's `own` recordings open on their people."""
+        board = self.board
+        wanted = [STUDY_PAGE] * bool(board.shared and board.study and board.study.running) + ["people.ipynb"] * own
+        offered = {page.file for page in self.offered()}
+        return "/" + next((file for file in wanted if file in offered), "search.ipynb")
+
+    def admit_host(self) -> None:
+        self.identity_provider.set_login_cookie(self, self.identity_provider.generate_anonymous_user(self))
+        self.set_cookie(HOST_COOKIE, self.settings["host_key"], httponly=True, samesite="Lax")
+
     def chosen(self) -> Entry:
         entry = self.registry.entries().get(self.get_query_argument("collection", self.registry.default.key))
+        if entry is None and "collection" not in self.request.query_arguments:  # its index was deleted
+            return self.registry.entries()["cast"]
         if entry is None:
-            raise web.HTTPError(404, "This link is for a collection that this server does not have.")
+            raise web.HTTPError(404, "This link is for a collection that this server does not have, or no longer has.")
         return entry
 
     def site(self, here: str) -> dict[str, Any]:
         """What the templates need. Plain data, because Voilà copies it along with the notebook."""
         return {
             "here": here,
-            "pages": [vars(page) | {"label": page.label} for page in pages(Path(self.settings["notebooks"]))],
-            "collections": [{"key": entry.key, "title": entry.title} for entry in self.registry.entries().values()],
+            "pages": [vars(page) | {"label": page.label} for page in self.offered()],
+            "collections": self.registry.choices(self.chosen().key),
+            "off_the_bar": [] if self.visit.visitor else [HOST_PAGE, STUDY_PAGE],
             "chosen": self.chosen().key,
             "visitor": self.visit.visitor,
         }
@@ -60,21 +94,31 @@ class Missing(SiteHandler):
 
 
 class Entrance(SiteHandler):
-    """The printed address. It leads straight to a search, and leaves the token behind."""
+    """The printed address. It leads straight to work, and leaves the token behind."""
 
     @web.authenticated
     def get(self) -> None:
-        self.redirect("/search.ipynb")
+        self.redirect(self.first_page(own=self.registry.default.folder is not None and not self.visit.visitor))
 
 
 class Ticket(SiteHandler):
     """Lets the browser in once. Other users of the machine can see its command line, so no token goes there."""
 
     def get(self, ticket: str) -> None:
-        if secrets.compare_digest(ticket, self.settings["ticket"]):
+        if _same(ticket, self.settings["ticket"]):
             self.settings["ticket"] = secrets.token_hex(24)
-            self.identity_provider.set_login_cookie(self, self.identity_provider.generate_anonymous_user(self))
+            self.admit_host()
         self.redirect("/")
+
+
+class HostEntrance(SiteHandler):
+    """The address that only the host's terminal shows."""
+
+    def get(self, key: str) -> None:
+        if not _same(key, self.settings["host_key"]):
+            raise web.HTTPError(403, "That is not the host’s address.")
+        self.admit_host()
+        self.redirect(f"/{HOST_PAGE}")
 
 
 class Home(SiteHandler):
@@ -91,7 +135,7 @@ class Home(SiteHandler):
         try:
             if not source:
                 raise InputError("Type the path of a folder of recordings, or of an index.")
-            self.redirect(f"/search.ipynb?collection={self.registry.add(source).key}")
+            self.redirect(f"{self.first_page(own=True)}?collection={self.registry.add(source).key}")
         except (InputError, OSError) as error:
             self.set_status(400)
             self._show_home(source=source, error=str(error))
@@ -116,3 +160,7 @@ class Status(SiteHandler):
                 "alive": not kernel or kernel in self.kernel_manager,
             }
         )
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())

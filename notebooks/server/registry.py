@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ import personsearch as ps
 from personsearch.datasets.folder import default_path
 from personsearch.errors import InputError
 from personsearch.home import data_folder
+from personsearch.indexing.database import Database
 from personsearch.progress import tell
 from personsearch.tables import printable
 
@@ -31,6 +33,7 @@ class Entry:
     title: str
     folder: str | None = None  # still to be indexed
     index: str | None = None
+    place: str = ""  # of its recordings
     ready: bool = False
     progress: str = "Starting"
     share_done: float = 0.0
@@ -52,22 +55,38 @@ class Registry:
         self.default = self._entries["cast"] if source is None else self.add(source)
 
     def entries(self) -> dict[str, Entry]:
+        """By key. One whose index has been deleted or moved is no longer among them."""
         if self._private:
             known = {entry.index for entry in self._entries.values()}
             for path in sorted(data_folder().rglob("*.psx")):
-                if str(path) not in known:
-                    title = printable(re.sub(r"-[0-9a-f]{10}$", "", path.stem))
-                    self._entries[_key(path)] = Entry(_key(path), title, index=str(path), ready=True)
-        return self._entries
+                if str(path) not in known and (entry := _indexed(path)):
+                    self._entries[entry.key] = entry
+        if (cast := self._entries["cast"]).ready and not cast.usable:  # it can be made again
+            cast.ready, _ = False, self._builders.pop("cast", None)
+        return {key: entry for key, entry in self._entries.items() if entry.usable or not entry.ready}
+
+    def choices(self, chosen: str) -> list[dict[str, str]]:
+        """What the chooser lists: no failed entry but the `chosen`. Those of one name say where they are."""
+        listed = [entry for entry in self.entries().values() if not entry.error or entry.key == chosen]
+        titles, places = Counter(entry.title for entry in listed), Counter(entry.place for entry in listed)
+
+        def where(entry: Entry) -> str:
+            if titles[entry.title] == 1 or entry.key == "cast":
+                return ""
+            place = entry.place if entry.place and places[entry.place] == 1 else entry.index or ""
+            return printable(place) if self._private else "the host’s"
+
+        return [{"key": entry.key, "title": entry.title, "where": where(entry)} for entry in listed]
 
     def add(self, source: str | os.PathLike[str]) -> Entry:
         """Offer a folder or an index. A folder that is there already is looked through again."""
-        path = Path(source).expanduser().resolve()
-        if not path.exists():
-            raise InputError(f"There is no folder or index at {path}.")
+        path = located(source)
+        if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a name that is too long)
+            hint = f" Did you mean ~/{str(source)[1:]}?" * bool(re.match(r"~[^/\\]", str(source)))
+            raise InputError(f"There is no folder or index at {path}.{hint}")
         if path.is_dir():
             index = default_path([path])
-            entry = Entry(_key(index), printable(path.name), folder=str(path), index=str(index))
+            entry = Entry(_key(index), printable(path.name), folder=str(path), index=str(index), place=str(path))
         else:
             title = ps.load(path, models=self.models, read_only=True).title
             entry = Entry(_key(path), title, index=str(path), ready=True)
@@ -95,6 +114,27 @@ class Registry:
                 for process in [parent, *parent.children(recursive=True)]:
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
+
+
+def located(given: str | os.PathLike[str]) -> Path:
+    """In full. pathlib alone raises an error of its own on ~Videos, which it takes for a user who does not exist."""
+    try:
+        return Path(os.path.expanduser(given)).resolve()  # noqa: PTH111
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"{printable(str(given))} is not a path that can be opened: {error}.") from error
+
+
+def _indexed(path: Path) -> Entry | None:
+    """An index of the data folder, unless it cannot be opened or nothing in it could be indexed."""
+    try:
+        database = Database(path, read_only=True)
+        if not database.rows("SELECT 1 FROM arrays WHERE name = 'clips' AND rows > 0 LIMIT 1"):
+            return None
+        place = ", ".join(os.fsdecode(folder) for (folder,) in database.rows("SELECT path FROM folders"))
+    except InputError:
+        return None
+    title = printable(re.sub(r"-[0-9a-f]{10}$", "", path.stem))
+    return Entry(_key(path), title, index=str(path), place=place, ready=True)
 
 
 def _key(path: Path) -> str:

@@ -19,7 +19,7 @@ from personsearch_widgets.common.visit import Visit
 
 from ..catalogue import NOTEBOOKS
 from . import voila_app
-from .registry import Registry
+from .registry import Registry, located
 
 PathLike = str | os.PathLike[str]
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -45,23 +45,23 @@ def demo(
     host = host or ("0.0.0.0" if share else LOOPBACK[0])
     if host not in LOOPBACK and not share:
         raise InputError(f"Listening on {host} opens the server to other machines. Add --share if that is meant.")
-    if not (Path(notebooks).expanduser() / "search.ipynb").is_file():
+    if not (located(notebooks) / "search.ipynb").is_file():
         raise InputError(f"{notebooks} has no search.ipynb. `personsearch lab FOLDER` copies the notebooks.")
     if settings is not None:
-        Settings.load(Path(settings).expanduser())  # a bad file is refused here, and not on every page
+        Settings.load(located(settings))  # a bad file is refused here, and not on every page
     registry = Registry(source, _absolute(models), private=not share)
     sockets = _bind(host, port)
     with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch:
         visit = Visit(models=registry.models, settings=_absolute(settings), scratch=scratch, visitor=share)
         try:
             registry.prepare(registry.default)
-            asyncio.run(_serve(sockets, host, browser, Path(notebooks).expanduser().resolve(), registry, visit))
+            asyncio.run(_serve(sockets, host, browser, located(notebooks), registry, visit))
         finally:
             registry.close()
 
 
 def _absolute(path: PathLike | None) -> str | None:
-    return None if path is None else str(Path(path).expanduser().resolve())
+    return None if path is None else str(located(path))
 
 
 def _bind(host: str, port: int | None) -> list[socket.socket]:
@@ -90,6 +90,9 @@ async def _serve(
         tell("Class server: whoever has this address sees and hears the collection. The connection is not encrypted.")
     tell("The dashboards are at this address. Ctrl-C stops them.")
     print(f"{address}/?token={token}", flush=True)
+    if visit.visitor:
+        key = application.settings["host_key"]
+        tell(f"Your own page, for a class study. Keep this address to yourself: {address}/host/{key}")
     if browser:
         ticket = f"{address}/ticket/{application.settings['ticket']}"
         threading.Thread(target=webbrowser.open, args=(ticket,), daemon=True).start()

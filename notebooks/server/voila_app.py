@@ -1,7 +1,10 @@
 """The web application, built from Voilà's parts. The only module that knows Voilà's internals."""
 
+import json
 import logging
 import secrets
+import tempfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -14,6 +17,7 @@ from voila.tornado.handler import TornadoVoilaHandler
 
 from personsearch_widgets.common import assets
 from personsearch_widgets.common.visit import HEADER, Visit
+from personsearch_widgets.study import board
 
 from ..catalogue import pages
 from . import handlers
@@ -43,6 +47,11 @@ class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
             kept = {name: value for name, value in self.request.query_arguments.items() if name != "token"}
             self.redirect(f"/{quote(path)}?{urlencode(kept, doseq=True)}".rstrip("?"))
             return
+        if path not in {page.file for page in self.offered()}:
+            if path == handlers.HOST_PAGE:
+                raise web.HTTPError(403, "This page is the host’s.")
+            self.redirect(f"/{handlers.STUDY_PAGE}")
+            return
         self.registry.prepare(entry)
         if not (entry.ready or (self.get_query_argument("early", None) and entry.usable)):
             self.show("waiting.html", site=self.site(path), title=entry.title, synthetic=entry.folder is None)
@@ -51,6 +60,7 @@ class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
             raise web.HTTPError(503, f"This server already holds {MOST_PAGES} open pages. Close one and try again.")
         self.xsrf_token  # noqa: B018 (sets the cookie that the page needs to stop its kernel on leaving)
         self.request.headers[HEADER] = self.visit.as_header(entry.index, entry.notes)
+        self.request.headers[board.HEADER] = json.dumps(asdict(self.board))
         await TornadoVoilaHandler.get(self, path)
 
 
@@ -63,7 +73,7 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
     config = Config()
     config.VoilaConfiguration.update(
         prelaunch_hook=add_site,
-        http_header_envs=[HEADER],
+        http_header_envs=[HEADER, board.HEADER],
         allow_template_override="NO",
         allow_theme_override="NO",
         show_tracebacks=True,  # our template shows the message alone
@@ -91,6 +101,8 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         "visit": visit,
         "notebooks": voila.root_dir,
         "ticket": secrets.token_hex(24),
+        "host_key": secrets.token_hex(24),
+        "studies": tempfile.mkdtemp(prefix="studies-", dir=visit.scratch),
         "jinja2_env": jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True),
         "allow_remote_access": visit.visitor,
         "xsrf_cookies": True,
@@ -107,6 +119,7 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
     routes: list[Any] = [
         ("/", handlers.Entrance),
         ("/ticket/([0-9a-f]+)", handlers.Ticket),
+        ("/host/([0-9a-f]+)", handlers.HostEntrance),
         ("/status", handlers.Status),
         (r"/home\.ipynb", handlers.Home),
         (r"/(?:voila/render/)?([^/]+\.ipynb)", Notebook, rendering),

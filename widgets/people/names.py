@@ -9,10 +9,12 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch.errors import InputError
+from personsearch.people import clean
 
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, row, set_visible
 from ..common.visit import is_visitor
+from .asking import Asking
 
 FORMATS = {"CSV": "csv", "JSON": "json", "WebVTT": "vtt", "OpenTimelineIO": "otio"}
 
@@ -25,10 +27,10 @@ def downloads(stem: str, export: Callable[[str], str]) -> ipywidgets.HBox:
 
 
 class NamedPeople(Panel):
-    """Rename, merge and forget. `on_change(old, new)` is told of each; `new` is None for a person forgotten."""
+    """Rename, merge, undo and forget. `on_change(old, new)` is told of each; `new` is None for a person forgotten."""
 
     def __init__(
-        self, collection: ps.Collection, on_change: Callable[[str, str | None], object] = lambda *_: None
+        self, collection: ps.Collection, on_change: Callable[[str | None, str | None], object] = lambda *_: None
     ) -> None:
         super().__init__(_dom_classes=["ps-card"])
         self.collection, self._on_change = collection, on_change
@@ -37,85 +39,105 @@ class NamedPeople(Panel):
             ipywidgets.Dropdown(description="Merge into"),
         )
         self.new_name = ipywidgets.Text(description="New name")
-        self._said = Text(kind="note")
-        self._question = Text(kind="warning")
-        self._confirmed: Callable[[], None] = lambda: None
-        self._keep = self.button("Cancel", self.show)
-        self._asking = row(self._question, self.button("Yes, go on", lambda: self._confirmed()), self._keep)
+        self._said, self._last, self.asking = Text(kind="note"), Text(kind="note"), Asking()
+        self._undoing = row(self.button("Undo this", self._undo), self._last)
         self._merging = row(self.other, self.button("Merge…", self._ask_to_merge))
         self._editing = [
             row(self.person, self.button("Forget…", self._ask_to_forget)),
             row(self.new_name, self.button("Rename", self._rename)),
             self._merging,
-            self._asking,
+            self.asking,
             Text("Appearances of all named people", "note"),
             downloads("people", collection.export),
         ]
         self.watch([self.person], self._offer_others)
         self.show()
 
-    def show(self) -> None:
-        names, chosen = self.collection.names, self.person.value
-        self.person.options = names
-        self.person.value = chosen if chosen in names else next(iter(names), None)
+    def show(self, person: str | None = None) -> None:
+        """Start on `person`. Without one nobody is chosen, so that no button acts on whoever comes first."""
+        self.person.options = names = sorted({*self.collection.names, *filter(None, [person])}, key=str.casefold)
+        self.person.value = person
         self._offer_others()
-        nobody = Text("Nobody has been given a name yet.", "note")
-        self.children = [Text("Named people", "heading"), self._said, *(self._editing if names else [nobody])]
+        self._step = self.collection.people.journal.last
+        self._last.value = f"Last change: {self._step}"
+        set_visible(self._undoing, bool(self._step))
+        editing = self._editing if names else [Text("Nobody has been given a name yet.", "note")]
+        self.children = [Text("Named people", "heading"), self._said, self._undoing, *editing]
 
     def _offer_others(self) -> None:
         self.other.options = [name for name in self.person.options if name != self.person.value]
         self.other.index = 0 if self.other.options else None
         set_visible(self._merging, bool(self.other.options))
-        set_visible(self._asking, False)
+        self.asking.dismiss()
+
+    def _chosen(self) -> str:
+        if self.person.value is None:
+            raise InputError("Choose a person first.")
+        return str(self.person.value)
 
     def _rename(self) -> None:
-        old, new = self.person.value, self.new_name.value.strip()
-        self.collection.rename(old, new)
-        self.new_name.value = ""
-        self._done(f"{old} is now called {new}.", old, new)
+        old, new = self._chosen(), clean(self.new_name.value)
+
+        def rename() -> None:
+            self.collection.rename(old, new)
+            self._done(f"{old} is now called {new}.", old, new)
+
+        if (known := self.collection.people.namesake(new)) and known != old:
+            self.asking.about_namesake(new, known, partial(self._merge, old, known), rename)
+        else:
+            rename()
 
     def _ask_to_merge(self) -> None:
-        name, into = self.person.value, self.other.value
+        name, into = self._chosen(), self.other.value
+        question = f"Give all examples and marks of {name} to {into}? This can be undone."
+        self.asking.ask(question, {"Yes, go on": partial(self._merge, name, into)})
 
-        def merge() -> None:
-            self.collection.merge(name, into)
-            self._done(f"{name} was merged into {into}.", name, into)
+    def _merge(self, name: str, into: str) -> None:
+        self.collection.merge(name, into)
+        name, into = (name, into) if into in self.collection.people.saved() else (into, name)  # a name beats a label
+        self._done(f"{name} was merged into {into}.", name, into)
 
-        self._ask(f"Give all examples and marks of {name} to {into}? This cannot be undone.", merge)
+    def _undo(self) -> None:
+        try:
+            self._done(f"Undone: {undo_shown(self.collection, self._step)}.", None, None)
+        except InputError:
+            self.show(self.person.value if self.person.value in self.collection.names else None)
+            raise
 
     def _ask_to_forget(self) -> None:
-        name = self.person.value
+        name = self._chosen()
 
         def forget() -> None:
             self.collection.forget(name)
             self._done("The name, its examples and its marks were erased.", name, None)
 
-        self._ask(f"Erase the name {name}, with its examples and marks? This cannot be undone.", forget)
+        question = f"Erase the name {name}, with its examples and marks? This cannot be undone."
+        self.asking.ask(question, {"Yes, go on": forget})
 
-    def _ask(self, question: str, confirmed: Callable[[], None]) -> None:
-        self._question.value, self._confirmed = question, confirmed
-        set_visible(self._asking, True)
-        self._keep.focus()
-
-    def _done(self, message: str, old: str, new: str | None) -> None:
-        self._said.value = message
-        self.show()
-        if new in self.person.options:
-            self.person.value = new
+    def _done(self, message: str, old: str | None, new: str | None) -> None:
+        self._said.value, self.new_name.value = message, ""
+        self.show(new)
         self._on_change(old, new)
+
+
+def undo_shown(collection: ps.Collection, step: str | None) -> str | None:
+    """Undo the last change, if it is still the `step` that the page shows."""
+    if collection.people.journal.last != step:
+        raise InputError("Something was changed elsewhere since, so nothing was undone. See the last change.")
+    return collection.undo()
 
 
 class Naming(Panel):
     """Saves a search under a name, after which its marks go to the index as they are made."""
 
-    def __init__(self, search: ps.Search, on_save: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, search: ps.Search, on_save: Callable[..., object] = lambda *_: None) -> None:
         super().__init__(_dom_classes=["ps-card"])
         self.search, self._on_save = search, on_save
-        self.name = ipywidgets.Text(description="Name")
+        self.name, self.asking = ipywidgets.Text(description="Name"), Asking()
         self.name.on_msg(lambda _, message, __: message.get("event") == "submit" and self.guard(self._save)())  # Enter
         self._form = row(self.name, self.button("Save", self._save, button_style="primary"))
         self._said = Text(kind="note")
-        self.children = [Text("Name this person", "heading"), self._said, self._form]
+        self.children = [Text("Name this person", "heading"), self._said, self._form, self.asking]
         self.show()
 
     def show(self) -> None:
@@ -127,12 +149,25 @@ class Naming(Panel):
         )
 
     def _save(self) -> None:
-        name = self.name.value.strip()
-        if name in self.search.collection.names:
-            raise InputError(f"There is already a person called {name}. Save under another name, then merge the two.")
-        self.search.save(name)
-        self.show()
-        self._on_save()
+        name = clean(self.name.value)
+
+        def save() -> None:
+            self.search.save(name)
+            self.show()
+            self._on_save()
+
+        if known := self.search.collection.people.namesake(name):
+            self.asking.about_namesake(name, known, partial(self._join, known), save)
+        else:
+            save()
+
+    def _join(self, known: str) -> None:
+        """By way of a person of their own, to whom an undo gives this search's examples and marks back."""
+        collection = self.search.collection
+        collection.people.find(known)
+        self.search.save(label := collection.new_label())
+        collection.merge(label, known)
+        self._on_save(None, known, True)
 
 
 class KeepingView(Panel):
@@ -164,7 +199,7 @@ class KeepingView(Panel):
     def show(self) -> None:
         self._name = self.search.name
         self.naming.show()
-        self.people.show()
+        self.people.show(self._name)
         self._exports.children = [
             Text("Export this person’s appearances", "heading"),
             Text(
@@ -173,11 +208,12 @@ class KeepingView(Panel):
             downloads(self._name or "appearances", lambda format: self.search.export(format, **self.scope)),
         ]
 
-    def _changed(self, old: str | None = None, new: str | None = None) -> None:
-        gone = old is not None and old == self._name and self.search.name is None
-        gone |= new is not None and new == self._name != old  # someone was merged into this person
+    def _changed(self, old: str | None = None, new: str | None = None, joined: bool = False) -> None:
+        name, was = self.search.name, self._name
         self.show()
-        if gone:
-            self._on_gone(**({"name": new} if new else {"query": self.search.queries}))
+        if joined or (was is not None and name is None):  # merged into someone, or forgotten
+            self._on_gone(**({"name": new} if new else {"query": self.search.queries or self.search.confirmed}))
+        elif name and name == was and (old != name) and new in (name, old):  # a merge into them, or an undo
+            self._on_gone(name=name)
         else:
             self._on_change()

@@ -1,0 +1,36 @@
+"""A question that must be answered before something is done."""
+
+from collections.abc import Callable, Mapping
+
+from ..common.panel import Panel, Text, row, set_visible
+
+
+class Asking(Panel):
+    """Invisible until `ask` is called."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.question = Text(kind="warning")
+        self._cancel = self.button("Cancel", self.dismiss)
+        self.dismiss()
+
+    def ask(self, question: str, choices: Mapping[str, Callable[[], object]]) -> None:
+        def choose(label: str) -> None:
+            if self.question.value == question:  # the second click of a double click finds it answered
+                choices[label]()
+                self.dismiss()
+
+        self.question.value, self.banner.error = question, ""
+        buttons = (self.button(label, lambda label=label: choose(label)) for label in choices)  # type: ignore[misc]
+        self.children = [row(self.question, *buttons, self._cancel)]
+        set_visible(self, True)
+        self._cancel.focus()
+
+    def about_namesake(self, typed: str, known: str, merge: Callable[[], object], keep: Callable[[], object]) -> None:
+        """`typed` is the `known` name or nearly so. Only if they differ can both be kept."""
+        question = f"There is already a person called {known}. Is this the same person? A merge can be undone."
+        self.ask(question, {"Yes, merge them": merge} | ({} if typed == known else {"No, keep both names": keep}))
+
+    def dismiss(self) -> None:
+        self.question.value = ""
+        set_visible(self, False)

@@ -1,0 +1,73 @@
+"""The question "is this the same person?", one pair at a time."""
+
+from collections.abc import Callable
+
+import traitlets
+
+import personsearch as ps
+from personsearch.questions import Question
+
+from ..common.assets import script, style
+from ..common.panel import Interactive, Panel, Text, row, set_visible
+from .cards import Cards, person_card, piece_card
+
+
+class Doubts(Panel):
+    """`change(action)` does the action and draws the page again."""
+
+    def __init__(self, collection: ps.Collection, change: Callable[[Callable[[], object]], None]) -> None:
+        super().__init__(_dom_classes=["ps-question"])
+        self.collection, self._change, self.pair = collection, change, Cards(collection, "The pair")
+        self.question: Question | None = None
+        self._passed: set[Question] = set()
+        self._asked, self._left = Text(kind="stat"), Text(kind="note")
+        self.answers = Answers(self._answer)
+        self._again = row(self.button("Ask again what I passed over", self._ask_again))
+        self.children = [self._asked, self.pair, self.answers, self._left, self._again]
+
+    def show(self) -> None:
+        left = [each for each in self.collection.questions(None) if each not in self._passed]
+        self.question = question = next(iter(left), None)
+        for part, visible in [(self.pair, left), (self.answers, left), (self._again, self._passed and not left)]:
+            set_visible(part, bool(visible))
+        if question is None:
+            self._asked.value, self._left.value = (
+                "Nothing is in doubt",
+                "To look for mistakes yourself, review a person.",
+            )
+            return
+        people = self.collection.gallery(everyone=True).set_index("person", drop=False).to_dict("index")
+        first = person_card(people[question.person])
+        if question.other:
+            self._asked.value, second = "Is this the same person?", person_card(people[question.other])
+        else:
+            assert question.clip is not None and question.about is not None
+            self._asked.value = f"Is this {question.about} the same person’s?"
+            second = piece_card(self.collection, question.clip, question.about, f"This {question.about}")
+        self.pair.show([first, second])
+        self.answers.number += 1
+        self._left.value = f"Click a picture to play it. {len(left):,} left, the most useful first: stop when you like."
+
+    def _answer(self, same: bool | None) -> None:
+        if (question := self.question) is None:
+            return
+        self._change(lambda: self._passed.add(question) if same is None else self.collection.answer(question, same))
+
+    def _ask_again(self) -> None:
+        self._passed.clear()
+        self.show()
+
+
+class Answers(Interactive):
+    """Yes, no and not sure. An answer names the question that was on screen, so a double click never takes the next."""
+
+    _esm, _css = script("people/answers.js"), style("common/theme.css")
+    number = traitlets.Int().tag(sync=True)
+
+    def __init__(self, on_answer: Callable[[bool | None], object]) -> None:
+        super().__init__()
+        self._handler = on_answer
+
+    def _on_answer(self, number: int, same: bool | None) -> None:
+        if number == self.number:
+            self._handler(same)

@@ -1,0 +1,137 @@
+"""The host's page of a class study: set the search, watch the class's curves, and download every round."""
+
+from dataclasses import replace
+
+import ipywidgets
+import pandas as pd
+
+import personsearch as ps
+from personsearch import tables
+from personsearch.errors import InputError
+
+from ..clips.picker import ClipPicker
+from ..common.download import Download
+from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.plot import Plot
+from ..common.visit import current
+from ..search.controls import SearchControls
+from ..search.curves import CAVEATS
+from ..search.feedback import LARGEST_PAGE
+from . import rounds
+from .board import SIMULATED, Board, Study
+from .pulse import Pulse
+
+ALONE = "Nobody else can reach this study. For a class, run: personsearch demo --share"
+
+
+class HostView(Panel):
+    """Runs studies on a labelled `collection`. `board` is the server's unless given.
+
+    >>> from personsearch_widgets import HostView
+    >>> view = HostView(collection)
+    >>> view.start()
+    >>> set(view.table()["user"])
+    {'simulated'}
+    """
+
+    sheet = "study/study.css"
+
+    def __init__(self, collection: ps.Collection, board: Board | None = None) -> None:
+        super().__init__(_dom_classes=["ps-host"])
+        self.collection, self.board = collection, board or Board.current()
+        if not self.board.host:
+            raise InputError("This page is the host’s.")
+        person = collection.clips["person"]
+        findable = person.index[person.notna() & person.duplicated(keep=False)].tolist()
+        if not findable:
+            needs = "A study scores marks against labels, which this collection lacks. The synthetic cast has them."
+            self.children = [Text(needs, "warning")]
+            return
+        self.query = ClipPicker(collection, ids=findable, label="Query: clip")
+        # Only its settings are used. A page that a class can mark on a phone is the default.
+        self.controls = SearchControls(
+            collection.search(findable[0], settings=current().settings or ps.Settings(page=15))
+        )
+        self.rounds = ipywidgets.BoundedIntText(3, min=1, max=20, description="Rounds")
+        self.hidden = ipywidgets.Checkbox(True, description="Hide the answers and the simulated user", indent=False)
+        self._start = self.button("Start the study", self.start, button_style="primary")
+        self._end = self.button("End the study", lambda: self._change(running=False))
+        self.protocol = ipywidgets.ToggleButtons(options=list(CAVEATS), description="Protocol")
+        self.plots = {measure: Plot(title, height=300) for measure, title in rounds.MEASURES.items()}
+        self.state, self._marks = Text(kind="stat"), Text(kind="note")
+        save = Download("Every round as CSV", "study.csv", lambda: tables.to_csv(self.table()))
+        self._setting = card(
+            Text("One search for everybody", "heading"), self.query, self.controls, row(self.rounds, self._start)
+        )
+        self._results = column(
+            row(self.state, self._end, save),
+            row(*self.plots.values()),
+            row(self.protocol, self._marks),
+            Text("The rounds are erased when the server stops, so download them first.", "note"),
+        )
+        self._drawn: object = None
+        self.pulse = Pulse(self.show)
+        self.children = [
+            *[Text(ALONE, "note")] * (not self.board.shared),
+            self._results,
+            self._setting,
+            self.hidden,
+            self.pulse,
+        ]
+        if study := self.board.study:
+            self.hidden.value = study.hidden
+        self.watch([self.hidden], lambda: self._change(hidden=self.hidden.value))
+        self.watch([self.protocol], self.show)
+        self.show()
+
+    def start(self) -> None:
+        """Give every visitor the search that is set, in place of any earlier one."""
+        chosen, collection = self.controls.search, self.collection
+        study = Study(
+            number=len(self.board.studies()) + 1,
+            index=str(collection.path) if collection.path else None,
+            revision=str(collection.contents.revision),
+            query=self.query.value,
+            modality=chosen.modality,
+            features=chosen.features,
+            settings=chosen.settings.replace(page=min(chosen.settings.page, LARGEST_PAGE)).to_json(),
+            folder=self.controls.folder.value or None,
+            file=self.controls.file.value or None,
+            rounds=self.rounds.value,
+            hidden=self.hidden.value,
+        )
+        replace(self.board, visitor=SIMULATED).report(study, rounds.simulated(study, collection))
+        self.board.post(study)
+        self.show()
+
+    def table(self) -> pd.DataFrame:
+        """Every round of every user, in all studies since the server started."""
+        return pd.concat([rounds.table(study, self.board.reports(study)) for study in self.board.studies()])
+
+    def show(self) -> None:
+        """Draw the latest study again, if anything in it has changed."""
+        study = self.board.study
+        running = bool(study and study.running)
+        for part, visible in [(self._results, study), (self._end, running), (self._setting, not running)]:
+            set_visible(part, bool(visible))
+        if study is None or self._drawn == (now := (study, self.board.reports(study), self.protocol.value)):
+            return
+        self._drawn, (_, reports, protocol) = now, now
+        rows = rounds.table(study, reports)
+        for measure, plot in self.plots.items():
+            plot.show(lambda measure=measure: rounds.curves(rows, measure, protocol))  # type: ignore[misc]
+        visitors = rows[rows["user"] != SIMULATED]
+        finished = int((visitors["round"] == study.rounds).sum())
+        self.state.value = (
+            f"Study {study.number}{'' if running else ', ended'}: {len(reports) - 1} joined, {finished} finished"
+        )
+        yes, no, overlooked = (visitors[name].sum() for name in ("wrong_yes", "wrong_no", "overlooked"))
+        self._marks.value = (
+            f"The class gave {yes} wrong ✓ and {no} wrong ✕, and left {overlooked} right clips unmarked. "
+            "Its mean in a round is over those who got that far."
+        )
+
+    def _change(self, **changes: bool) -> None:
+        if study := self.board.study:
+            self.board.post(replace(study, **changes))  # type: ignore[arg-type]
+        self.show()

@@ -1,0 +1,94 @@
+"""A visitor's part in a class study: the host's search, whose rounds are reported as they are made."""
+
+import time
+
+import personsearch as ps
+
+from ..clips.grid import ClipGrid
+from ..common import visit
+from ..common.panel import Panel, Text, column, row
+from ..search.curves import LiveCurves
+from ..search.feedback import FeedbackView
+from . import rounds
+from .board import Board, Study
+from .pulse import Pulse
+
+NOTICE = (
+    "Your marks on this page are collected: the host sees and can download which clips you were shown, how you marked "
+    "them and how long each round took. They are anonymous: no name, address or device is recorded with them."
+)
+
+
+class StudyView(Panel):
+    """Waits for the host to start a study, and then shows its search. `board` is the server's unless given.
+
+    >>> from personsearch_widgets import StudyView
+    >>> view = StudyView(collection)
+    """
+
+    sheet = "study/study.css"
+
+    def __init__(self, collection: ps.Collection, board: Board | None = None) -> None:
+        super().__init__(_dom_classes=["ps-study"])
+        self.collection, self.board = collection, board or Board.current()
+        self.study: Study | None = None
+        self.feedback: FeedbackView | None = None
+        self.state, self.pulse = Text("Waiting for the host to start a study.", "heading"), Pulse(self.follow)
+        self._top = row(self.state)
+        self._top.add_class("ps-study-example")
+        self._notice, self._body = Text(NOTICE, "warning"), column()
+        self.children = [self._notice, self._top, self._body, self.pulse]
+        with self.reporting():
+            self.follow()
+
+    def follow(self) -> None:
+        """Take up what the host has set, if that has changed."""
+        study = self.board.study
+        if study is None or study == self.study:
+            return
+        if self.study is None or study.number != self.study.number:
+            self._join(study)
+        self.study = study
+        self.example = ClipGrid(self.collection, [study.query], size=72, label="The example")
+        self.example.add_class("ps-single")
+        self._top.children = [self.example, self.state]
+        self.feedback = FeedbackView(self.search, self._after_round, answers=not study.hidden)
+        self.feedback.show(study.folder, study.file)
+        self.curves = None if study.hidden else LiveCurves(self.search)
+        self._lay_out()
+
+    def _join(self, study: Study) -> None:
+        """A page that is reloaded carries on where its visitor was."""
+        collection = self.collection
+        if study.index and (study.index, study.revision) != (str(collection.path), str(collection.contents.revision)):
+            collection = ps.load(study.index, models=visit.current().models, read_only=True)
+        self.collection, self.search = collection, study.search(collection)
+        self._records = self.board.own_rounds(study)
+        for record in self._records[1:]:
+            self.search.page(None, study.folder, study.file)
+            self.search.mark(record["relevant"], record["irrelevant"])
+        if study.running and not self._records:
+            self._report(study)
+
+    def _report(self, study: Study) -> None:
+        now = {"time": time.time(), "answers_hidden": study.hidden}
+        records = rounds.scored(self.search)[: study.rounds + 1]
+        self._records = self._records[: len(records)] + [now | record for record in records[len(self._records) :]]
+        self.board.report(study, self._records)
+
+    def _after_round(self) -> None:
+        latest = self.board.study
+        if self.study and latest and latest.running and latest.number == self.study.number:
+            self._report(self.study)
+        if self.curves:
+            self.curves.show()
+        self._lay_out()
+        self.follow()
+
+    def _lay_out(self) -> None:
+        assert self.study is not None
+        done, wanted = len(self.search.rounds), self.study.rounds
+        going = self.study.running and done < wanted
+        over = "You have finished. Thank you." if self.study.running else "The study has ended."
+        self.state.value = f"Find this person. Round {done + 1} of {wanted}." if going else over
+        self._body.children = [*[self.feedback] * going, *[self.curves] * bool(self.curves)]
