@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from personsearch.appearances import ranges, spans
+from personsearch.appearances import ranges
 from personsearch.errors import InputError
-from personsearch.identity import NOBODY, Cast, Identities, Presence
+from personsearch.identity import Identities, Presence
 from personsearch.indexing.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids
 
@@ -26,14 +26,15 @@ class Saved(NamedTuple):
 class Gallery:
     """People are numbered: first the `saved`, then the cast's. `hits` are by modality, as `ranges` takes them.
 
-    `reserved` are the labels that were ever saved. A saved person who goes by one of them has no name yet.
+    `reserved` are the labels that were ever saved. A saved person who goes by one of them has no name yet. Start
+    without either, and add them with `having`.
     """
 
     def __init__(
-        self, contents: Contents, identities: Identities, saved: Sequence[Saved], reserved: Collection[str]
+        self, contents: Contents, identities: Identities, saved: Sequence[Saved] = (), reserved: Collection[str] = ()
     ) -> None:
         self.contents, self.identities, self.saved, self._reserved = contents, identities, saved, reserved
-        self.seen, self.cast = identities.seen, identities.cast()
+        self.seen, self.cast, self._bare = identities.seen, identities.cast(), self
         claimed = {name: np.zeros(len(self.seen), bool) for name in self.cast.profiles}
         parts: dict[str, list[tuple[Ids, Ids, Floats]]] = {name: [] for name in claimed}
         for number, person in enumerate(saved):
@@ -57,9 +58,20 @@ class Gallery:
     @cached_property
     def labels(self) -> list[str]:
         """By number. A group's label follows from the analysis alone, so that no correction moves it to another."""
-        labels, places = [person.name for person in self.saved], _places(self.contents, self.cast)
+        labels, places = [person.name for person in self.saved], self._bare._places
         taken = {*labels, *self._reserved}
         return labels + [_first_free(place, len(places), taken) for place in places.tolist()]
+
+    @cached_property
+    def _places(self) -> Ids:
+        """Each group's place from 1. Those of which nothing is sure come last."""
+        return np.argsort([*dict.fromkeys([*self._totals.index, *range(len(self.cast.size))])]) + 1
+
+    def having(self, saved: Sequence[Saved], reserved: Collection[str]) -> "Gallery":
+        """The same collection, with these people saved."""
+        gallery = Gallery(self.contents, self.identities, saved, reserved)
+        gallery._bare = self._bare
+        return gallery
 
     def new_label(self) -> str:
         return _first_free(1, 1, {*self.labels, *self._reserved})
@@ -100,9 +112,8 @@ class Gallery:
         return self._by_clip.assign(score=self._by_clip.groupby(same)["score"].transform("max")).drop_duplicates(same)
 
     @cached_property
-    def people(self) -> pd.DataFrame:
-        """By number, the longest seen first, with the columns of `Roster.gallery`. Its default shows the `listed`."""
-        rows, saved = self._ranges, len(self.saved)
+    def _totals(self) -> pd.DataFrame:
+        rows = self._ranges
         people = rows[["seen", "heard"]].mul(rows["end"] - rows["start"], axis="index").groupby(rows["person"]).sum()
         # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
         own, shared = (
@@ -110,17 +121,23 @@ class Gallery:
             for table in (self._by_clip.drop_duplicates("clip"), self._by_clip.drop_duplicates(["clip", "person"]))
         )
         people["clips"] = pd.Series([own.get(number, shared[number]) for number in people.index], people.index, object)
-        people["clip"] = np.array([clips[0] for clips in people["clips"]], int)
         people["count"] = np.array([len(clips) for clips in people["clips"]], int)
+        people["listed"] = people.index.isin(own.index) | (people.index < len(self.saved))
+        order = ["seen", "listed", "count", "heard"]
+        return people.rename_axis(None).sort_values(order, ascending=False, kind="stable")
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """By number, the longest seen first, with the columns of `Roster.gallery`. Its default shows the `listed`."""
+        people = self._totals.copy()
+        people["clip"] = np.array([clips[0] for clips in people["clips"]], int)
         people["person"] = pd.array([self.labels[number] for number in people.index], str)
-        people["named"] = (people.index < saved) & ~people["person"].isin(list(self._reserved))
+        people["named"] = (people.index < len(self.saved)) & ~people["person"].isin(list(self._reserved))
         people["hidden"] = people.index.isin([number for number, person in enumerate(self.saved) if person.hidden])
-        people["listed"] = people.index.isin(own.index) | (people.index < saved)
         for name in ("face", "voice"):
             best = self.pieces[self.pieces["about"] == name].drop_duplicates("person").set_index("person")["clip"]
             people[name] = best.astype("Int64").reindex(people.index)
-        order = ["seen", "listed", "count", "heard"]
-        return people.rename_axis(None).sort_values(order, ascending=False, kind="stable")
+        return people
 
     def table(self, everyone: bool = False) -> pd.DataFrame:
         people = self.people[everyone | (self.people["listed"] & ~self.people["hidden"])].reset_index(drop=True)
@@ -130,17 +147,6 @@ class Gallery:
     def timeline(self, everyone: bool = False) -> pd.DataFrame:
         rows = self._ranges[everyone | ~self._ranges["person"].isin(self.people.index[self.people["hidden"]])]
         return rows.assign(person=rows["person"].map(self.people["person"]).astype(str)).reset_index(drop=True)
-
-
-def _places(contents: Contents, cast: Cast) -> Ids:
-    """Each group's place from 1, in the order of a gallery in which nobody is saved."""
-    size, seconds, whose = len(cast.size), {}, np.full(len(contents.clips), NOBODY)
-    for name in ("voice", "face"):
-        group = cast.known(name) if name in cast.profiles else np.full(len(whose), NOBODY)
-        start, end = spans(contents, name, clips := np.flatnonzero(group != NOBODY))
-        seconds[name], whose[clips] = np.bincount(group[clips], end - start, size), group[clips]
-    order = np.lexsort((-seconds["voice"], -np.bincount(whose + 1, minlength=size + 1)[1:], -seconds["face"]))
-    return np.argsort(order) + 1
 
 
 def _first_free(number: int, step: int, taken: Collection[str]) -> str:

@@ -189,8 +189,13 @@ class Roster(Clips):
         False
         """
         with self._step(f"{'Hide' if hidden else 'Show'} {clean(person)}") as corrections:
-            name = corrections.keep(corrections.gallery.number(clean(person)))
+            before = corrections.gallery
+            name = corrections.keep(number := before.number(clean(person)))
             self.people.hide(self.people.find(name), bool(hidden))
+            if number >= len(before.saved):  # being saved reaches lookalikes, and nobody else's may vanish with them
+                now = Corrections(self, self._everyone())
+                gained = now.pieces(now.gallery.labels.index(name))
+                now.mark(name, gained[among(gained, before.pieces) & ~among(gained, corrections.pieces(number))], False)
 
     def questions(self, count: int | None = 20) -> list[Question]:
         """The `count` doubts most worth settling, or all. Ask again after each `answer`, which settles others too.
@@ -301,6 +306,7 @@ class Roster(Clips):
                 key = tuple(evidence[person])
                 presences[key] = known.get(key) or self._search_for(name, features).presence
                 saved.append(Saved(name, bool(hidden), presences[key]))
-            gallery = Gallery(self.contents, self.descriptors.identities(self.space(features)), saved, labels)
+            gallery = gallery or Gallery(self.contents, self.descriptors.identities(self.space(features)))
+            gallery = gallery.having(saved, labels) if saved or labels or state else gallery
             self._kept[features] = (rows, labels), gallery, presences
         return gallery

@@ -224,3 +224,15 @@ def test_a_simulated_users_answers_mend_errors(real, tmp_path):
         collection, collection.clips[["file", "person"]].drop_duplicates(), ["seen", "heard"]
     )
     assert errors["after"] < errors["before"]
+
+
+def test_labels_start_in_the_gallerys_order_and_hiding_one_person_hides_nothing_of_another(real, tmp_path):
+    real("adverse", "modern").save(tmp_path / "adverse.psx")
+    collection = ps.load(tmp_path / "adverse.psx")
+    people = collection.gallery(everyone=True)["person"].tolist()
+    assert people == [f"Person {number}" for number in range(1, len(people) + 1)]
+    before = collection.timeline()
+    for person in people[-4:]:
+        collection.hide(person)
+        assert collection.timeline().equals(before[before["person"] != person].reset_index(drop=True))
+        collection.undo()

@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 from typing import Any
 
+from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.base.handlers import JupyterHandler
 from tornado import web
 
@@ -104,6 +105,7 @@ class Entrance(SiteHandler):
 class Ticket(SiteHandler):
     """Lets the browser in once. Other users of the machine can see its command line, so no token goes there."""
 
+    @allow_unauthenticated  # the ticket is what authenticates
     def get(self, ticket: str) -> None:
         if _same(ticket, self.settings["ticket"]):
             self.settings["ticket"] = secrets.token_hex(24)
@@ -114,6 +116,7 @@ class Ticket(SiteHandler):
 class HostEntrance(SiteHandler):
     """The address that only the host's terminal shows."""
 
+    @allow_unauthenticated  # the key is what authenticates
     def get(self, key: str) -> None:
         if not _same(key, self.settings["host_key"]):
             raise web.HTTPError(403, "That is not the host’s address.")

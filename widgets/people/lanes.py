@@ -6,8 +6,9 @@ import pandas as pd
 import personsearch as ps
 from personsearch import figures, tables
 from personsearch.figures.recordings import clock
+from personsearch.figures.style import escape
 
-from ..clips.player import Screen, outline
+from ..clips.player import Player
 from ..common.download import Download
 from ..common.panel import Panel, Text, row, set_visible
 from ..common.plot import Plot
@@ -29,7 +30,8 @@ class Lanes(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__(_dom_classes=["ps-lanes"])
-        self.collection, self.plot, self.screen = collection, Plot(), Screen(_dom_classes=["ps-lanes-screen"])
+        self.collection, self.plot, self.screen = collection, Plot(), Player(collection)
+        self.screen.add_class("ps-lanes-screen")
         self.plot.on_pick(self.guard(self._play))
         self.children = [row(self.plot, self.screen)]
 
@@ -38,20 +40,20 @@ class Lanes(Panel):
         place = rows["person"].map({person: place for place, person in enumerate(order)})
         self.rows = rows.assign(place=place).sort_values(["file", "place", "start"], ignore_index=True)
         set_visible(self, not rows.empty)
-        figure = figures.timeline(self.rows, self.collection.recordings["duration"])
-        if rows["file"].nunique() == 1:  # its name is above the figure
+        self.screen.showing = {}
+        self._draw()
+
+    def _draw(self, playing: int | None = None) -> None:
+        figure = figures.timeline(self.rows, self.collection.recordings["duration"], playing)
+        if self.rows["file"].nunique() == 1:  # its name is above the figure
             for label in figure.layout.annotations:
-                label.text = label.text.removeprefix(figures.style.escape(f"{rows['file'].iloc[0]} · "))
+                label.text = label.text.removeprefix(escape(f"{self.rows['file'].iloc[0]} · "))
         self.plot.show(figure)
 
     def _play(self, place: int) -> None:
         [hit] = self.rows.iloc[[place]].to_dict("records")
-        start, end, clip = hit["start"], hit["end"], hit["clip"]
-        boxed = [float(edge) - start for edge in self.collection.clips.loc[clip, ["start", "end"]]]
-        face = {"box": outline(self.collection, clip), "boxed": boxed} if hit["seen"] else {}
-        self.screen.show(
-            self.collection.preview(clip, start, end), f"{hit['person']} · {hit['file']}", start, end, **face
-        )
+        self.screen.play(hit["clip"], hit["start"], hit["end"], outlined=hit["seen"])
+        self._draw(place)
 
 
 class Recordings(Panel):

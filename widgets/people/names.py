@@ -212,7 +212,7 @@ class KeepingView(Panel):
         name, was = self.search.name, self._name
         self.show()
         if joined or (was is not None and name is None):  # merged into someone, or forgotten
-            self._on_gone(**({"name": new} if new else {"query": self.search.queries or self.search.confirmed}))
+            self._on_gone(**({"name": new} if new else {"query": self.search.queries}))
         elif name and name == was and (old != name) and new in (name, old):  # a merge into them, or an undo
             self._on_gone(name=name)
         else:

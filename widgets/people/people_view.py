@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 from urllib.parse import parse_qs, urlencode
 
 import ipywidgets
@@ -15,6 +16,7 @@ from personsearch.people import clean
 from ..common import visit
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..search.notices import Notices, Pulse
 from .asking import Asking
 from .cards import Card, Cards, person_card
 from .doubts import Doubts
@@ -46,15 +48,11 @@ class PeopleView(Panel):
         self.undo = self.button("Undo", self._undo)
         self.with_hidden = ipywidgets.Checkbox(indent=False)
         self._more = self.button("Show more", self._show_more)
-        self._grown = row(
-            Text("The index has changed since this page opened.", "warning"),
-            self.button("Load the new clips", lambda: self._open(self.collection.reload())),
-        )
+        self._notices = Notices(collection.notes, lambda: self._open(self.collection.reload()), self.show)
+        self._pulse = Pulse(self._notice)
         self._bar = column(row(self.said, self.undo), self.asking)
         self._bar.add_class("ps-people-bar")
         set_visible(self._bar, not collection.read_only)
-        self._notes = Text("\n".join(collection.notes), "warning")  # what the indexing had to say
-        self._notes.add_class("ps-people-notes")
         self.watch([self.tab], self._leave_review)
         self.watch([self.with_hidden], self.show)
         self._open(collection)
@@ -67,7 +65,7 @@ class PeopleView(Panel):
             f"Last change: {self._last}" if self._last else "Each change is saved at once, and can be undone."
         )
         self.undo.disabled = not self._last
-        set_visible(self._grown, self.collection.changed())
+        self._notice()
         if self.review.person not in people["person"].tolist():
             self.review.person = ""
         if self.tab.value == EVERYONE and not self.review.person:
@@ -77,7 +75,11 @@ class PeopleView(Panel):
         else:
             part = self.review if self.tab.value == EVERYONE else self.parts[self.tab.value]
             part.show()
-        self.children = [self._grown, self._notes, self.tab, self._bar, part]
+        self.children = [self._notices, self._pulse, self.tab, self._bar, part]
+
+    def _notice(self) -> None:
+        """What a search page says of its index holds here too, and there is no one person who could be gone."""
+        self._notices.show(cast(ps.Search, SimpleNamespace(collection=self.collection, gone=False)))
 
     def _open(self, collection: ps.Collection) -> None:
         if not len(collection):
@@ -142,6 +144,7 @@ class PeopleView(Panel):
 
     def _change(self, action: Callable[[], object]) -> None:
         """Whether it works or not, the page then shows the index as it is: another tab may have changed it."""
+        self.clear_errors()
         try:
             action()
         finally:
@@ -199,8 +202,7 @@ class PeopleView(Panel):
 
     def _leave_review(self) -> None:
         self.review.person = ""
-        self.asking.dismiss()
-        self.show()
+        self._change(lambda: None)
 
     def _show_more(self) -> None:
         self._count += AT_ONCE

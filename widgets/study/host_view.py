@@ -17,9 +17,9 @@ from ..common.visit import current
 from ..search.controls import SearchControls
 from ..search.curves import CAVEATS
 from ..search.feedback import LARGEST_PAGE
+from ..search.notices import Pulse
 from . import rounds
 from .board import SIMULATED, Board, Study
-from .pulse import Pulse
 
 ALONE = "Nobody else can reach this study. For a class, run: personsearch demo --share"
 

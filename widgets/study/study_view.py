@@ -9,9 +9,9 @@ from ..common import visit
 from ..common.panel import Panel, Text, column, row
 from ..search.curves import LiveCurves
 from ..search.feedback import FeedbackView
+from ..search.notices import Pulse
 from . import rounds
 from .board import Board, Study
-from .pulse import Pulse
 
 NOTICE = (
     "Your marks on this page are collected: the host sees and can download which clips you were shown, how you marked "
@@ -54,6 +54,9 @@ class StudyView(Panel):
         self._top.children = [self.example, self.state]
         self.feedback = FeedbackView(self.search, self._after_round, answers=not study.hidden)
         self.feedback.show(study.folder, study.file)
+        for grid in (self.example, self.feedback.grid) * study.hidden:
+            grid.observe(lambda change: _without_files(change["owner"]), "tiles")
+            _without_files(grid)
         self.curves = None if study.hidden else LiveCurves(self.search)
         self._lay_out()
 
@@ -92,3 +95,8 @@ class StudyView(Panel):
         over = "You have finished. Thank you." if self.study.running else "The study has ended."
         self.state.value = f"Find this person. Round {done + 1} of {wanted}." if going else over
         self._body.children = [*[self.feedback] * going, *[self.curves] * bool(self.curves)]
+
+
+def _without_files(grid: ClipGrid) -> None:
+    """A tile's tooltip names its file, and a file's name often says who is in it."""
+    grid.tiles = [tile | {"place": ""} for tile in grid.tiles]

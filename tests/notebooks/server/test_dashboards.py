@@ -106,7 +106,10 @@ def test_own_folder_from_indexing_to_export_with_names_that_look_like_markup(bro
     with browsing.demo(folder, env={"PERSONSEARCH_HOME": str(tmp_path / "home")}) as server:  # noqa: SIM117
         with visit(browser, server.address, dark=True, ignore=["ERR_CONNECTION_REFUSED"]) as page:
             expect(page.get_by_role("heading", name="Indexing <i>videos")).to_be_visible()
-            results(drawn(page)).first.wait_for()
+            expect(drawn(page).get_by_text("More notes from the indexing")).to_be_visible()
+            assert "people.ipynb" in page.url
+            page.get_by_role("navigation").get_by_role("link", name="Search").click()
+            results(page).first.wait_for()
             expect(page.get_by_text("Paper features", exact=False).last).to_be_visible()  # no models can be had here
             page.get_by_text("More notes from the indexing").click()
             expect(page.get_by_text("Skipped <b>broken.mp4")).to_be_visible()

@@ -4,6 +4,7 @@ import json
 
 from views import click, descendants, refine, request
 
+import personsearch as ps
 from personsearch_widgets import SearchView
 from personsearch_widgets.search.search_view import APPEARANCES, NAMING, RESULTS
 
@@ -27,7 +28,7 @@ def test_name_rename_merge_and_forget(own):
     keeping = view._parts[NAMING]
     keeping.naming.name.value = "Grace"
     click(keeping, "Save")
-    assert "already a person called Grace" in keeping.naming.error
+    assert "already a person called Grace" in keeping.naming.asking.question.value
     keeping.naming.name.value = "Ada"
     click(keeping, "Save")
     assert own.search(name="Ada").marks == {9: False}
@@ -56,3 +57,45 @@ def test_exports_follow_the_threshold(cast):
     button = next(found for found in descendants(view) if getattr(found, "label", "") == "JSON")
     [(content, [data])] = request(button, "download")
     assert content["filename"] == "appearances.json" and len(json.loads(data)) == len(view.search.appearances(0.1))
+
+
+def keeping_of(view):
+    view.tab.value = NAMING
+    return view._parts[NAMING]
+
+
+def test_a_doubled_space_merges_nobody_unasked_and_an_undo_gives_both_their_marks_back(own):
+    own.search(5).save("Ada Byron")
+    view = SearchView(own.search(0))
+    refine(view, {1: True, 9: False})
+    keeping_of(view).naming.name.value = "Ada  Byron"
+    click(view, "Save")
+    assert own.search(name="Ada Byron").queries == [5] and view.search.name is None
+    click(view, "Yes, merge them")
+    assert (view.search.name, view.search.queries, view.search.marks) == ("Ada Byron", [5, 0], {1: True, 9: False})
+    click(keeping_of(view), "Undo this")
+    assert (view.search.name, view.search.queries, view.search.marks) == ("Ada Byron", [5], {})
+    (label,) = set(own.people.saved()) - set(own.names)
+    assert own.search(name=label).marks == {1: True, 9: False}
+
+
+def test_rename_and_forget_start_on_the_person_on_screen_or_on_nobody(own):
+    for clip, name in enumerate(["Ada", "Zoe"]):
+        own.search(clip).save(name)
+    unnamed = keeping_of(SearchView(own.search(7)))
+    click(unnamed, "Forget…")
+    assert unnamed.people.error == "Choose a person first."
+    view = SearchView(own.search(name="Zoe"))
+    click(keeping_of(view), "Forget…")
+    click(view, "Yes, go on")
+    assert own.names == ["Ada"]
+
+
+def test_a_person_forgotten_in_one_tab_takes_no_marks_in_another(own):
+    own.search(0).save("Ada")
+    view, other = SearchView(own.search(name="Ada")), ps.load(own.path)
+    other.forget("Ada")
+    other.search(5).save("Ada")  # someone else, who must not inherit them
+    view.feedback.grid.marks = {3: True}
+    assert "forgotten" in view.feedback.error
+    assert not view.search.marks and not other.people.journal.rows()["marks"]
