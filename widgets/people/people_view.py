@@ -49,7 +49,7 @@ class PeopleView(Panel):
         self.with_hidden = ipywidgets.Checkbox(indent=False)
         self._more = self.button("Show more", self._show_more)
         self._notices = Notices(collection.notes, lambda: self._open(self.collection.reload()), self.show)
-        self._pulse = Pulse(self._notice)
+        self._pulse = Pulse(lambda _: self._notice())
         self._bar = column(row(self.said, self.undo), self.asking)
         self._bar.add_class("ps-people-bar")
         set_visible(self._bar, not collection.read_only)

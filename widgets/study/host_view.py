@@ -70,7 +70,7 @@ class HostView(Panel):
             Text("The rounds are erased when the server stops, so download them first.", "note"),
         )
         self._drawn: object = None
-        self.pulse = Pulse(self.show)
+        self.pulse = Pulse(lambda _: self.show())
         self.children = [
             *[Text(ALONE, "note")] * (not self.board.shared),
             self._results,

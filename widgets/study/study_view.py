@@ -33,7 +33,10 @@ class StudyView(Panel):
         self.collection, self.board = collection, board or Board.current()
         self.study: Study | None = None
         self.feedback: FeedbackView | None = None
-        self.state, self.pulse = Text("Waiting for the host to start a study.", "heading"), Pulse(self.follow)
+        self.state, self.pulse = (
+            Text("Waiting for the host to start a study.", "heading"),
+            Pulse(lambda _: self.follow()),
+        )
         self._top = row(self.state)
         self._top.add_class("ps-study-example")
         self._notice, self._body = Text(NOTICE, "warning"), column()

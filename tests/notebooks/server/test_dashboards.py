@@ -119,6 +119,8 @@ def test_own_folder_from_indexing_to_export_with_names_that_look_like_markup(bro
             page.locator("input[type=file]").set_input_files([tmp_path / "huge.mp4", folder / f"{markup} 3.mp4"])
             expect(page.get_by_text("huge.mp4 is 201 MB, over the limit of 200 MB")).to_be_visible()
             press(page, "Search with these")
+            expect(results(page).first).to_be_focused()
+            page.keyboard.press("y")  # the paper's features are sure of nobody among six clips
 
             press(page, "Appearances")
             expect(page.locator(".ps-main .annotation-text").first).to_have_text(f"{markup} 3.mp4")
