@@ -3,6 +3,8 @@
 import numpy as np
 
 import personsearch as ps
+from personsearch import evaluation
+from personsearch.figures.parts import Figure, axis, figure, histogram
 from personsearch.indexing.models import HOW_TO_SUPPLY, Models, ModelsUnavailable, find_models
 from personsearch.progress import Progress, track
 from personsearch.queries import Query, examples_in
@@ -15,7 +17,6 @@ from ..common.background import Background
 from ..common.panel import Panel, Text, row
 from ..common.plot import Plot
 from .material import Material, toggles
-from .pairs import Pairs
 
 PAGE = 8
 CLIPS = 10  # of one person
@@ -27,6 +28,34 @@ LOOSE_TEMPLATES = (
     "This index has not run the paper's face detector, so its eigenfaces are aligned from the network's landmarks. "
     "For the paper's own method, index with --features both."
 )
+
+
+class Pairs:
+    """The cosines between vectors of length 1. A row of NaN is a clip without one, and person -1 has no label."""
+
+    def __init__(self, vectors: Floats, person: Ids) -> None:
+        self.cosines = np.clip(vectors @ vectors.T, -1, 1)
+        np.fill_diagonal(self.cosines, np.nan)
+        known = np.outer(person >= 0, person >= 0) & ~np.eye(len(person), dtype=bool)
+        self.same, self.different = known & (person[:, None] == person), known & (person[:, None] != person)
+
+    def ranking(self, query: int) -> Ids:
+        """The other clips, nearest first. Those without a vector come last."""
+        order = np.argsort(-self.cosines[query], kind="stable")
+        return np.asarray(order[order != query])
+
+    @property
+    def ap(self) -> float:
+        """The mean over the clips that have a vector and something to find; NaN if there is none."""
+        queries = np.flatnonzero(self.same.any(axis=1) & np.isfinite(self.cosines).any(axis=1)).tolist()
+        aps = [evaluation.average_precision(self.same[query, self.ranking(query)]) for query in queries]
+        return float(np.mean(aps)) if aps else np.nan
+
+    def figure(self, title: str = "") -> Figure:
+        edges, kinds = np.linspace(-1, 1, 41), [(self.different, "Two people", "no"), (self.same, "One person", "yes")]
+        drawn = [histogram(self.cosines[kind], edges, label, colour) for kind, label, colour in kinds if kind.any()]
+        drawn = drawn or [histogram(self.cosines, edges, "All pairs", "muted")]
+        return figure(*drawn, title=title, x=axis("Cosine", (-1, 1)), y=axis("Share of pairs"))
 
 
 class EncoderLab(Panel):
@@ -116,7 +145,7 @@ class EncoderLab(Panel):
         self._pairs = {key: Pairs(unit(vectors[modality]), person) for key, vectors in self._vectors.items()}
         for features, pairs in self._pairs.items():
             self.charts[features].note = f"{self._vectors[features][modality].shape[1]} numbers for a {modality}"
-            pairs.draw(self.charts[features])
+            self.charts[features].show(pairs.figure)
         if self.material.labelled:
             self.ap = {features: pairs.ap for features, pairs in self._pairs.items()}
             self.summary.value = (

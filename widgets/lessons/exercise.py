@@ -1,12 +1,21 @@
-"""Exercises that check themselves at once and keep their solution folded. All their text is shown as typed."""
+"""Exercises that check themselves at once and keep their solution folded. All their text is shown as typed.
 
+A `question` may be empty where the cell above asks it, as in the lessons, which can then be read without a kernel.
+"""
+
+import ast
+import copy
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import traitlets
+from IPython.core.getipython import get_ipython
 
 from ..common import visit
 from ..common.assets import script, style
@@ -15,6 +24,8 @@ from ..common.panel import Interactive, Panel, Text, card, row, set_visible
 SHOW, HIDE = "Show the solution", "Hide the solution"
 Outcome = tuple[bool, str]
 """Whether the answer is right, and what to tell the student."""
+Function = Callable[..., Any]
+OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 
 
 class Verdict(Interactive):
@@ -35,13 +46,13 @@ class Exercise(Panel):
         return right
 
     def _lay_out(self, question: str, controls: list[ipywidgets.Widget], solution: Text) -> None:
-        self.solution = solution
+        self.question, self.solution = question, solution
         # A button, since the keyboard cannot reach the header of an Accordion.
         self._fold = self.button(SHOW, self._turn_fold).add_class("ps-fold")
         set_visible(solution, False)
         folded = [self._fold, solution] if solution.value else []
-        box = card(Text("Exercise", "heading"), Text(question), *controls, self.verdict, *folded)
-        self.children = [box.add_class("ps-exercise")]
+        asked = [Text("Exercise", "heading"), Text(question)] if question else []
+        self.children = [card(*asked, *controls, self.verdict, *folded).add_class("ps-exercise")]
 
     def _turn_fold(self) -> None:
         opening = self._fold.description == SHOW
@@ -50,6 +61,22 @@ class Exercise(Panel):
 
     def _say(self, right: bool, text: str) -> None:
         self.verdict.said = {"right": bool(right), "text": text}
+
+    def _withdraw(self, _change: object = None) -> None:
+        self.verdict.said = {"right": None, "text": ""}
+
+    def _follow(self, function: Function, on_edit: Callable[[], object]) -> None:
+        """Keep `self.function` as the notebook defines it now: running its cell again makes a new one."""
+        self.function, names = function, getattr(function, "__globals__", {})
+
+        def look(_result: object) -> None:
+            if callable(now := names.get(function.__name__)) and now is not self.function:
+                self.function = now
+                on_edit()
+
+        shell = get_ipython()
+        if shell and names.get(getattr(function, "__name__", "")) is function:
+            shell.events.register("post_run_cell", look)
 
 
 class Choice(Exercise):
@@ -69,7 +96,7 @@ class Choice(Exercise):
 class Number(Exercise):
     """A `question` whose `answer`, within `tolerance`, is a number or a function that gives it when checked.
 
-    `hint` follows a wrong answer.
+    `hint` follows a wrong answer. With `percent`, the answer is a share, and a bare 25 may stand for 0.25.
 
     >>> from personsearch_widgets.lessons.exercise import Number
     >>> exercise = Number("The only hit is fourth. What is the AP?", 1 / 4)
@@ -82,38 +109,47 @@ class Number(Exercise):
         tolerance: float = 0.01,
         hint: str = "",
         solution: str = "",
+        percent: bool = False,
     ) -> None:
         super().__init__()
-        self._answer, self._tolerance, self._hint = answer, tolerance, hint
+        self.answer, self._tolerance, self._hint, self._percent = answer, tolerance, hint, percent
         self.entry = ipywidgets.Text(description="Answer", continuous_update=False, layout={"width": "200px"})
         self.watch([self.entry], self.check)
         worked = solution or ("" if callable(answer) else f"{answer:.4g}")
         self._lay_out(question, [row(self.entry, self.button("Check", self.check))], Text(worked))
 
     def check(self) -> None:
-        given = _number(self.entry.value)
-        if not math.isfinite(given):
-            return self._say(False, "Type a number, such as 0.25 or 1/4.")
-        answer = self._answer() if callable(self._answer) else self._answer
-        if abs(given - answer) <= self._tolerance + 1e-12:
-            return self._say(True, f"It is {answer:.4g}.")
-        return self._say(False, f"That is too {'high' if given > answer else 'low'}. {self._hint}".strip())
+        if not (readings := _readings(self.entry.value)):
+            return self._say(False, "Type a number, such as 0.25, 1/4 or 25%.")
+        if self._percent and "%" not in self.entry.value:
+            readings = [reading / 100 if reading > 1 else reading for reading in readings]
+        answer = self.answer() if callable(self.answer) else self.answer
+        if any(abs(given - answer) <= self._tolerance + 1e-12 for given in readings):
+            return self._say(True, f"It is {answer:{'.1%' if self._percent else '.4g'}}.")
+        return self._say(False, f"That is too {'high' if readings[0] > answer else 'low'}. {self._hint}".strip())
 
 
 class Task(Exercise):
     """Something to achieve with the controls above it. `check()` returns whether it is done, and what to say.
 
+    The verdict goes as soon as anything changes in the widget `about`, since it may no longer be true.
+
     >>> from personsearch_widgets.lessons.exercise import Task
     >>> exercise = Task("Name somebody.", lambda: (bool(collection.names), "Names are in the index."))
     """
 
-    def __init__(self, question: str, check: Callable[[], Outcome], solution: str = "") -> None:
+    def __init__(
+        self, question: str, check: Callable[[], Outcome], solution: str = "", about: ipywidgets.Widget | None = None
+    ) -> None:
         super().__init__()
-        self._check = check
+        self._check, self._about = check, about
         self._lay_out(question, [self.button("Check", self.check)], Text(solution))
 
     def check(self) -> None:
+        self._withdraw()
         self._say(*self._check())
+        for part in parts(self._about) if self._about else ():  # only now, as a lab replaces some of its parts
+            part.observe(self._withdraw, [name for name in ("value", "order", "content") if part.has_trait(name)])
 
 
 class Code(Exercise):
@@ -125,19 +161,60 @@ class Code(Exercise):
     """
 
     def __init__(
-        self,
-        question: str,
-        function: Callable[..., Any],
-        check: Callable[[Callable[..., Any]], Outcome],
-        solution: str = "",
+        self, question: str, function: Function, check: Callable[[Function], Outcome], solution: str = ""
     ) -> None:
         super().__init__()
+        self._check = check
         self._lay_out(question, hidden_code(function), listing(solution))
+        self._follow(function, self.check)
         if not visit.current().index:  # a dashboard's reader cannot edit it, so a verdict would only scold
-            try:
-                self._say(*check(function))
-            except Exception as error:  # a student's mistake is an answer like any other
-                self._say(False, f"Your function raised {type(error).__name__}: {error}")
+            self.check()
+
+    def check(self) -> None:
+        try:
+            self._say(*self._check(self.function))
+        except Exception as error:  # a student's mistake is an answer like any other
+            self._say(False, f"Your function raised {type(error).__name__}: {error}")
+
+
+def like_solution(
+    function: Function,
+    solution: str,
+    cases: Mapping[str, tuple[Any, ...]],
+    praise: str = "",
+    by: Function = np.asarray,
+    tolerance: float = 1e-5,
+) -> Code:
+    """A `Code` exercise that is right if `function` returns what the source `solution` does, which may use `np`.
+
+    `cases` maps what to tell the student to the arguments on which it failed. Results are compared after `by`,
+    and may differ by `tolerance`.
+
+    >>> from personsearch_widgets.lessons.exercise import like_solution
+    >>> like_solution(abs, "def double(x): return 2 * x", {"Mind the sign.": (-1,)}).verdict.said["text"]
+    'Mind the sign.'
+    """
+    model = defined(solution)
+
+    def check(own: Function) -> Outcome:
+        for complaint, arguments in cases.items():
+            given, wanted = (np.asarray(each(*copy.deepcopy(arguments))) for each in (own, model))
+            if given.shape != wanted.shape or given.dtype == object:
+                found = f"the shape {given.shape}" if given.dtype != object else "no numbers. Is `return` missing?"
+                return False, f"The result should have the shape {wanted.shape}, and has {found}"
+            if not np.allclose(by(given), by(wanted), atol=tolerance):
+                return False, complaint
+        return True, praise
+
+    return Code("", function, check, solution)
+
+
+def defined(source: str) -> Function:
+    """The one function that `source` defines."""
+    names: dict[str, Function] = {}
+    exec(source.strip(), {"np": np}, names)
+    (function,) = names.values()
+    return function
 
 
 def listing(source: str) -> Text:
@@ -147,7 +224,7 @@ def listing(source: str) -> Text:
     return text
 
 
-def hidden_code(function: Callable[..., Any]) -> list[ipywidgets.Widget]:
+def hidden_code(function: Function) -> list[ipywidgets.Widget]:
     """A dashboard hides the notebook's cells, so there it shows the student's function and says where to edit it."""
     if not visit.current().index:
         return []
@@ -155,10 +232,27 @@ def hidden_code(function: Callable[..., Any]) -> list[ipywidgets.Widget]:
     return [listing(inspect.getsource(function)), where]
 
 
-def _number(text: str) -> float:
-    """A decimal with a point or a comma, or a fraction; NaN for anything else."""
-    top, slash, bottom = text.replace(",", ".").replace("−", "-").partition("/")
-    try:
-        return float(top) / (float(bottom) if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        return math.nan
+def parts(widget: ipywidgets.Widget) -> Iterator[ipywidgets.Widget]:
+    """The widget and all that it holds."""
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from parts(child)
+
+
+def _readings(text: str) -> list[float]:
+    """What a number, a percentage or a little arithmetic may mean: 1,060 is thousands first, and then a decimal."""
+    text = re.sub(r"\s*([x×]|times)?\.?\s*$|^\s*[=≈~]|(?<=\d)\s(?=\d{3}\b)", "", text).replace("%", "/100")
+    text = text.translate(str.maketrans("−×x÷", "-**/")).strip()
+    readings = []
+    for spelling in re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", text), text:
+        try:
+            readings.append(_value(ast.parse(spelling.replace(",", "."), mode="eval").body))
+        except (SyntaxError, ValueError, ArithmeticError, RecursionError):
+            continue
+    return [reading for reading in readings if math.isfinite(reading)]
+
+
+def _value(node: ast.expr) -> float:
+    if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
+        return float(OPERATORS[type(node.op)](_value(node.left), _value(node.right)))
+    return float(ast.unparse(node))

@@ -196,7 +196,8 @@ class EigenfaceLab(Panel):
         pushed = rebuilt + self.push.value * np.sqrt(model.variance[which]) * model.components[which]
         captions = ["The clip's face", f"From {count}: error {np.linalg.norm(face - rebuilt):.1f}", "Pushed"]
         self.sum.show(map(as_picture, [face, rebuilt, pushed]), captions)
-        self.curve.draw(*self._curves, rule(x=count), note=f"{self.shares[count - 1]:.0%} of the variance")
+        held = np.floor(1000 * self.shares[count - 1]) / 1000  # never rounded up to a half that it has not reached
+        self.curve.draw(*self._curves, rule(x=count), note=f"{held:.1%} of the variance")
 
 
 def _face_ap(material: Material, dimensions: int) -> float:

@@ -1,17 +1,16 @@
-"""Fusion: why scores need one scale before they are joined, and what each rule makes of them."""
+"""Fusion: what each rule makes of the normalised scores."""
 
 import ipywidgets
 import numpy as np
 
 import personsearch as ps
-from personsearch.errors import InputError
-from personsearch.figures.parts import axis, bars, categories, contour, histogram, points
-from personsearch.retrieval import NORMALISATIONS, RULES, fuse, rank, three_sigma, z_score
+from personsearch.figures.parts import axis, bars, categories, contour, points
+from personsearch.retrieval import RULES, z_score
 from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.fusion import combine, to_unit_range
 
 from ..clips.grid import ClipGrid
-from ..common.panel import Panel, Text, row
+from ..common.panel import Panel, row
 from ..common.plot import Plot
 from .exercise import Outcome
 from .material import Material, toggles
@@ -21,69 +20,13 @@ PLOTTED = 300  # clips
 UNIT = (0.0, 1.0)
 
 
-class ScoreLab(Panel):
-    """The face and voice scores of a query by example."""
+class RuleLab(Panel):
+    """Each clip at its two normalised scores, under a rule's contours. `ap` is the mean AP by modality and rule."""
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.material = Material(collection)
-        self._scores: dict[int, tuple[Floats, Floats]] = {}
         self.picker = self.material.picker()
-
-    def scores(self, query: int) -> tuple[Floats, Floats]:
-        """Minus the distances, by clip. The query's own is NaN: it would only be an outlier in every plot."""
-        if query not in self._scores:
-            raw = rank(self.material.space, [query]).raw
-            if len(raw) < 2:
-                raise InputError("Fusion needs clips with both a face and a voice, and this collection has none.")
-            own = np.arange(len(self.material.space)) == query
-            self._scores[query] = np.where(own, np.nan, raw["face"]), np.where(own, np.nan, raw["voice"])
-        return self._scores[query]
-
-
-class NormalisationLab(ScoreLab):
-    """Both distributions before and after, while the voice's unit of measurement changes."""
-
-    def __init__(self, collection: ps.Collection) -> None:
-        super().__init__(collection)
-        factors = [(f"× {factor:g}", factor) for factor in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)]
-        self.unit = ipywidgets.SelectionSlider(options=factors, value=5, description="Voice's unit")
-        self.method = toggles("Normalisation", NORMALISATIONS)
-        self.before = Plot("Before", axis("Score: minus the distance"), axis("Share of clips"), height=230)
-        self.after = Plot("After", axis("Normalised score"), axis("Share of clips"), height=230)
-        self.summary = Text(kind="stat")
-        self.watch([self.picker, self.unit, self.method], self._show)
-        with self.reporting():
-            self._show()
-            self.children = [self.picker, row(self.unit, self.method), row(self.before, self.after), self.summary]
-
-    def _stages(self, query: int) -> list[list[Floats]]:
-        face, voice = self.scores(query)
-        raw, normalise = [face, voice * self.unit.value], three_sigma if self.method.value == "3-sigma" else z_score
-        return [raw, [normalise(scores) for scores in raw]]
-
-    def _show(self) -> None:
-        material = self.material
-        for chart, (face, voice) in zip((self.before, self.after), self._stages(self.picker.value), strict=True):
-            known = np.concatenate([face, voice])
-            edges = np.histogram_bin_edges(known[np.isfinite(known)], 36)
-            chart.draw(histogram(face, edges, "face", "face"), histogram(voice, edges, "voice", "voice"))
-        if material.labelled:
-            aps = [
-                [material.ap(query, fuse(face, voice)) for face, voice in self._stages(query)]
-                for query in material.sample
-            ]
-            self.ap_before, self.ap_after = np.mean(aps, axis=0)
-            self.summary.value = (
-                f"AP of the sum over {len(aps)} queries: {self.ap_before:.2f} before, {self.ap_after:.2f} after"
-            )
-
-
-class RuleLab(ScoreLab):
-    """Each clip at its two normalised scores, under a rule's contours. `ap` is the mean AP by modality and rule."""
-
-    def __init__(self, collection: ps.Collection) -> None:
-        super().__init__(collection)
         self.rule, self.ap = toggles("Rule", list(RULES)), dict[str, float]()
         self.noise = ipywidgets.FloatSlider(
             0, min=0, max=1, step=0.1, description="Spoil the voice", readout_format=".0%"
@@ -100,7 +43,7 @@ class RuleLab(ScoreLab):
 
     def _z_scores(self, query: int) -> list[Floats]:
         """Spoiling replaces that share of the voice scores' variance by noise."""
-        face, voice = (z_score(scores) for scores in self.scores(query))
+        face, voice = (z_score(scores) for scores in self.material.scores(query))
         noise = np.random.default_rng(query).standard_normal(len(voice))
         return [face, np.sqrt(1 - self.noise.value) * voice + np.sqrt(self.noise.value) * noise]
 

@@ -8,7 +8,7 @@ import numpy as np
 import personsearch as ps
 from personsearch.figures.parts import axis, line, points
 from personsearch.progress import Progress
-from personsearch.retrieval import Settings
+from personsearch.retrieval import Settings, minkowski
 
 from ..clips.clip_map import ClipMap
 from ..clips.grid import ClipGrid
@@ -51,7 +51,7 @@ class LearnerMaps(Panel):
 
     def _start(self) -> None:
         material, query, modality = self.material, self.picker.value, self.modality.value
-        search = material.search(query, modality, learner="svm")
+        search = material.search(query, modality)
         simulate(search, PAGE, ROUNDS * material.labelled)
         self._rounds = search.rounds
         self._clicked: dict[int, bool | None] = {}
@@ -82,12 +82,18 @@ class LearnerMaps(Panel):
         )
 
     def has_a_mistake(self) -> Outcome:
-        """Whether a clip of someone else is marked relevant."""
-        self.material.need_labels()
-        wrong = [clip for clip in split(self.marks)[0] if not self.material.others(self.picker.value)[clip]]
+        """Whether a clip of someone else is marked relevant that is far from the query, on the map and in truth."""
+        material, query, chart = self.material, self.picker.value, self.maps["svm"]
+        material.need_labels()
+        wrong = [clip for clip in split(self.marks)[0] if not material.others(query)[clip]]
         if not wrong:
             return False, "Every relevant mark is correct so far. Click a small grey point far from the star."
-        return True, f"Clip {wrong[0]} is someone else. Compare what it did to the two shapes."
+        at, vectors = np.searchsorted(chart.ids, query), material.vectors(self.modality.value)[chart.ids]
+        on_map, real = minkowski(chart.places, chart.places[at]), minkowski(vectors, vectors[at])
+        far = np.intersect1d(wrong, chart.ids[(on_map >= np.median(on_map)) & (real > np.quantile(real, 0.1))])
+        if not len(far):
+            return False, f"Clip {wrong[0]} is someone else, but near the query. Choose one on the far side of the map."
+        return True, f"Clip {far[0]} is someone else. Compare what it did to the two shapes."
 
 
 class Replay(Panel):

@@ -10,13 +10,14 @@ import pandas as pd
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.errors import InputError
-from personsearch.retrieval import rank
+from personsearch.retrieval import Settings, minkowski, rank
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 from ..clips.picker import ClipPicker
 
 SAMPLE = 48  # queries that an average in a lesson rests on, so that it follows a slider
 MIDDLING_AP = 0.45
+PAPER = Settings(learner="svm", fusion="sum")
 NO_LABELS = "This needs labels that give someone two clips. Index with a label file, or choose the synthetic cast."
 
 
@@ -31,6 +32,7 @@ class Material:
         if not present:
             raise InputError("No clip of this collection has a face or a voice.")
         self.modalities = list(present)
+        self.harder = self.modalities[-1]  # the voice, if any: faces are often found at once, which shows nothing
         self.person = pd.factorize(collection.clips["person"])[0]  # -1 for no label
         described = np.sum(list(present.values()), axis=0)
         complete = described == described.max()
@@ -70,13 +72,34 @@ class Material:
         return evaluation.average_precision(self.others(query)[order[order != query]])
 
     def search(self, query: int, modality: str = "both", **settings: Any) -> ps.Search:
-        return self.collection.search(query, modality, features=self.features, **settings)
+        """With the paper's SVM and sum rule, unless `settings` say otherwise."""
+        return self.collection.search(query, modality, features=self.features, settings=PAPER.replace(**settings))
+
+    def experiment(self, protocol: str, **settings: Any) -> evaluation.Experiment:
+        """Likewise, an experiment."""
+        return evaluation.Experiment(
+            self.collection, protocol, features=self.features, settings=PAPER.replace(**settings)
+        )
+
+    def vectors(self, modality: str) -> Floats:
+        """A row for each clip, NaN where it lacks the modality."""
+        if modality not in self.modalities:
+            raise InputError(f"This needs clips with a {modality}, and this collection has none.")
+        return self.space.modalities[modality].values
+
+    def scores(self, query: int) -> tuple[Floats, Floats]:
+        """Minus the face's and the voice's distances. The query's own are NaN: they would be outliers in every plot."""
+        face, voice = (-minkowski(rows, rows[query]) for rows in map(self.vectors, ("face", "voice")))
+        face[query] = voice[query] = np.nan
+        if min(np.isfinite(face).sum(), np.isfinite(voice).sum()) < 2:
+            raise InputError("Fusion needs a query with a face and a voice, and two more clips with each.")
+        return face, voice
 
     def picker(self, modality: str = "both") -> ClipPicker:
         """Starts on a query that is neither hopeless nor solved at once, since those show nothing."""
 
         def distance_from_middling(query: int) -> float:
-            return abs(self.ap(query, rank(self.space, [query], modality=modality).score) - MIDDLING_AP)
+            return abs(self.ap(query, rank(self.space, [query], modality=modality, settings=PAPER).score) - MIDDLING_AP)
 
         first = min(self.sample, key=distance_from_middling) if self.labelled else self.sample[0]
         return ClipPicker(self.collection, first, self.queries.tolist(), "Query")

@@ -1,10 +1,9 @@
-"""Query by example: what the order of the Minkowski distance changes, and what the distances really measure."""
+"""Query by example: what the order of the Minkowski distance changes."""
 
 import math
 
 import ipywidgets
 import numpy as np
-import pandas as pd
 
 import personsearch as ps
 from personsearch.figures.parts import axis, contour, line, points, rule
@@ -82,50 +81,3 @@ class QueryLab(Panel):
         if self.material.others(self.picker.value)[nearest]:
             return False, "The nearest clip is the right person. Try another query, or the other modality."
         return True, f"Clip {nearest} is someone else. Play both: what do they share?"
-
-
-class RoomEffect(Panel):
-    """How far apart clips lie, by whether they share the person and the session."""
-
-    def __init__(self, collection: ps.Collection) -> None:
-        super().__init__()
-        self.material = Material(collection)
-        self.modality, self.summary = toggles("Compare", self.material.modalities, self.material.modalities[-1]), Text()
-        self.chart = Plot("Distances between clips", axis("Euclidean distance"), axis("Share of pairs this close"))
-        self.watch([self.modality], self._show)
-        with self.reporting():
-            self._show()
-            self.children = [self.modality, self.chart, self.summary]
-
-    def _show(self) -> None:
-        material, queries = self.material, self.material.sample
-        material.need_labels()
-        vectors = material.space.modalities[self.modality.value].values
-        distances = np.array([minkowski(vectors, vectors[query]) for query in queries])
-        distances[np.arange(len(queries)), queries] = np.nan
-        session = pd.factorize(material.collection.clips["session"])[0]
-        person, together = np.array([material.others(query) for query in queries]), session[queries, None] == session
-        stranger, known = ~person & (material.person >= 0), np.isfinite(distances)
-        kinds = [("The person", person, "yes"), ("Someone else", stranger, "no")]
-        sittings = [("", known, "solid")]
-        if session.max() > 0:
-            sittings = [
-                (", same session", known & together, "solid"),
-                (", another session", known & ~together, "dash"),
-            ]
-        shares = np.linspace(0, 1, 51)
-        self.chart.draw(
-            *[
-                line(np.quantile(distances[who & when], shares), shares, name + sitting, colour, line_dash=dash)
-                for name, who, colour in kinds
-                for sitting, when, dash in sittings
-                if (who & when).any()
-            ],
-            note=f"From {len(queries)} queries to every other clip. Further left is closer.",
-        )
-        if (person & known).any() and (stranger & known).any():
-            share = np.mean(distances[stranger & known] < np.median(distances[person & known]))
-            self.summary.value = (
-                f"{share:.1%} of other people's clips lie closer than the person's median clip. That is about "
-                f"{share * stranger.sum(axis=1).mean():.0f} wrong clips before half of the right ones have appeared."
-            )

@@ -1,5 +1,7 @@
 """Audio to the rescue: each expert by itself, the line between their opinions, and the clips that it saves."""
 
+from contextlib import suppress
+
 import ipywidgets
 import numpy as np
 
@@ -20,7 +22,22 @@ from .exercise import Outcome
 from .face import as_picture
 
 FRAMES_SHOWN = 6
+PEOPLE_TRIED = 7
 SHARES = np.linspace(0, 1, 21)
+
+
+def typical(enrolment: Enrolment) -> Enrolment:
+    """Set to the person whom the voice helps as much as is usual: the median of a few, in clips decided rightly."""
+    if enrolment.error or not enrolment.collection.labelled:
+        return enrolment
+    people, gains = [person for _, person in enrolment.person.options], {}
+    for person in people[:: -(-len(people) // PEOPLE_TRIED)]:
+        enrolment.person.value = person
+        with suppress(ps.InputError):  # too few frames to enrol from
+            verdicts, truth = decide(enrolment.experts, enrolment.value, progress=lambda *_: None), enrolment.truth
+            gains[person] = np.sum(verdicts.accepted() == truth) - np.sum(verdicts.accepted("face") == truth)
+    enrolment.person.value = sorted(gains, key=gains.__getitem__)[len(gains) // 2] if gains else people[0]
+    return enrolment
 
 
 class EnrolledLab(Panel):

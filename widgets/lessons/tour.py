@@ -91,6 +91,7 @@ class FirstSearch(Panel):
     def _count(self) -> None:
         marks, same = self.search.marks, self.material.others(self.picker.value)
         self.found = sum(mark and (same[clip] or not self.material.labelled) for clip, mark in marks.items())
+        self.mistaken = sum(marks.values()) - self.found
         self.wanted = int(same.sum())
         self.tally.value = f"{self.found}{f' of {self.wanted}' if self.wanted else ''} found, {len(marks)} marked"
         if self.wanted:  # the last of k clips among n in random order lies at k (n + 1) / (k + 1) on average
@@ -100,4 +101,6 @@ class FirstSearch(Panel):
     def nearly_all_found(self) -> Outcome:
         if not self.material.labelled:
             return self.found > 0, f"You have marked {self.found} as relevant. Without labels, you are the judge."
+        if self.mistaken > self.found / 3:
+            return False, f"{self.mistaken} of the clips that you marked relevant show someone else."
         return self.found >= 0.75 * self.wanted, f"{self.tally.value}. Marks count once you have pressed Refine."

@@ -1,28 +1,19 @@
-"""What C and sigma do to one search, and why the best of many settings disappoints."""
+"""What C and sigma do to one search, and whether two settings clearly differ."""
 
-from itertools import product
-
-import ipywidgets
 import numpy as np
 
 import personsearch as ps
 from personsearch import evaluation
-from personsearch.errors import InputError
-from personsearch.figures.parts import axis, line, rule
 from personsearch.progress import Progress
-from personsearch.retrieval import Settings, rank
-from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval import rank
 
 from ..clips.clip_map import ClipMap
 from ..clips.picker import ClipPicker
 from ..common.background import Background
-from ..common.panel import Panel, Text, column, row
-from ..common.plot import Plot
-from ..experiments.captions import caption
-from ..experiments.controls import SettingsControls, sigma_steps
+from ..common.panel import Panel, Text, row
+from ..experiments.controls import SettingsControls
 from ..experiments.tuning_view import TuningView
-from .material import SAMPLE
-from .protocols import course_experiment, harder_modality
+from .material import SAMPLE, Material
 
 MARKED = 30
 
@@ -34,8 +25,9 @@ class KernelLab(Panel):
         super().__init__()
         self.work, self.marked_ap, self.unseen_ap = Background(self), 0.0, 0.0
         with self.reporting():
-            self.experiment = experiment = course_experiment(collection, "strict", Settings(learner="svm"))
-            self.space, self.modality = experiment.space(experiment.settings), harder_modality(experiment)
+            material = Material(collection)
+            self.experiment = experiment = material.experiment("strict")
+            self.space, self.modality = material.space, material.harder
             present = self.space.modalities[self.modality].present
             queries = [query for query in experiment.chosen(None) if present[query]]
             self.picker = ClipPicker(collection, next(filter(self._teaches, queries[:SAMPLE]), None), queries, "Query")
@@ -79,69 +71,6 @@ class KernelLab(Panel):
             self._figures.children = self._maps
         for clip_map, flat in zip(self._maps, (True, False), strict=True):
             clip_map.show_search(query, *marks, settings, flat=flat, answers=np.flatnonzero(relevant).tolist())
-
-
-def best_of_many(ap: Floats, choosers: int) -> tuple[Floats, Floats]:
-    """The winner's AP on the people who chose it and on the others, for 1, 2, 3... settings tried.
-
-    `ap` has a row for each setting and a column for each person. Both are means over random draws of the choosers
-    and of the order of the settings, balanced so that every person chooses, and every setting leads, equally often.
-    """
-    random, (settings, people) = np.random.default_rng(0), ap.shape
-    claimed, real = [], []
-    for first in range(settings):
-        order = [first, *random.permutation(np.delete(np.arange(settings), first))]
-        drawn = ap[order][:, random.permutation(people)]
-        for shift in range(people):
-            own, others = (part.mean(axis=1) for part in np.split(np.roll(drawn, shift, axis=1), [choosers], axis=1))
-            best = np.maximum.accumulate(own)
-            claimed.append(best)
-            real.append(others[np.searchsorted(best, best)])  # the first setting that reached each best
-    return np.mean(claimed, axis=0), np.mean(real, axis=0)
-
-
-class WinnersCurse(Panel):
-    """Choose among SVM settings on a few people, and test the winner on the rest. `optimism` is the gap."""
-
-    def __init__(self, collection: ps.Collection) -> None:
-        super().__init__()
-        self.work, self.optimism = Background(self), 0.0
-        self._ap: Floats | None = None
-        with self.reporting():
-            self.experiment = course_experiment(collection, "strict", Settings(learner="svm", page=10, rounds=2))
-            self.queries = self.experiment.queries[:SAMPLE]
-            people = len(np.unique(self.experiment.truth.person[self.queries]))
-            if people < 2:
-                raise InputError("This needs at least two people with two clips each.")
-            most = max(people // 2, 1)
-            self.choosers = ipywidgets.IntSlider(min(2, most), min=1, max=most, description="People who choose")
-            self.watch([self.choosers], lambda: self.work.run(self._compute))
-            self.chart, self.summary = (
-                Plot("AP of the winning setting", axis("Settings tried", dtick=1), axis("AP")),
-                Text(),
-            )
-            self.children = [self.choosers, column(self.chart, self.summary), self.work]
-            self.work.run(self._compute)
-
-    def _compute(self, progress: Progress) -> None:
-        experiment, modality = self.experiment, harder_modality(self.experiment)
-        if self._ap is None:
-            grid = product((0.1, 1, 10, 100), sigma_steps(experiment.space(experiment.settings), (-3, -1, 1, 3)))
-            cases = [experiment.case(modality, C=penalty, sigma=sigma) for penalty, sigma in grid]
-            frames = experiment.frames(cases, self.queries, progress)
-            self._ap = np.array([evaluation.last_round(runs).groupby("person")["ap"].mean() for runs in frames])
-        claimed, real = best_of_many(self._ap, self.choosers.value)
-        tried, self.optimism = np.arange(1, len(claimed) + 1), float(claimed[-1] - real[-1])
-        self.chart.draw(
-            rule(y=float(self._ap.mean()), label="A setting taken blindly"),
-            line(tried, claimed, "On the people who chose it", 1),
-            line(tried, real, "On the others", "accent"),
-            note=f"{modality} · {caption(experiment, len(self.queries))} · mean over random splits of the people",
-        )
-        self.summary.value = (
-            f"The best of {len(tried)} settings promises AP {claimed[-1]:.3f} and gives {real[-1]:.3f} on new people: "
-            f"{self.optimism:.3f} of it was luck."
-        )
 
 
 def clear_difference(view: TuningView) -> tuple[bool, str]:

@@ -1,6 +1,7 @@
 """From sound to a voice vector: a whole clip under rising noise, and one frame of it step by step."""
 
 import math
+from collections.abc import Callable
 
 import ipywidgets
 import numpy as np
@@ -10,39 +11,21 @@ from personsearch import media, voice
 from personsearch.figures.parts import Part, axis, bars, heatmap, line, points, shade
 from personsearch.retrieval import minkowski
 from personsearch.voice import cepstrum
-from personsearch.voice.cepstrum import BANDS, COEFFICIENTS, FRAME, HOP, RATE, STEP, Floats
+from personsearch.voice.cepstrum import BANDS, COEFFICIENTS, FRAME, HOP, RATE, Floats
 
 from ..clips.grid import ClipGrid
 from ..clips.picker import ClipPicker
+from ..common.background import Background
 from ..common.panel import Panel, Text, row
 from ..common.plot import Plot
 from .exercise import Outcome
+from .explore import ONE_AT_A_TIME
 from .material import Material
 
 LONGEST = 8.0  # seconds of a clip that are shown
 PAGE = 8
 NOISE_LEVELS = [("none", math.inf), *((f"−{ratio} dB" if ratio else "0 dB", ratio) for ratio in range(40, -1, -5))]
-CENTRES = cepstrum.mel_edges()[1:-1]  # of the mel bands, in Hz
 FREQUENCIES = np.fft.rfftfreq(FRAME, 1 / RATE)
-
-
-def with_noise(samples: Floats, ratio: float) -> Floats:
-    """White noise added, `ratio` dB under the sound's own mean power. It is always the same noise."""
-    noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
-    return np.asarray(samples + noise * samples.std() * 10 ** (-ratio / 20), np.float32)
-
-
-def outline(mfcc: Floats, kept: int) -> Floats:
-    """The mel levels that the first `kept` coefficients stand for: the cosine transform, undone."""
-    return mfcc[..., :kept] @ cepstrum.cosine_basis()[:kept]
-
-
-def whisper(mel: Floats) -> Floats:
-    """Noise that has these mel levels, frame by frame. The pitch is not in them, so it sounds like a whisper."""
-    gains = 10 ** (np.array([np.interp(FREQUENCIES, CENTRES, levels) for levels in mel]) / 20)
-    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(gains.shape))
-    halves = (np.fft.irfft(gains * phases) * np.hanning(FRAME)).reshape(len(mel), 2, STEP)
-    return np.asarray((halves[:-1, 1] + halves[1:, 0]).ravel(), np.float32)  # frames overlap by half
 
 
 class Sound(ipywidgets.Audio):  # type: ignore[misc]
@@ -52,10 +35,11 @@ class Sound(ipywidgets.Audio):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__(format="wav", autoplay=False, loop=False, layout={"flex": "0 1 300px", "height": "36px"})
+        self.value = self._silence = media.wav(np.zeros(RATE // 10, np.float32))  # a browser fails on no bytes
 
     def load(self, samples: Floats) -> None:
         with self.hold_sync():
-            self.autoplay = bool(self.value)
+            self.autoplay = self.value != self._silence
             self.value = media.wav(samples * np.float32(0.5 / max(np.abs(samples).max(), 1e-9)))
 
 
@@ -64,7 +48,20 @@ class SoundLab(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.collection, self.sound = collection, Sound()
+        self.collection, self.sound, self.work = collection, Sound(), Background(self)
+
+    def _once_shown(self, start: Callable[[], object], *handlers: tuple[ipywidgets.Widget, Callable[[], None]]) -> None:
+        """`start` loads librosa, for which a page's first paint must not wait. The controls work from then on."""
+
+        def job(_progress: object) -> None:
+            with ONE_AT_A_TIME:
+                try:
+                    start()
+                finally:  # after a fault, another clip may still do
+                    for control, handler in handlers:
+                        self.watch([control], handler)
+
+        self.work.run(job)
 
     def _voices(self) -> list[int]:
         voices: list[int] = np.flatnonzero(self.collection.clips["has_voice"]).tolist()
@@ -82,25 +79,25 @@ class SoundLab(Panel):
 
 
 class OneFrame(SoundLab):
-    """One frame on its way to the MFCCs, and the sound of what they keep."""
+    """One frame on its way to the MFCCs, and the sound of what they keep: `whisper(mfcc)` gives its samples."""
 
-    def __init__(self, collection: ps.Collection) -> None:
+    def __init__(self, collection: ps.Collection, whisper: Callable[[Floats], Floats]) -> None:
         super().__init__(collection)
+        self._whisper = whisper
         self.moment = ipywidgets.FloatSlider(min=0, step=HOP, description="Moment (s)")
         self.kept = ipywidgets.IntSlider(COEFFICIENTS, min=1, max=COEFFICIENTS, description="Coefficients")
         self.kept.continuous_update = False  # each change plays a sound
         self.frame = Plot("1. Cut out and fade", axis("Milliseconds"), axis(ticks=[]), height=200)
         self.spectrum = Plot("2. Power spectrum", axis("Hz"), axis("dB"), height=200)
-        self.bands = Plot("3. Mel bands", _band_axis(), axis("dB"), height=200)
+        self.bands = Plot("3. Mel bands", y=axis("dB"), height=200)
         self.coefficients = Plot("4. Cosine transform", axis("Coefficient", dtick=1), axis(), height=200)
         with self.reporting():
             self.picker = ClipPicker(collection, ids=self._voices())
-            self.watch([self.picker], self._open)
-            self.watch([self.moment], self._show)
-            self.watch([self.kept], self._rebuild)
-            self._open()
+            handlers = (self.picker, self._open), (self.moment, self._show), (self.kept, self._rebuild)
+            self._once_shown(self._open, *handlers)
             controls = row(self.moment, self.kept, self.sound)
-            self.children = [self.picker, controls, row(self.frame, self.spectrum), row(self.bands, self.coefficients)]
+            charts = row(self.frame, self.spectrum), row(self.bands, self.coefficients)
+            self.children = [self.picker, controls, *charts, self.work]
 
     def _open(self) -> None:
         samples = self._read(self.picker.value)
@@ -111,7 +108,7 @@ class OneFrame(SoundLab):
         self._rebuild()
 
     def _rebuild(self) -> None:
-        self.sound.load(whisper(outline(self.steps.mfcc, self.kept.value)))
+        self.sound.load(self._whisper(self.steps.mfcc[:, : self.kept.value]))
         self._show()
 
     def _show(self) -> None:
@@ -125,9 +122,11 @@ class OneFrame(SoundLab):
             line(FREQUENCIES, cepstrum.decibels(steps.power[at]), colour="voice", line_width=1.2),
             note="In a vowel, the fine ripple is the pitch, and the broad hills are the shape of the mouth.",
         )
+        outline = mfcc[:kept] @ cepstrum.cosine_basis(kept)
         self.bands.draw(
             points(bands, steps.mel[at], f"{BANDS} levels", "voice"),
-            line(bands, outline(mfcc, kept), f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
+            line(bands, outline, f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
+            x=_band_axis(),
         )
         numbers = np.arange(1, COEFFICIENTS)
         self.coefficients.draw(
@@ -138,27 +137,27 @@ class OneFrame(SoundLab):
 
 
 class VoiceLab(SoundLab):
-    """A clip with noise added, from its waveform to the voices nearest to it. `nearest` are their ids."""
+    """A clip `with_noise(samples, dB)`, from its waveform to the voices nearest to it. `nearest` are their ids."""
 
-    def __init__(self, collection: ps.Collection) -> None:
+    def __init__(self, collection: ps.Collection, with_noise: Callable[[Floats, float], Floats]) -> None:
         super().__init__(collection)
+        self._with_noise = with_noise
         self.noise = ipywidgets.SelectionSlider(options=NOISE_LEVELS, description="Noise", continuous_update=False)
         self.wave = Plot("1. Find the speech", y=axis(ticks=[]), height=170)
-        self.mel = Plot("2. Mel levels of every frame", y=_band_axis(), height=170)
+        self.mel = Plot("2. Mel levels of every frame", height=170)
         self.mfcc = Plot("3. MFCCs of the speech", y=axis("Coefficient", dtick=1), height=170)
         self.bars = Plot("4. Their mean: the voice vector", axis("Coefficient", dtick=1), axis(), height=170)
         self.grid, self.summary = ClipGrid(collection, size=104, label="The nearest voices"), Text(kind="stat")
         self.nearest: list[int] = []
         with self.reporting():
             self.material, self.picker = Material(collection), ClipPicker(collection, ids=self._voices())
-            self.watch([self.picker, self.noise], self._show)
-            self._show()
+            self._once_shown(self._show, (self.picker, self._show), (self.noise, self._show))
             charts = [row(self.wave, self.mel), row(self.mfcc, self.bars)]
-            self.children = [self.picker, row(self.noise, self.sound), *charts, self.summary, self.grid]
+            self.children = [self.picker, row(self.noise, self.sound), *charts, self.summary, self.grid, self.work]
 
     def _show(self) -> None:
         clip = self.picker.value
-        samples = with_noise(self._read(clip), self.noise.value)
+        samples = self._with_noise(self._read(clip), self.noise.value)
         steps, speech = voice.mfcc_steps(samples), voice.speech_frames(samples)
         self.sound.load(samples)
         self._draw_sound(samples, steps, speech)
@@ -205,7 +204,9 @@ class VoiceLab(SoundLab):
         )
         loudest = float(steps.mel.max())
         self.mel.draw(
-            heatmap(steps.mel.T, extent, (-0.5, BANDS - 0.5), "dB", "heat", (loudest - 70, loudest)), x=seconds
+            heatmap(steps.mel.T, extent, (-0.5, BANDS - 0.5), "dB", "heat", (loudest - 70, loudest)),
+            x=seconds,
+            y=_band_axis(),
         )
         spoken = np.where(speech, steps.mfcc[:, 1:].T, np.nan)
         rows = (0.5, COEFFICIENTS - 0.5)
@@ -228,5 +229,6 @@ class VoiceLab(SoundLab):
 
 def _band_axis() -> Part:
     """Mel bands by number, marked with their frequencies."""
-    marks = {float(np.interp(hertz, CENTRES, np.arange(BANDS))): f"{hertz:,}" for hertz in (250, 1000, 2000, 4000)}
+    centres = cepstrum.mel_edges()[1:-1]
+    marks = {float(np.interp(hertz, centres, np.arange(BANDS))): f"{hertz:,}" for hertz in (250, 1000, 2000, 4000)}
     return axis("Hz", ticks=marks)
