@@ -22,6 +22,7 @@ _MODULES = {
     "Plot": "common.plot",
     "QueryPicker": "search.query_picker",
     "QueryView": "search.query",
+    "Recorder": "lessons.recorder",
     "SearchControls": "search.controls",
     "SearchView": "search.search_view",
     "StudyView": "study.study_view",
