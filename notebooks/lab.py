@@ -1,27 +1,22 @@
 """`personsearch lab`: a student's own copy of the notebooks, in JupyterLab."""
 
 import os
-import shutil
 from pathlib import Path
 
-from personsearch.errors import InputError
 from personsearch.progress import tell
 
+from .assignments import NAMES, blank, write_missing
 from .catalogue import NOTEBOOKS
 
 
 def copy_notebooks(folder: Path) -> list[Path]:
     """Copy the notebooks that `folder` lacks, and return them. One that is there is somebody's work, and stays."""
-    missing = [
-        folder / path.name for path in sorted(NOTEBOOKS.glob("*.ipynb")) if not os.path.lexists(folder / path.name)
-    ]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in missing:
-            shutil.copyfile(NOTEBOOKS / path.name, path)
-    except OSError as error:
-        raise InputError(f"The notebooks cannot be copied to {folder}: {error.strerror}.") from error
-    return missing
+    return write_missing(folder, {path.name: path.read_text("utf-8") for path in sorted(NOTEBOOKS.glob("*.ipynb"))})
+
+
+def copy_assignments(folder: Path) -> list[Path]:
+    """Likewise the assignments, without their solutions and hidden tests."""
+    return write_missing(folder, {f"assignments/{name}.ipynb": blank(name) for name in NAMES})
 
 
 def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None = None) -> None:
@@ -29,7 +24,8 @@ def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None =
     from jupyterlab.labapp import LabApp
 
     folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (pathlib's raises on ~Videos)
-    tell(f"Copied {len(copy_notebooks(folder))} notebooks to {folder}. Those already there were left as they are.")
+    copied = copy_notebooks(folder) + copy_assignments(folder)
+    tell(f"Copied {len(copied)} notebooks to {folder}. Those already there were left as they are.")
     options = [
         f"--ServerApp.root_dir={folder}",
         "--LabApp.default_url=/lab/tree/home.ipynb",
