@@ -39,7 +39,10 @@ def within(
     inside = shared >= np.minimum(0.25, np.minimum(last - first, end - start) / 2)
     clips, first, last = clips[inside], first[inside].clip(start), last[inside].clip(max=end)
     middle = (first + last)[:, None] / 2
-    beside_better = np.triu((first <= middle) & (middle <= last), 1).any(axis=1)
+    beside, part = (first <= middle) & (middle <= last), contents.clips[PARTS[name]][clips]
+    # One turn under two faces is no rival of itself, so a clip that carries more of it is needed too.
+    beside &= (part[:, None] != part) | ((first <= first[:, None]) & (last[:, None] <= last))
+    beside_better = np.triu(beside, 1).any(axis=1)
     return np.asarray(clips[~beside_better | (score[clips] >= (np.inf if relevant else 0.5))])
 
 

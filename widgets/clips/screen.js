@@ -8,7 +8,8 @@ export function videoScreen(bytes, box, boxed = [0, Infinity]) {
   if (box) {
     const outline = h("div.ps-outline");
     ["--x", "--y", "--width", "--height"].forEach((name, side) => element.style.setProperty(name, box[side]));
-    const place = () => (outline.hidden = video.currentTime < boxed[0] - 0.05 || video.currentTime > boxed[1] + 0.2);
+    const last = boxed[1] > boxed[0] ? boxed[1] - 0.1 : Infinity; // a clip's last frame may be of the next shot; a photo has one
+    const place = () => (outline.hidden = video.currentTime < boxed[0] - 0.05 || video.currentTime > last);
     video.addEventListener("timeupdate", place);
     place();
     element.append(outline);

@@ -59,14 +59,13 @@ def choose(page, search, row):
     page.mouse.click(x + across * width, y + down * height)
 
 
-@pytest.mark.parametrize("lag", [SLOW])
-def test_fast_hands_stretches_and_links_all_keep_one_record(browser, programme, lag):
+def test_fast_hands_stretches_and_links_all_keep_one_record(browser, programme):
     collection, proxy = programme
     expected, proxy.lag = collection.search(1, page=10), 0
     with visit(browser, proxy.page(f"search.ipynb?{Links(collection).write(expected)}")) as page:
         first = clips(results(drawn(page)))
         expect(page.locator(".ps-curves .scatterlayer").first).to_be_attached()
-        proxy.lag = lag
+        proxy.lag = SLOW
         results(page).first.focus()
         for key in [*"yynyn", "Enter", "y", "Enter"]:  # the last two come before the next page does
             page.keyboard.press(key)
@@ -85,7 +84,7 @@ def test_fast_hands_stretches_and_links_all_keep_one_record(browser, programme, 
         page.keyboard.press("y")
         button(page, "Refine").dblclick()
         expect(page.get_by_text("After round 1: ranked again from 1 ✓ and 0 ✕")).to_be_visible()
-        expected.page(), expected.mark([first[1]])
+        expected.mark([first[1]])
 
         press(page, "Appearances")
         expect(button(page, "Appearances")).to_have_attribute("aria-pressed", "true")
@@ -115,7 +114,7 @@ def test_fast_hands_stretches_and_links_all_keep_one_record(browser, programme, 
         proxy.lag = 0
         page.reload()
         expect(button(drawn(page), "Filtered…")).to_be_visible()
-        proxy.lag = lag
+        proxy.lag = SLOW
         counts(page, 2, len(expected.marks) - 2)
         press(page, "Name and export")
         with page.expect_download() as download:
@@ -123,8 +122,7 @@ def test_fast_hands_stretches_and_links_all_keep_one_record(browser, programme, 
         assert pd.read_csv(download.value.path()).equals(pd.read_csv(io.StringIO(expected.export("csv"))))
 
 
-@pytest.mark.parametrize("lag", [SLOW])
-def test_uploads_someone_else_and_a_forgotten_person_lose_and_leak_nothing(browser, programme, tmp_path, lag):
+def test_uploads_someone_else_and_a_forgotten_person_lose_and_leak_nothing(browser, programme, tmp_path):
     def upload(clip):
         start = collection.clips["start"][clip] + 0.5
         Image.fromarray(next(media.frames(collection.source(clip), start=start)).image()).save(tmp_path / "face.png")
@@ -138,7 +136,7 @@ def test_uploads_someone_else_and_a_forgotten_person_lose_and_leak_nothing(brows
     proxy.lag = 0
     with visit(browser, proxy.page("search.ipynb?name=Ada")) as page:
         expect(example(drawn(page))).to_have_count(2)
-        proxy.lag = lag
+        proxy.lag = SLOW
         example(page).last.get_by_role("button", name="Not this person").click()
         counts(page, 0, 1)
         marked = clips(results(page))[0]
