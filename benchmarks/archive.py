@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from personsearch import media
-from personsearch.indexing import store
-from personsearch.indexing.database import Database
 from personsearch.indexing.records import CLIP, TRACK, TURN, Recipe
+from personsearch.indexing.store import arrays as store
+from personsearch.indexing.store.database import Database
 
 SHARED = Path(os.environ["PERSONSEARCH_SHARED"])
 CLIPS = 100  # in each file of the large index

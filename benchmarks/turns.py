@@ -9,6 +9,7 @@ import sys
 import time
 import tracemalloc
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ import pandas as pd
 import personsearch as ps
 from personsearch import media, voice
 from personsearch.evaluation.speaker_changes import count_changes, speaker_changes
-from personsearch.indexing.speaker_turns import LEAST_SPEECH, find_turns
+from personsearch.indexing.analysis.speaker_turns import LEAST_SPEECH, find_turns
 from personsearch.voice.encoder import VoiceEncoder
 from personsearch.voice.segmenter import Segmenter
 
@@ -36,8 +37,9 @@ def changes_by_bic(samples):
 
 
 def changes_with_models(samples, encoder, segmenter):
-    """Where indexing with modern features starts a new turn."""
-    return [turn.start for turn in find_turns(samples, 0, [], encoder, segmenter)[1:]]
+    """Where indexing with modern features starts a new turn: in the middle of the pause."""
+    turns = find_turns(samples, 0, [], encoder, segmenter)
+    return [(before.end + after.start) / 2 for before, after in pairwise(turns)]
 
 
 def programmes(data, find):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from personsearch.face.tracks import overlap
-from personsearch.indexing.contents import Contents
 from personsearch.indexing.records import VECTORS
+from personsearch.indexing.store.contents import Contents
 
 
 class Anchor(NamedTuple):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from personsearch.identity import Presence
 from personsearch.identity.observations import PARTS
-from personsearch.indexing.contents import Contents
+from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.tables import printable
 
@@ -64,7 +64,7 @@ def caveat(presence: Presence, features: str) -> str:
         return "The paper's features can rank clips, but can seldom be sure of a person. The modern ones can."
     if expected >= presence.cast.luck + 2:
         return ""
-    if features == "custom":
+    if features != "modern":
         return "These vectors, or so few of them, cannot tell one person from another with any certainty."
     return "The example is too unclear or too short to be sure of anyone. Add a clear photo, or more speech."
 

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress and messages go to standard error."""
 
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -12,6 +13,8 @@ from typer import Argument, Option
 import personsearch as ps
 from personsearch import evaluation, tables
 from personsearch.datasets import crema
+from personsearch.indexing.store.rescue import rescue as rescue_index
+from personsearch.paths import composed, resolved
 from personsearch.progress import tell
 from personsearch.turns import as_rttm
 
@@ -24,7 +27,7 @@ app = typer.Typer(
 )
 
 Format = StrEnum("Format", "table csv json")
-Export = StrEnum("Export", "table csv json vtt otio")
+Export = StrEnum("Export", "table csv json vtt otio otio-paths")
 Report = StrEnum(
     "Report", "rounds table-one findings page-size fusion effort precision-recall worst trec-run trec-qrels"
 )
@@ -78,11 +81,22 @@ def index(
     jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one for each core]")] = None,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
     prune: Annotated[bool, Option("--prune", help="Drop the files of folders that cannot be reached.")] = False,
+    retry: Annotated[bool, Option("--retry", help="Try again the files that failed before.")] = False,
     format: Formatted = Format.table,
 ) -> None:
     """Analyse what is new in the folders, and store it."""
     made = ps.index(
-        folders, index, labels, features, split, models, jobs, detector=detector, scheduler=scheduler, prune=prune
+        folders,
+        index,
+        labels,
+        features,
+        split,
+        models,
+        jobs,
+        detector=detector,
+        scheduler=scheduler,
+        prune=prune,
+        retry=retry,
     )
     _print(_summary(made), format)
 
@@ -106,11 +120,14 @@ def search(
 ) -> None:
     """Rank the clips by their likeness to a query."""
     collection = ps.load(index, models)
-    name, *others = [query for query in queries if query in collection.names and not Path(query).is_file()] or [""]
+    if not all(query.strip() for query in queries):
+        raise ps.InputError("A query is a clip id, a file or a name, and cannot be empty.")
+    names = [query for query in queries if " ".join(composed(query).split()) in collection.names]
+    name, *others = [query for query in names if not os.path.lexists(query)] or [""]
     if others:
         raise ps.InputError(f"A search is for one person. If {name} and {others[0]} are one, merge them first.")
     asked = [
-        int(query) if query.isdecimal() and not Path(query).is_file() else query for query in queries if query != name
+        int(query) if query.isdecimal() and not os.path.lexists(query) else query for query in queries if query != name
     ]
     found = collection.search(
         asked,
@@ -124,7 +141,7 @@ def search(
         features=features,
         settings=settings,
     )
-    if save:
+    if save is not None:
         found.save(save)
     _print(found.ranking().head(top), format)
 
@@ -195,10 +212,12 @@ def verify(
 ) -> None:
     """Enrol a person from some clips, then accept or reject every other clip."""
     collection = ps.load(index)
-    if person in collection.names:
+    if (person := " ".join(composed(person).split())) in collection.names:
         clips = collection.search(name=person).confirmed[:enrol]
     else:
-        labelled = collection.clips.index[collection.clips["person"] == person].tolist()
+        labelled = collection.clips.index[
+            collection.clips["person"].map(composed, na_action="ignore") == person
+        ].tolist()
         if not labelled:
             raise ps.InputError(f"Nobody is labelled or saved as {person!r} in {index}.")
         clips = labelled[: enrol or (len(labelled) + 1) // 2]
@@ -219,7 +238,8 @@ def export(
 ) -> None:
     """Print when saved people are seen and heard."""
     collection = ps.load(index)
-    _print((collection.search(name=name) if name else collection).export(format, threshold, file=file))
+    collection.contents.database.check()
+    _print((collection if name is None else collection.search(name=name)).export(format, threshold, file=file))
 
 
 @app.command()
@@ -241,17 +261,36 @@ def people(
     rename: Annotated[tuple[str, str] | None, Option(metavar="NAME NEW")] = None,
     merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO")] = None,
     forget: Annotated[str | None, Option(metavar="NAME", help="Erase the name, its marks and its examples.")] = None,
+    erase: Annotated[str | None, Option(metavar="NAME", help="Erase those, and the person's faces and voice.")] = None,
     format: Formatted = Format.table,
 ) -> None:
-    """List, rename, merge or forget the saved people."""
+    """List, rename, merge, forget or erase the saved people."""
     collection = ps.load(index)
     if rename:
         collection.rename(*rename)
     if merge:
         collection.merge(*merge)
-    if forget:
+    if forget is not None:
         collection.forget(forget)
+    if erase is not None:
+        collection = collection.erase(erase)
     _print(pd.DataFrame({"name": collection.names}), format)
+
+
+@app.command()
+def check(
+    index: Index,
+    rescue: Annotated[Path | None, Option(help="Copy the names and marks that can be read to this new index.")] = None,
+) -> None:
+    """Read the whole index for damage, or rescue what people put into a damaged one."""
+    if rescue is None:
+        ps.load(index, read_only=True).contents.database.check()
+        _print("No damage was found.\n")
+    else:
+        counts = ", ".join(
+            f"{table}: {count}" for table, count in rescue_index(resolved(index), resolved(rescue)).items()
+        )
+        _print(f"Rescued {counts}. Index your folders into {rescue}, and then look over the names and marks.\n")
 
 
 @app.command()
@@ -279,13 +318,18 @@ def _summary(collection: ps.Collection) -> pd.DataFrame:
 
 def _print(result: pd.DataFrame | str, format: str = "table") -> None:
     text = result if isinstance(result, str) else tables.render(result, format)
-    sys.stdout.buffer.write(text.encode(errors="replace"))
-    sys.stdout.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again on leaving
+        if not isinstance(error, BrokenPipeError):  # `head` has seen enough
+            raise ps.InputError(f"The result cannot be written: {error.strerror}.") from None
 
 
 def main() -> None:
     try:
         app()
-    except ps.InputError as error:
+    except (ps.InputError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(1)

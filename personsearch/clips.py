@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
 from personsearch.excerpts import Excerpt
-from personsearch.indexing.contents import Contents
-from personsearch.indexing.labelling import clip_labels
 from personsearch.indexing.records import Box
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.labelling import clip_labels
 from personsearch.people import People
 from personsearch.retrieval import PaperFeatures, Settings, Space
 from personsearch.retrieval.checks import check_choice

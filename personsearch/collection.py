@@ -16,10 +16,11 @@ from personsearch.describing import describe, matrix_rows
 from personsearch.descriptors import BUILT_IN, Descriptors
 from personsearch.errors import InputError
 from personsearch.excerpts import Descriptor
-from personsearch.indexing import own_vectors
-from personsearch.indexing.contents import Contents
-from personsearch.indexing.database import Database
 from personsearch.indexing.models import Models, ModelsUnavailable, models_for
+from personsearch.indexing.store import erasing, own_vectors
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.database import Database, remove_leftovers
+from personsearch.paths import composed, resolved
 from personsearch.progress import Progress
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import Settings, Space
@@ -37,7 +38,7 @@ def load(path: PathLike, models: PathLike | None = None, read_only: bool = False
     >>> len(ps.load(collection.path, read_only=True))
     240
     """
-    return Collection(Contents.read(Database(Path(path).expanduser().resolve(), read_only)), models)
+    return Collection(Contents.read(Database(resolved(path), read_only)), models)
 
 
 class Collection(Roster):
@@ -53,7 +54,7 @@ class Collection(Roster):
         self, contents: Contents, models: PathLike | None = None, descriptors: Descriptors | None = None
     ) -> None:
         super().__init__(contents, descriptors)
-        self._models_folder = Path(models).expanduser().resolve() if models else None
+        self._models_folder = resolved(models) if models else None
         self.notes: list[str] = []  # what the run that made this collection had to say
 
     @classmethod
@@ -145,19 +146,25 @@ class Collection(Roster):
     def _repr_html_(self) -> str:
         return display.collection(self)
 
-    def save(self, path: PathLike | None = None) -> None:
+    def save(self, path: PathLike | None = None, overwrite: bool = False) -> None:
         """Write a whole copy to `path`, with names, marks and your own features' matrices. It opens as this one is.
 
         Without a `path`, your features are added to the collection's own index, whose default features stay as they
-        are. A collection that had no file lives in the one that it is saved to.
+        are. A collection that had no file lives in the one that it is saved to. Another index is replaced, with all its
+        names, only if you say `overwrite`.
 
         >>> collection.save("copy.psx")
         """
-        target, contents = Path(path).expanduser().resolve() if path else self.path, self.contents
+        target, contents = resolved(path) if path else self.path, self.contents
         if contents.origin:
             raise InputError("A subset has no index of its own. Save the whole collection, and keep the clip ids.")
         if target is None:
             raise InputError("This collection has no file yet. Give save a path.")
+        if target != self.path and target.exists() and target.stat().st_size and not overwrite:
+            Database(target, read_only=True)  # any other file is refused as what it is
+            raise InputError(
+                f"{target} is another index, whose names would be lost. To replace it, pass overwrite=True."
+            )
         with nullcontext(contents.database) if target == self.path else contents.database.copying(target) as database:
             for name, features in self.descriptors.given.items():
                 own_vectors.write_set(database, contents, name, features)
@@ -178,6 +185,31 @@ class Collection(Roster):
         if name not in saved or (len(saved) == 1 and not self.has_media):
             raise InputError(f"The index has no features of yours called {name!r} that it can do without.")
         own_vectors.write_set(database, self.contents, name, {})
+        return Collection(Contents.read(database), self._models_folder)
+
+    def erase(self, name: str) -> "Collection":
+        """Erase a saved person wholly, and return the collection as it then is. It cannot be undone.
+
+        The name, examples and marks go, with every track, turn and poster of the person's `appearances()`. Indexing
+        the same recordings again does not bring them back.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.erase("Ada").poster(0)
+        b''
+        """
+        if self.contents.origin or not self.has_media:
+            raise InputError("A person can be erased only from a whole index of recordings.")
+        database = self.contents.database
+        with database.transaction() as connection:
+            whole = Collection(Contents.read(database), self._models_folder)  # with any files indexed since
+            scores = whole.search(name=name, features=whole.descriptors.built_in[0]).presence.score
+            connection.execute("DELETE FROM labels WHERE person = ?", (name,))
+            whole.forget(name)
+            erasing.erase(
+                whole.contents, *(np.flatnonzero(scores.get(of, np.empty(0)) >= 0.5) for of in ("face", "voice"))
+            )
+        if self.path:
+            remove_leftovers(self.path.parent)
         return Collection(Contents.read(database), self._models_folder)
 
     def changed(self) -> bool:
@@ -274,9 +306,9 @@ class Collection(Roster):
         """
         if not self.has_media:
             raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
-        file = Path(path).expanduser()
-        if not file.exists() and str(path) in self.recordings.index:
-            file = Path(str(self.recordings.at[str(path), "path"]))
+        file = resolved(path)
+        if not file.exists() and composed(str(path)) in self.recordings.index:
+            file = Path(str(self.recordings.at[composed(str(path)), "path"]))
         detector = self.contents.database.meta("detector")
         try:
             models = self._models() if "modern" in self.feature_sets else None

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.excerpts import Descriptor, Excerpt
-from personsearch.indexing.own_vectors import FeatureSet, Rows
 from personsearch.indexing.records import Vector
+from personsearch.indexing.store.own_vectors import FeatureSet, Rows
 from personsearch.progress import Progress, track
 
 PROBES = 3  # clips on which a function must repeat its earlier result for the rest to be trusted

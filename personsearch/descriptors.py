@@ -13,9 +13,9 @@ from personsearch.home import cache_folder
 from personsearch.identity import Evidence, Identities
 from personsearch.identity.model import ranked
 from personsearch.identity.observations import observe, reliabilities
-from personsearch.indexing import own_vectors
-from personsearch.indexing.contents import Contents
-from personsearch.indexing.own_vectors import FeatureSet, Rows
+from personsearch.indexing.store import own_vectors
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.own_vectors import FeatureSet, Rows
 from personsearch.queries import Query
 from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, reduce
 from personsearch.retrieval.arrays import Floats, Ids
@@ -40,8 +40,9 @@ class Descriptors:
         # Unlike cached properties, these are shared with the copies that `having` makes.
         self._paper, self._modern = cache(self._read_paper), cache(self._read_modern)
         self._stored = cache(partial(own_vectors.read_set, contents))
-        # The default must reach every file.
-        built_in = BUILT_IN if self._current.all() else BUILT_IN[::-1] if self._current.any() else ("paper",)
+        # The paper's features stay the default only while most files have no others, as when indexing was cut short.
+        mostly = 2 * self._current.sum() >= max(len(self._current), 1)
+        self.built_in = built_in = BUILT_IN if mostly else BUILT_IN[::-1] if self._current.any() else ("paper",)
         self.sets: tuple[str, ...] = (*(built_in if self.has_media else ()), *own_vectors.catalogue(database))
         default = database.meta(own_vectors.DEFAULT)
         if default in self.sets and not (self.has_media and self.undescribed(default)):

@@ -13,7 +13,7 @@ import pandas as pd
 from personsearch import tables
 from personsearch.errors import InputError
 
-FORMATS = ("csv", "json", "vtt", "otio")
+FORMATS = ("csv", "json", "vtt", "otio", "otio-paths")
 NO_PICTURE_RATE = 25.0  # an edit list counts in frames, even of a sound file
 PHOTO_SECONDS = 3.0
 Item = dict[str, object]
@@ -30,8 +30,8 @@ def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: s
     rows = rows[["name", *rows.columns[:-1]]].round({"start": 3, "end": 3, "score": 3})
     if format == "vtt":
         return _webvtt(rows)
-    if format == "otio":
-        return _timeline(rows, recordings)
+    if format.startswith("otio") and format in FORMATS:
+        return _timeline(rows, recordings, as_url=format == "otio")
     if format in ("csv", "json", "table"):
         return tables.render(rows, format)
     raise InputError(f"There is no format {format!r}. Choose one of: {', '.join(FORMATS)}.")
@@ -61,8 +61,11 @@ def _end(row: Mapping[Any, Any]) -> float:
     return float(row["end"] if row["end"] > row["start"] else row["start"] + PHOTO_SECONDS)
 
 
-def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame) -> str:
-    """An OpenTimelineIO cut list: the appearances end to end, in whole frames from each source's own timecode."""
+def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame, as_url: bool) -> str:
+    """An OpenTimelineIO cut list: the appearances end to end, in whole frames from each source's own timecode.
+
+    The format asks for a URL to each source, but DaVinci Resolve is reported to find only a plain path.
+    """
     tracks: dict[str, list[Item]] = {"Picture": [], "Sound": []}
     for row in rows.to_dict("records"):
         source = recordings.loc[row["file"]]
@@ -72,7 +75,8 @@ def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame) -> str:
         frames = max(1, round(_end(row) * rate) - first)
         used = _range(origin + first, frames, rate)
         whole = _range(origin, max(first + frames, round(source["duration"] * rate)), rate)
-        address = Path(source["path"]).absolute().as_uri()
+        path = Path(source["path"]).absolute()
+        address = path.as_uri() if as_url else str(path)
         media = _object("ExternalReference.1", "", target_url=address, available_range=whole)
         clip = _item("Clip.1", _caption(row), used, media_reference=media)
         for track, present in zip(tracks.values(), source[["has_video", "has_audio"]], strict=True):

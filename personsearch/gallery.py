@@ -11,7 +11,7 @@ import pandas as pd
 from personsearch.appearances import ranges
 from personsearch.errors import InputError
 from personsearch.identity import Identities, Presence
-from personsearch.indexing.contents import Contents
+from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids
 
 SURE = 0.95

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from personsearch.errors import InputError
-from personsearch.indexing.database import Database
+from personsearch.indexing.store.database import Database
 
 MOST_STEPS = 100
 ANCHOR = "hash, start, end, moment, x, y, width, height"

@@ -4,11 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
 from numpy.typing import NDArray
-from onnx.helper import make_node
-from onnx.numpy_helper import from_array, to_array
 
 
 class Network:
@@ -31,6 +28,10 @@ def streamlined(path: Path) -> bytes:
     Weights that are listed as inputs cannot be folded, and a PRelu makes the runtime leave its blocked memory layout.
     So each becomes a * x + (1 - a) * relu(x), with the products as depthwise convolutions.
     """
+    import onnx
+    from onnx.helper import make_node
+    from onnx.numpy_helper import from_array, to_array
+
     model = onnx.load(path)
     graph, nodes = model.graph, []
     weights = {tensor.name: tensor for tensor in graph.initializer}

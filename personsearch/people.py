@@ -9,7 +9,7 @@ import numpy as np
 
 from personsearch.anchors import Anchor, anchor_of, clips_at
 from personsearch.errors import InputError
-from personsearch.indexing.contents import Contents
+from personsearch.indexing.store.contents import Contents
 from personsearch.journal import ANCHOR, Journal
 from personsearch.marks import Changes, Verdict
 from personsearch.queries import Query

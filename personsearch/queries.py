@@ -15,7 +15,7 @@ from personsearch.identity.observations import PARTS, Observations, observe
 from personsearch.identity.speakers import speaking_odds
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Findings, Recipe, Vector, unit
-from personsearch.indexing.store import arrays_of
+from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
 from personsearch.retrieval.arrays import Ids
 
@@ -49,9 +49,9 @@ def examples_in(
 ) -> list[Query]:
     """One query for each face in the file, the main face first, each with the voice that is its own."""
     from personsearch import media
-    from personsearch.indexing.analysis import Task, analyse, divide
-    from personsearch.indexing.cutting import cut
-    from personsearch.indexing.joining import join
+    from personsearch.indexing.analysis.cutting import cut
+    from personsearch.indexing.analysis.joining import join
+    from personsearch.indexing.analysis.pieces import Task, analyse, divide
     from personsearch.progress import track
 
     if not path.is_file():

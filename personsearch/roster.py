@@ -98,7 +98,7 @@ class Roster(Clips):
         >>> list(collection.turns)
         ['file', 'start', 'end', 'speaker']
         """
-        if self.features == "custom":
+        if not self.has_media:
             raise InputError("A collection made from vectors has no recordings.")
         return speaker_turns(self.contents, self.descriptors.identities(self.space()).cast())
 

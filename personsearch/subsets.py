@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from personsearch.indexing.contents import Contents
+from personsearch.indexing.store.contents import Contents
 from personsearch.marks import Changes, Verdict
 from personsearch.people import People
 from personsearch.queries import Query

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from personsearch.identity import NOBODY, Cast
-from personsearch.indexing.contents import Contents
+from personsearch.indexing.store.contents import Contents
 
 BREATH = 0.5  # seconds between two turns of one speaker that make them one
 

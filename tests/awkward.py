@@ -311,7 +311,6 @@ BROKEN = {
     "list.m3u8": (pointing("#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\nelsewhere.ts\n#EXT-X-ENDLIST\n"), "playlist"),
     "concat.mp4": (pointing("ffconcat version 1.0\nfile elsewhere.ts\n"), "playlist"),
     "huge.avi": (huge_video, "megapixels"),
-    "huge.jpg": (huge_photo(9000), "megapixels"),
-    "huger.jpg": (huge_photo(10_000), "megapixels"),
+    "huge.jpg": (huge_photo(17_000), "megapixels"),
     "hugest.jpg": (huge_photo(60_000), "megapixels"),
 }

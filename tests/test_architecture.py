@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = {"personsearch": "personsearch", "widgets": "personsearch_widgets", "notebooks": "personsearch_notebooks"}
 LAYERS = [  # each part may import itself and the layers above it
     ["errors"],
-    ["home", "progress", "tables"],
+    ["home", "paths", "progress", "tables"],
     ["media", "networks"],
     ["voice", "face"],
     ["indexing"],

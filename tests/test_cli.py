@@ -2,11 +2,14 @@
 
 import io
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from indexes import start
 
 import personsearch as ps
 from personsearch import cli
@@ -98,3 +101,23 @@ def test_errors_name_their_cause(run, cast, tmp_path):
         (["fetch", "valid"], "crema-d"),
     ]:
         assert cause in run(*arguments, status=1)
+
+
+def test_paths_that_cannot_be_and_empty_names_get_one_plain_message(own, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "file").touch()
+    for path, cause in [(tmp_path / "loop", "loop"), ("x" * 5000, "too long"), ("~nobody-at-all/x", "does not exist")]:
+        for use in (ps.load, ps.index, own.save, own.search, ps.Settings.load, lambda to: ps.index(own.source(0), to)):
+            with pytest.raises(ps.InputError, match=f"{cause}|symbolic links"):
+                use(path)
+    for arguments in (["people", "--forget", ""], ["export", " "], ["search", ""], ["search", 0, "--save", ""]):
+        process = start(arguments[0], own.path, *arguments[1:])
+        assert process.communicate()[1].startswith("Error: A") and process.returncode == 1
+    assert start("search", "--no-such-option").wait() == 2
+
+
+def test_a_full_standard_output_is_one_plain_message(own):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "personsearch", "search", own.path, "0"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, done.stderr) == (1, "Error: The result cannot be written: No space left on device.\n")

@@ -82,3 +82,8 @@ def test_ranges_cover_exactly_the_time_of_the_clips_and_never_overlap(rows):
     assert len(seconds(found)) == len(set(seconds(found)))
     for sense in ("seen", "heard"):
         assert set(seconds(found[found[sense]])) == set(seconds(clips[clips[sense] > 0.5]))
+
+
+def test_a_cut_list_can_name_its_sources_by_plain_paths():
+    (clip,) = otio.adapters.read_from_string(exported("otio-paths")).tracks[0]
+    assert clip.media_reference.target_url == f"/videos/{FILE}"

@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 
 import personsearch as ps
 from personsearch import evaluation, media
-from personsearch.indexing.store import add_arrays
+from personsearch.indexing.store.arrays import add_arrays
 
 NOISE = np.random.default_rng(0).normal(size=(240, 60)).astype(np.float32)
 

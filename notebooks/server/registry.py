@@ -20,7 +20,7 @@ import personsearch as ps
 from personsearch.datasets.folder import default_path
 from personsearch.errors import InputError
 from personsearch.home import data_folder
-from personsearch.indexing.database import Database
+from personsearch.indexing.store.database import Database
 from personsearch.progress import tell
 from personsearch.tables import printable
 

@@ -13,12 +13,14 @@ from personsearch.collection import Collection
 from personsearch.datasets.folder import index
 from personsearch.errors import InputError
 from personsearch.home import data_folder
+from personsearch.paths import resolved
 from personsearch.progress import Progress, tell, track
 
 BASE_URL = (
     "https://media.githubusercontent.com/media/CheyneyComputerScience/CREMA-D/"
     "1658cd342dff90010aa843eaeebd53610a08b1dc/VideoFlash/"
 )
+MIRROR = "https://gitlab.com/cs-cooper-lab/crema-d-mirror/-/raw/main/VideoFlash/"  # its maintainers' own
 PEOPLE, CLIPS = 91, 10
 CONNECTIONS = 4
 NOTICE = """\
@@ -43,10 +45,17 @@ def crema_d(
     Each size has a folder of its own inside `folder`, which is the user's data folder by default.
     """
     chosen = chosen_clips(people, clips)
-    home = (data_folder() if folder is None else Path(folder).expanduser()) / f"crema-d-{people}x{clips}"
+    home = (data_folder() if folder is None else resolved(folder)) / f"crema-d-{people}x{clips}"
     tell(NOTICE)
     tell(f"{len(chosen)} clips, {chosen['size'].sum() / 1e6:.1f} MB, kept in {home}")
-    download(dict(zip(chosen["file"], chosen["sha256"], strict=True)), home / "videos", base_url, progress)
+    hashes = dict(zip(chosen["file"], chosen["sha256"], strict=True))
+    try:
+        download(hashes, home / "videos", base_url, progress)
+    except InputError as error:
+        if base_url != BASE_URL:  # an address of the user's choosing is the only one that is asked
+            raise
+        tell(f"{error}\nTrying the mirror at {MIRROR}")
+        download(hashes, home / "videos", MIRROR, progress)
     (home / "NOTICE.txt").write_text(NOTICE + "\n", encoding="utf-8")
     chosen[["file", "person", "sentence", "emotion"]].to_csv(home / "labels.csv", index=False)
     return index(

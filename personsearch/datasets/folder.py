@@ -5,21 +5,26 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from personsearch.clips import PathLike
 from personsearch.collection import Collection
 from personsearch.datasets.labels import Labels, folder_labels, read_labels
 from personsearch.errors import InputError
 from personsearch.home import data_folder
-from personsearch.indexing import store
-from personsearch.indexing.contents import Contents, base_folder, relative_name
-from personsearch.indexing.database import Database
-from personsearch.indexing.models import SEGMENTER, Models, ModelsUnavailable, models_for
-from personsearch.indexing.own_vectors import holds_vectors
+from personsearch.indexing.models import SEGMENTER, Models, ModelsUnavailable, find_models, models_folder, models_for
 from personsearch.indexing.records import Recipe
+from personsearch.indexing.store import arrays
+from personsearch.indexing.store.contents import Contents, base_folder, relative_name
+from personsearch.indexing.store.database import Database, remove_leftovers
+from personsearch.indexing.store.own_vectors import holds_vectors
+from personsearch.paths import resolved
 from personsearch.progress import Progress, tell
 from personsearch.retrieval.checks import check_choice, check_count
 from personsearch.tables import printable
+
+if TYPE_CHECKING:
+    from personsearch.indexing.walk import Survey
 
 Work = dict[Path, tuple[str, Recipe]]  # the files to analyse, each with its hash and how
 
@@ -36,13 +41,24 @@ def index(
     detector: str = "components",
     scheduler: str | None = None,
     prune: bool = False,
+    retry: bool = False,
     progress: Progress | None = None,
     title: str | None = None,
 ) -> Collection:
-    """Add `folders` to the index at `path`, and bring all its folders up to date. Only what is new is analysed.
+    """Add `folders` to the index at `path`, bring all its folders up to date, and return it. Only news is analysed.
 
-    `labels` is a CSV file, or "folders" to take them from the folders' names. `prune` also drops the files of folders
-    that cannot be reached, which are otherwise kept, since their drive may only be unplugged.
+    path: the index file. Left out, it goes to your data folder.
+    labels: a CSV file, or "folders" to take them from the folders' names.
+    features: `modern`, `paper` or `both`. detector: for the paper's, `components` or `whole`.
+    split: `auto` cuts at shots, turns and faces, and `never` keeps each file as one clip.
+    models: a folder with the neural models, which are otherwise downloaded.
+    jobs: processes, by default one for each core. scheduler: the address of a Dask cluster to use instead.
+    prune: also drop the files that cannot be reached, which are otherwise kept, as their drive may be unplugged.
+    retry: try again the files that failed before and have not changed.
+    progress: called with the stage's name, the steps done and the steps in all.
+
+    >>> len(ps.index(collection.source(0), "one.psx", features="paper", split="never"))
+    1
     """
     from personsearch.indexing import moved, walk
 
@@ -52,23 +68,28 @@ def index(
         Recipe(split, "" if features == "modern" else detector),
         jobs if jobs is None else check_count("jobs", jobs),
     )
-    given = [
-        Path(one).expanduser().resolve() for one in ([folders] if isinstance(folders, str | os.PathLike) else folders)
-    ]
-    target = Path(path).expanduser().resolve() if path else default_path(given)
+    given = [resolved(one) for one in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+    if not given:
+        raise InputError("Name at least one folder.")
+    if features != "paper" and models_folder(models):
+        find_models(models)  # a folder that was named and is wrong is an error, never a reason to do without
+    target = resolved(path) if path else default_path(given)
     if not path and not target.exists():
         moved.adopt(target, walk.survey([folder for folder in given if folder.exists()]))
     roots = _roots(target, given)
     found = walk.survey([root for root in roots if root.exists()])
     if not found.stamps and not target.exists():
-        raise InputError(f"There are no videos, sound files or photos in {', '.join(map(str, given))}.")
+        causes = [f"{file}: {cause}" for file, cause in found.problems.items()][:20] + _passed_over(found)
+        raise InputError(
+            "\n".join([f"There are no videos, sound files or photos in {', '.join(map(str, given))}.", *causes])
+        )
     files = [Path(file) for file in found.stamps] if labels else []
     read = (
         None
         if not labels
         else folder_labels(files, given)
         if labels == "folders"
-        else read_labels(Path(labels), files, given)
+        else read_labels(resolved(labels), files, given)
     )
 
     database, notes = Database.open_or_create(target), list[str]()
@@ -77,18 +98,34 @@ def index(
     with database.transaction() as connection:
         connection.executemany("INSERT OR IGNORE INTO folders VALUES (?)", [(os.fsencode(root),) for root in given])
     database.set_meta(title=title or database.meta("title") or relative_name(given[0].name, ""))
-    hashes = walk.identify(database, found, progress)
-    unreachable = walk.drop_vanished(database, hashes, prune)
+    remove_leftovers(target.parent)
+    before, hashes = walk.known_paths(database), walk.identify(database, found, progress)
+    if path is None and not database.rows("SELECT 1 FROM files UNION ALL SELECT 1 FROM people LIMIT 1"):
+        for source in moved.inherit(database, set(hashes.values())):
+            notes.append(f"These recordings are also in {source}, so its names and marks were copied to this index.")
+            tell(notes[-1])
+    unreachable = walk.drop_vanished(database, before, hashes, prune)
     if read:
         _store_labels(database, read, hashes, given)
     recipe, neural = _recipe(database, asked, features, detector, models, notes)
-    problems = found.problems | _analyse(
-        database, _work(database, hashes, recipe, given), neural, jobs, scheduler, progress
-    )
-    _finish(database, roots)
+    work = _work(database, hashes, recipe, given)
+    failed = {
+        file: cause
+        for file, (content, _) in work.items()
+        if not retry and (cause := database.meta(f"failed {content}"))
+    }
+    work = {file: task for file, task in work.items() if file not in failed}
+    if work and database.meta("models") and not neural:
+        models_for(database, models, download=False)  # says why not: new files must be comparable with the others
+    problems = found.problems | {str(file): f"{cause} (as before; retry asks again)" for file, cause in failed.items()}
+    problems |= _analyse(database, work, neural, jobs, scheduler, progress)
+    stranded = moved.follow(database, before, hashes)
+    _finish(database, roots, prune)
 
     collection = Collection(Contents.read(database), models)
     summary = _summary(collection, roots, hashes, problems, unreachable, read)
+    summary += _passed_over(found)
+    summary += [f"Marks on files that are gone or have changed, kept for their return: {stranded}."] * bool(stranded)
     for note in summary:
         tell(note)
     collection.notes = notes + summary
@@ -114,8 +151,6 @@ def _roots(target: Path, given: list[Path]) -> list[Path]:
     for folder in given:
         if not folder.exists() and folder not in known:
             raise InputError(f"There is no folder {folder}.")
-    if not given:
-        raise InputError("Name at least one folder.")
     return sorted({*known, *given})
 
 
@@ -128,8 +163,9 @@ def _recipe(
         try:
             models = models_for(database, folder, download=features != "paper")
         except ModelsUnavailable as error:
-            notes.append(f"{error}\nGoing on with the paper's features. A later run adds the modern ones.")
-            tell(notes[-1])
+            if not database.meta("models"):
+                notes.append(f"{error}\nGoing on with the paper's features. A later run adds the modern ones.")
+                tell(notes[-1])
     if models is None:
         return replace(asked, detector=detector), None
     if (models.hashes, models.segmenter_hash) != (database.meta("models"), database.meta("segmenter")):
@@ -147,7 +183,7 @@ def _recipe(
 
 def _work(database: Database, hashes: dict[str, str], asked: Recipe, given: list[Path]) -> Work:
     """The files that need analysis. The index's other folders stay cut as they are."""
-    stored, work, inside = store.recipes(database), Work(), _prefixes(given)
+    stored, work, inside = arrays.recipes(database), Work(), _prefixes(given)
     for content, file in {content: file for file, content in reversed(hashes.items())}.items():
         had, recipe = stored.get(content), asked
         if had and not (file + os.sep).startswith(inside):
@@ -193,8 +229,8 @@ def _store_labels(database: Database, labels: Labels, hashes: dict[str, str], fo
         connection.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _finish(database: Database, roots: list[Path]) -> None:
-    store.sweep(database)
+def _finish(database: Database, roots: list[Path], prune: bool) -> None:
+    arrays.sweep(database, prune)
     with database.transaction() as connection:
         for root in roots:  # a folder that is gone, and whose files turned up elsewhere, has been moved
             name = os.fsencode(root)
@@ -202,6 +238,11 @@ def _finish(database: Database, roots: list[Path]) -> None:
                 "SELECT 1 FROM paths WHERE instr(path, ?) = 1 LIMIT 1", name + os.sep.encode()
             ):
                 connection.execute("DELETE FROM folders WHERE path = ?", (name,))
+
+
+def _passed_over(found: "Survey") -> list[str]:
+    counts = ", ".join(f"{count} ({reason})" for reason, count in (+found.passed_over).most_common())
+    return [printable(f"Pictures, sounds and videos that were passed over: {counts}.")] if counts else []
 
 
 def _summary(
@@ -224,6 +265,8 @@ def _summary(
     if labels and labels.unmatched:
         shown = ", ".join(labels.unmatched[:20]) + (", ..." if len(labels.unmatched) > 20 else "")
         notes.append(f"Rows of the labels that match no file ({len(labels.unmatched)}): {shown}")
-    if collection.feature_sets == ("paper", "modern"):
-        notes.append("Some files lack modern features, so searches use the paper's unless told otherwise.")
+    if "modern" in collection.feature_sets and (lacking := (files["models"] != collection.descriptors.models).sum()):
+        notes.append(
+            f"Files out of reach that lack modern features: {lacking}. Searches use the {collection.features} ones."
+        )
     return [printable(note) for note in notes]

@@ -13,7 +13,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from charset_normalizer import from_bytes
+
 from personsearch.errors import InputError
+from personsearch.paths import resolved
 
 COLUMNS = {
     "file": ("file", "filename", "filepath", "path", "video", "clip"),
@@ -49,8 +52,8 @@ def read_labels(path: str | Path, files: Sequence[Path], folders: Sequence[Path]
 
     `files` are absolute, and `folders` are where they were found. A row with no person labels nothing.
     """
-    path = Path(path).expanduser()
-    finder = _FileFinder(files, [path.resolve().parent, *folders])
+    path = resolved(path)
+    finder = _FileFinder(files, [path.parent, *folders])
     labels: dict[tuple[Path, float | None, float | None], tuple[int, Label]] = {}
     unmatched: list[str] = []
     spellings: dict[tuple[str, str], str] = {}  # "ada" and "Ada" are one person, spelt as first seen
@@ -100,10 +103,10 @@ def folder_labels(files: Sequence[Path], folders: Sequence[Path]) -> Labels:
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row under the header, with its line number, as text by column."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = str(from_bytes(path.read_bytes(), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
         # The delimiter is the one that reveals a header, which also steps over title rows.
         for delimiter in ",;\t|":
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
             header = next((row for row in reader if {"file", "person"} <= _positions(row).keys()), None)
             if header is not None:
                 break
@@ -123,8 +126,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             yield reader.line_num, cells
     except OSError as error:
         raise InputError(f"The label file {path} cannot be read: {error.strerror}.") from None
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(f'{path} is not a CSV file in UTF-8. In a spreadsheet, save it as "CSV UTF-8".') from None
+    except csv.Error:
+        raise InputError(f'{path} is not a CSV file. In a spreadsheet, save it as "CSV UTF-8".') from None
 
 
 def _positions(row: Sequence[str]) -> dict[str, int]:

@@ -15,7 +15,7 @@ RATE = 12  # frames a second
 PATCH = 48
 NOSE, CHIN = np.s_[8:20, 16:32], np.s_[26:38, 16:32]
 LAGS = np.linspace(-0.12, 0.08, 6)  # seconds: picture and sound are seldom quite in step
-STILL = 0.04  # pixels of the patch: a quarter of what the least lively speakers show
+STILL = 0.005  # pixels of the patch: a photo shows far less, and the least lively speaker far more
 SYLLABLE = 0.1  # seconds; slower changes are nods and phrasing, which any two faces share
 
 

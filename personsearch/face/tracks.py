@@ -30,13 +30,15 @@ def pair_up(old: Sequence[ArrayLike], new: Sequence[ArrayLike]) -> dict[int, int
 def identity_change(vectors: NDArray[np.float32]) -> int | None:
     """Where a run of unit face vectors turns into someone else, as it does across a dissolve.
 
-    The two sides must be far less alike than each is with itself, which needs no threshold of the encoder's.
+    The two sides must be far less alike than each is with itself, which needs no threshold of the encoder's. The
+    faces at the change itself may be a blend of both, so the median counts.
     """
     likeness = vectors @ vectors.T
-    best, where = 0.45, None
+    least, where = 1.0, None
     for split in range(2, len(vectors) - 1):
         sides = likeness[:split, :split], likeness[split:, split:]
-        within = min((side.sum() - len(side)) / (side.size - len(side)) for side in sides)
-        if within > 0 and (ratio := likeness[:split, split:].mean() / within) < best:
-            best, where = ratio, split
+        within = min(float(np.median(side[np.triu_indices(len(side), 1)])) for side in sides)
+        across = likeness[:split, split:]
+        if within > 0.5 and np.median(across) < 0.6 * within and across.mean() / within < least:
+            where, least = split, across.mean() / within
     return where

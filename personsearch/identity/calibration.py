@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from personsearch.identity.profiles import Profiles
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, unit
 
 PERSONAL = 0.8  # the share of a cosine's variance that belongs to the people, and so does not average out
 HEAVY_TAILS = 1.3  # strangers who share a room are far more alike to plain features than a Gaussian allows
@@ -60,22 +60,32 @@ class Calibration:
 ENCODERS = {"face": Calibration(0.08, 0.11, 0.5, 0.2), "voice": Calibration(0.34, 0.11, 0.6, 0.25)}  # SFace, CAM++
 
 
-def estimated(units: Profiles, number: Ids) -> Calibration:
-    """For features of which nothing is known: most pairs are strangers, and one person is nearly as alike as nearest
-    neighbours are. `number` tells the rows that are one track or turn. A few get a deviation that no cosine can beat.
+def estimated(vectors: Floats, rows: Ids) -> tuple[Floats, Floats, Calibration]:
+    """For features of which nothing is known: their centre, the unit vectors about it, and their calibration.
+
+    Most pairs of people are strangers, and one person is nearly as alike as nearest neighbours are. `rows` has one for
+    each track or turn. A few get a deviation that no cosine can beat.
     """
-    rows = np.unique(number, return_index=True)[1]
-    rows = rows[number[rows] >= 0]
+    sample = rows[:: -(-len(rows) // SAMPLE)]
+    centre = np.zeros_like(vectors[0])
+    for _ in range(3):  # someone who is everywhere counts little, or the centre would be theirs
+        some = unit(vectors[sample] - centre)
+        weights = (15 / (np.maximum(some @ some.T, 0) ** 4).sum(axis=1).clip(15)) ** 6
+        centre = np.average(vectors[sample], axis=0, weights=weights).astype(np.float32)
+    units = unit(vectors - centre)
     if len(rows) < 2:
-        return Calibration(0, 1, 0, 0)
-    some = units.mean[rows[:: -(-len(rows) // SAMPLE)]]
-    low, high = np.quantile((some @ some.T)[np.triu_indices(len(some), 1)], [0.16, 0.5]).tolist()
-    strangers = min(high, 0.5)
-    parts = [some @ units.mean[part].T for part in np.array_split(rows, -(-len(rows) // 2**16))]
-    two_best = np.hstack([np.partition(part, -2, axis=1)[:, -2:] for part in parts])  # the best is itself
+        return centre, units, Calibration(0, 1, 0, 0)
+    some, pairs = units[sample], np.triu_indices(len(sample), 1)
+    low, middle = np.quantile(
+        (some @ some.T)[pairs], [0.16, 0.5], weights=np.outer(weights, weights)[pairs], method="inverted_cdf"
+    ).tolist()
+    strangers, few = min(middle, 0.5), some[:: -(-len(rows) // 50_000)]
+    blocks = (few @ units[part].T for part in np.array_split(rows, -(-len(rows) // 2**16)))
+    two_best = np.hstack([np.partition(block, -2, axis=1)[:, -2:] for block in blocks])  # the best is itself
     nearest = float(np.median(np.sort(two_best, axis=1)[:, -2]))
-    deviation = _towards(1, HEAVY_TAILS * (high - low) / (1 - strangers), len(rows) ** 2 / 20)
-    return Calibration(strangers, max(deviation, 0.02), 0.9 * max(0, nearest - strangers) / (1 - strangers), 0.2)
+    deviation = _towards(1, HEAVY_TAILS * (middle - low) / (1 - strangers), len(rows) ** 2 / 20)
+    gap = 0.9 * max(0, nearest - strangers) / (1 - strangers)
+    return centre, units, Calibration(strangers, max(deviation, 0.02), gap, 0.2)
 
 
 def _towards(known: float, measured: float, count: float) -> float:

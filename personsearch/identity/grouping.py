@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from personsearch.identity.calibration import Calibration
+from personsearch.identity.calibration import SAMPLE, Calibration
 from personsearch.identity.neighbours import cells, nearest
 from personsearch.identity.observations import Observations
 from personsearch.identity.parameters import Parameters
@@ -33,6 +34,17 @@ class Cast:
     def size(self) -> Floats:
         """By person, the tracks and turns that they have, counted by their reliability."""
         return np.asarray(sum(profiles.weight for profiles in self.profiles.values()) if self.profiles else [])
+
+    @cached_property
+    def confusion(self) -> dict[str, float]:
+        """By modality, the evidence that the people here commonly have for the other who is most like them."""
+        confusion = {}
+        for name, people in self.profiles.items():
+            several = np.flatnonzero((people.weight > 1) & (self.profiles.get("face", people).weight > 0))[:SAMPLE]
+            evidence = self.calibrations[name].evidence(people[several], people[several])
+            np.fill_diagonal(evidence, 0)
+            confusion[name] = float(np.quantile(evidence.max(axis=1), 0.75)) if len(several) > 3 else 0
+        return confusion
 
     def known(self, name: str) -> Ids:
         """By clip, whose the face or the voice is, if that is more likely than not."""

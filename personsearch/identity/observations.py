@@ -75,14 +75,18 @@ def observe(space: Space, file: Ids, clips: Records, tracks: Records, turns: Rec
     for name, vectors in space.modalities.items():
         if name not in PARTS or not len(vectors.sample):
             continue
-        if not neural:
-            centres[name] = vectors.mean
-        rows = vectors.values if neural else unit(vectors.values - vectors.mean)
-        profiles[name] = Profiles.of(rows, reliability.get(name, np.float32(1)) * vectors.present)
+        weight = reliability.get(name, np.float32(1)) * vectors.present
         # Features of the user's own may be there where no track or turn is.
         number = np.where(clips[PARTS[name]] < 0, 2**31 + np.arange(len(clips)), clips[PARTS[name]])
-        units[name] = np.where(profiles[name].weight > 0, (file << 32) + number, -1)
-        calibrations[name] = ENCODERS[name] if neural else estimated(profiles[name], units[name])
+        units[name], rows, calibrations[name] = (
+            np.where(weight > 0, (file << 32) + number, -1),
+            vectors.values,
+            ENCODERS[name],
+        )
+        if not neural:
+            found, first = np.unique(units[name], return_index=True)
+            centres[name], rows, calibrations[name] = estimated(rows, first[found >= 0])
+        profiles[name] = Profiles.of(rows, weight)
     faces = np.maximum.reduceat(clips["track"], np.flatnonzero(np.diff(file, prepend=-1)))[file] + 1
     seconds = (np.fmin(clips["end"], turns["end"]) - np.fmax(clips["start"], turns["start"])).clip(0.1)
     size = np.nan_to_num(tracks["box"][:, 3], nan=1) * (0.1 + reliability.get("face", 1)) * (clips["track"] >= 0)

@@ -56,7 +56,9 @@ class Presence:
         """The evidence of all that is given, or of the nearest part of it, less what luck gives the nearest."""
         given = self.given[name]
         evidence = self.calibrations[name].evidence(profiles, given + given.pooled() if len(given) > 1 else given)
-        return np.asarray(np.maximum(evidence[:, -1], evidence.max(axis=1) - np.log(len(given))))
+        best = np.maximum(evidence[:, -1], evidence.max(axis=1) - np.log(len(given)))
+        # Where the people here are taken for each other, a stranger who is like them may be too.
+        return np.asarray(best / (1 + self.cast.confusion[name] / self.cast.luck))
 
     def _not_rejected(self, name: str) -> Floats:
         """By clip, the chance that the face or voice is not that of someone who was marked no."""
@@ -118,7 +120,15 @@ class Presence:
             alone = self.direct[name] - math.log(strangers)
             score += (1 - certainty) * sigmoid(alone)
             if len(self.yes[name]):  # a yes reaches its lookalikes, wherever the grouping put them
-                score = np.maximum(score, sigmoid(alone - self.parameters.strictness))
+                reach = alone - self.parameters.strictness
+                # What has a person of its own, who has no yes, must be more like the yes than like them.
+                placed = (cast.known(name) >= 0) & ~np.isin(cast.person[name], cast.person[name][self.yes[name]])
+                rows = np.flatnonzero(placed & (reach > -5))
+                own = cast.profiles[name][cast.person[name][rows]].without(self.seen.profiles[name][rows])
+                reach[rows] -= (
+                    self.calibrations[name].evidence(self.seen.profiles[name][rows], own, paired=True).clip(0)
+                )
+                score = np.maximum(score, sigmoid(reach))
         else:  # it is the person's only by way of the other modality, and stands or falls as a whole
             score *= np.append(self._standing(name), 0)[cast.person[name]]
         if other in self.given and (name == "voice" or name not in self.given):

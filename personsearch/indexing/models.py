@@ -8,8 +8,9 @@ from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
-from personsearch.indexing.database import Database
 from personsearch.indexing.records import BIC
+from personsearch.indexing.store.database import Database
+from personsearch.paths import resolved
 from personsearch.progress import tell
 
 SEGMENTER = "speech_segmenter.onnx"
@@ -26,6 +27,12 @@ HUB = {  # by the name in a user's folder: the repository, the file and the revi
         "onnx/model.onnx",
         "733a93b6473d019a773298e08cefa686894b1854",
     ),
+}
+SHA256 = {
+    "face_detection_yunet_2023mar.onnx": "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    "face_recognition_sface_2021dec.onnx": "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    HUB["voice_encoder.onnx"][1]: "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
+    "onnx/model.onnx": "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
 }
 HOW_TO_SUPPLY = (
     "To supply them, put these files from huggingface.co in one folder, under the names on the left, and pass the "
@@ -69,7 +76,7 @@ def _digest(path: Path, size: int, modified: int) -> str:
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:
     """The folder that the user named, by argument or by environment."""
     named = folder or os.environ.get("PERSONSEARCH_MODELS")
-    return Path(named).expanduser().resolve() if named else None
+    return resolved(named) if named else None
 
 
 def find_models(folder: str | os.PathLike[str] | None = None, download: bool = True) -> Models:
@@ -97,7 +104,7 @@ def models_for(database: Database, folder: str | os.PathLike[str] | None, downlo
 
 def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:
     folder = cache_folder() / "models"
-    if (folder / file).is_file():  # once they are here, nothing is asked of any host
+    if (folder / file).is_file() and _sha256(folder / file) == SHA256[file]:  # then nothing is asked of any host
         return folder / file
     if not download:
         raise ModelsUnavailable("they have not been downloaded")
@@ -107,7 +114,13 @@ def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path
     try:
         # Offline, the download itself would retry for half a minute. A stale token would block these public files.
         get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), token=False)
-        return Path(hf_hub_download(repository, file, revision=revision, local_dir=folder, token=False))
+        path = Path(
+            hf_hub_download(repository, file, revision=revision, local_dir=folder, token=False, force_download=True)
+        )
     except Exception as error:  # the hub's client raises from three unrelated families
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelsUnavailable(f"{file} could not be downloaded ({cause})") from error
+    if _sha256(path) != SHA256[file]:
+        path.unlink()
+        raise ModelsUnavailable(f"what the hub sent as {file} has the wrong SHA-256, and was thrown away")
+    return path

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from personsearch.errors import InputError
-from personsearch.indexing import store
-from personsearch.indexing.analysis import BadModels, Outcome, Task, analyse
-from personsearch.indexing.cutting import cut
-from personsearch.indexing.database import Database
-from personsearch.indexing.joining import join
+from personsearch.indexing.analysis.cutting import cut
+from personsearch.indexing.analysis.joining import join
+from personsearch.indexing.analysis.pieces import BadModels, Outcome, Task, analyse
+from personsearch.indexing.analysis.workers import Workers, dask_workers, local_workers
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Recipe
-from personsearch.indexing.workers import Workers, dask_workers, local_workers
+from personsearch.indexing.store import arrays, erasing
+from personsearch.indexing.store.database import Database
 from personsearch.media import MediaError
 from personsearch.progress import Progress, track
 
@@ -68,6 +68,8 @@ def _store_all(
         elif not isinstance(outcome, Outcome):
             arrived.pop(path, None)
             problems[str(path)] = _cause(outcome)
+        if str(path) in problems:
+            database.set_meta(**{f"failed {files[path]}": problems[str(path)]})
         yield 1 / count
 
 
@@ -88,5 +90,8 @@ def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcom
         problem = f"it is cut short or damaged; the first {found.end:.1f} s were kept"
     frame_rate = None if info.frame_rate is None else str(info.frame_rate)
     facts = found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem
-    store.add_file(database, content, recipe, facts, *cut(found, recipe.split))
+    with database.transaction() as connection:
+        arrays.add_file(database, content, recipe, facts, *cut(found, recipe.split))
+        erasing.remember(database, content)
+        connection.execute("DELETE FROM meta WHERE key = ?", (f"failed {content}",))
     return None

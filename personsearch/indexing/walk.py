@@ -1,31 +1,37 @@
 """Which files are in the index's folders, and what their content is."""
 
 import hashlib
+import json
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from personsearch.indexing.database import Database
+from personsearch.indexing.store.database import Database
 from personsearch.media import EXTENSIONS
+from personsearch.media.formats import UNREAD_EXTENSIONS
 from personsearch.progress import Progress, track
 
 Stamp = tuple[int, int]  # size and modification time: a shortcut to the hash, never a file's identity
+# Where storage boxes and operating systems keep thumbnails, snapshots and what was thrown away.
+HOUSEKEEPING = {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "$recycle.bin", "recycler"}
 
 
 @dataclass
 class Survey:
     stamps: dict[str, Stamp] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    passed_over: Counter[str] = field(default_factory=Counter)  # pictures, sounds and videos, by the reason
 
 
 def survey(folders: Sequence[Path]) -> Survey:
     """The media files under `folders`. Hidden files and other documents are passed over."""
     found, visited = Survey(), set[tuple[int, int]]()
     for folder in folders:
-        for path in _walk(str(folder), visited, found.problems) if folder.is_dir() else [str(folder)]:
+        for path in _walk(str(folder), visited, found) if folder.is_dir() else [str(folder)]:
             try:
                 status = os.stat(path)  # noqa: PTH116 (Path objects double the time of a run that finds nothing new)
             except OSError as error:
@@ -38,9 +44,9 @@ def survey(folders: Sequence[Path]) -> Survey:
     return found
 
 
-def _walk(top: str, visited: set[tuple[int, int]], problems: dict[str, str]) -> Iterator[str]:
+def _walk(top: str, visited: set[tuple[int, int]], found: Survey) -> Iterator[str]:
     def report(error: OSError) -> None:
-        problems[error.filename] = error.strerror or str(error)
+        found.problems[error.filename] = error.strerror or str(error)
 
     tops = [top]
     for next_top in tops:  # linked folders wait for the real ones, so that a file keeps its plain name
@@ -50,7 +56,12 @@ def _walk(top: str, visited: set[tuple[int, int]], problems: dict[str, str]) -> 
                 folders.clear()
                 continue
             visited.add((status.st_dev, status.st_ino))
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            for name in (name for name in folders if name[0] == "." or name.casefold() in HOUSEKEEPING):
+                inside = (file for _, _, files in os.walk(Path(parent, name)) for file in files)
+                found.passed_over["hidden" if name[0] == "." else f"in {name}"] += sum(
+                    _extension(file) in EXTENSIONS for file in inside
+                )
+            folders[:] = sorted(name for name in folders if name[0] != "." and name.casefold() not in HOUSEKEEPING)
             links = [path for name in folders if (path := Path(parent, name)).is_symlink()]
             # A link back to a folder above is a loop, and following it would take in all that folder's other files.
             tops += [
@@ -59,8 +70,19 @@ def _walk(top: str, visited: set[tuple[int, int]], problems: dict[str, str]) -> 
                 if link.resolve() not in {*Path(top).parents, *link.parent.resolve().parents}
             ]
             for name in sorted(names):
-                if not name.startswith(".") and name[name.rfind(".") :].lower() in EXTENSIONS:
+                if (extension := _extension(name)) in EXTENSIONS and name[0] != ".":
                     yield os.path.join(parent, name)  # noqa: PTH118
+                elif extension in UNREAD_EXTENSIONS or (extension in EXTENSIONS and not name.startswith("._")):
+                    found.passed_over["hidden" if name[0] == "." else f"{extension} is not read"] += 1
+
+
+def _extension(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
+def known_paths(database: Database) -> dict[str, str]:
+    """The hash of each path, as last stored."""
+    return {os.fsdecode(path): content for path, content in database.rows("SELECT path, hash FROM paths")}
 
 
 def identify(database: Database, found: Survey, progress: Progress | None) -> dict[str, str]:
@@ -83,26 +105,26 @@ def identify(database: Database, found: Survey, progress: Progress | None) -> di
     return hashes
 
 
-def drop_vanished(database: Database, hashes: dict[str, str], prune: bool) -> int:
-    """Forget the paths of moved and deleted files. Returns how many others are out of reach, and kept."""
-    present, gone, kept = set(hashes.values()), [], 0
-    for stored, content in database.rows("SELECT path, hash FROM paths"):
-        if (path := os.fsdecode(stored)) in hashes:
-            continue
-        if prune or content in present or _deleted(Path(path)):
-            gone.append((stored,))
-        else:
-            kept += 1
-    if gone:
-        with database.transaction() as connection:
-            connection.executemany("DELETE FROM paths WHERE path = ?", gone)
-    return kept
+def drop_vanished(database: Database, before: dict[str, str], hashes: dict[str, str], prune: bool) -> int:
+    """Forget the paths of moved and deleted files. Returns how many others are out of reach, and kept.
+
+    A drive may be unplugged, and its mount point may hold strays. So a file was deleted only if its folder has another
+    that was indexed with it, `before` this run.
+    """
+    stored = known_paths(database)
+    present, missing = set(hashes.values()), [path for path in stored if path not in hashes]
+    away = set(json.loads(database.meta("out of reach") or "[]"))
+    lost = [path for path in missing if not prune and stored[path] not in present]
+    witnesses = before.keys() & hashes.keys() if lost else set()
+    # A stray that came while the drive was away is no witness, but a file that has come back is.
+    witnessed, returned = (_folders(paths) for paths in (witnesses, away & witnesses))
+    kept = {path for path in lost if Path(path).parent not in (returned if path in away else witnessed)}
+    with database.transaction() as connection:
+        gone = [(os.fsencode(path),) for path in missing if path not in kept]
+        connection.executemany("DELETE FROM paths WHERE path = ?", gone)
+        database.set_meta(**{"out of reach": json.dumps(sorted(kept))})
+    return len(kept)
 
 
-def _deleted(path: Path) -> bool:
-    """A missing or empty folder may be an unplugged drive. Only a file missing from among others was deleted."""
-    try:
-        names = [entry.name for entry in path.parent.iterdir() if not entry.name.startswith(".")]
-    except OSError:
-        return False
-    return bool(names) and path.name not in names
+def _folders(paths: Iterable[str]) -> set[Path]:
+    return {folder for parent in {os.path.dirname(path) for path in paths} for folder in Path(parent, "_").parents}  # noqa: PTH120

@@ -23,20 +23,33 @@ _CLEARLY_LIVELY = 12.0  # dB; steady noise has about 5
 def sound(path: str | Path, start: float = 0.0, end: float | None = None) -> Samples:
     """The sound from `start` to `end`, or to where it stops; empty if there is none. Gaps are filled with silence.
 
-    The track that a player would choose is used, unless it is steady (a tone, hiss, silence) and another is not.
+    The track that a player would choose leads, unless it is steady (a tone, hiss, silence) and another is not. Other
+    tracks come in where they are far louder, as a second microphone is and a second language is not.
     """
-    best, best_liveliness = np.zeros(0, np.float32), -1.0
     if is_photo(path):
-        return best
+        return np.zeros(0, np.float32)
     with Reader(path) as reader:
-        tracks = [track.index for track in reader.tracks]
-        for track in tracks:
-            samples = _mix(_channels(reader, track, max(start, 0), math.inf if end is None else end))
-            if len(tracks) == 1 or (lively := liveliness(samples)) > _CLEARLY_LIVELY:
-                return samples
-            if len(samples) and lively > 1.25 * best_liveliness:
-                best, best_liveliness = samples, lively
-    return best
+        indices = [track.index for track in reader.tracks]
+        tracks = [_mix(_channels(reader, track, max(start, 0), math.inf if end is None else end)) for track in indices]
+    if len(tracks) < 2 or not (length := max(map(len, tracks))):
+        return next(iter(tracks), np.zeros(0, np.float32))
+    mixed, *others = _lively(np.array([np.pad(track, (0, length - len(track))) for track in tracks]))
+    for other in others:
+        mixed = np.where(_level(other) > 10 * _level(mixed), other, mixed)
+    return np.asarray(mixed)
+
+
+def _level(samples: Samples) -> Samples:
+    """The mean power in the second around each sample."""
+    from scipy.ndimage import uniform_filter1d
+
+    return np.asarray(uniform_filter1d(np.square(samples, dtype=np.float64), SAMPLE_RATE) + 1e-12, np.float32)
+
+
+def _lively(channels: Samples) -> Samples:
+    """Those that carry any action, or failing that the least steady."""
+    lively = np.array([liveliness(channel) for channel in channels])
+    return np.asarray(channels[lively >= min(_CLEARLY_LIVELY, 0.7 * lively.max())])
 
 
 def liveliness(samples: Samples) -> float:
@@ -46,15 +59,16 @@ def liveliness(samples: Samples) -> float:
         return 0.0
     blocks = samples[: len(samples) // size * size].reshape(-1, size) * np.hanning(size).astype(np.float32)
     bands = (np.abs(np.fft.rfft(blocks)[:, 4:100]) ** 2).reshape(len(blocks), 12, 8).sum(axis=2)
-    quiet, loud = np.percentile(10 * np.log10(bands + 1e-5 * bands.max() + 1e-30), [10, 95], axis=0)
+    # The loudest half second counts, however long the rest: an interviewer may ask a single question.
+    share = 100 - min(5, 50 * SAMPLE_RATE / len(samples))
+    quiet, loud = np.percentile(10 * np.log10(bands + 1e-5 * bands.max() + 1e-30), [10, share], axis=0)
     return float(np.median(loud - quiet))
 
 
 def _mix(channels: Samples) -> Samples:
     """The mean of the channels that carry the action, with any that is wired the wrong way round turned over."""
     if len(channels) > 1:
-        lively = np.array([liveliness(channel) for channel in channels])
-        channels = channels[lively >= 0.7 * lively.max()]
+        channels = _lively(channels)
     if len(channels) == 1:
         return np.ascontiguousarray(channels[0])
     products = channels @ channels.T

@@ -1,14 +1,32 @@
 """Photos, read with Pillow because it knows their EXIF orientation."""
 
+import io
+import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
-from personsearch.media.formats import PHOTO_FORMATS, MediaError, check_file, check_size, too_large
+from personsearch.media.formats import (
+    MAX_PHOTO_PIXELS,
+    MAX_PIXELS,
+    PHOTO_FORMATS,
+    MediaError,
+    check_file,
+    check_size,
+    too_large,
+)
 from personsearch.media.picture import Picture, Pixels
+
+pi_heif.register_heif_opener()
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
+_VIDEO_START = re.compile(rb"\0\0\0.ftyp", re.DOTALL)
+_ENOUGH = 4096  # pixels a side; a JPEG of twice that is decoded at half its size, or less
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +59,7 @@ def read_photo(path: str | Path) -> Photo | None:
     with opened:
         try:
             image = ImageOps.exif_transpose(opened)
-        except (OSError, SyntaxError, ValueError) as error:  # Pillow's readers raise all three
+        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # Pillow's readers raise them all
             raise MediaError(path, f"a damaged photo ({error})") from error
     if image.mode.startswith("I;16"):  # convert() would clip 16-bit grey to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
@@ -52,13 +70,24 @@ def read_photo(path: str | Path) -> Photo | None:
 
 def _open(path: Path) -> Image.Image | None:
     try:
+        image = _open_jpeg(path)
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # our limit is lower
-            image = Image.open(path, formats=PHOTO_FORMATS)
+            image = image or Image.open(path, formats=PHOTO_FORMATS)
     except UnidentifiedImageError:
         return None
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
     except OSError as error:
         raise MediaError(path, f"cannot be opened ({error.strerror or error})") from error
-    check_size(path, *image.size)
+    check_size(path, *image.size, MAX_PHOTO_PIXELS.get(image.format or "", MAX_PIXELS))
+    image.draft(None, (min(_ENOUGH, image.width), min(_ENOUGH, image.height)))
     return image
+
+
+def _open_jpeg(path: Path) -> Image.Image | None:
+    """With the end marker that some cameras leave out, and past Pillow's limit, which phones have outgrown."""
+    with path.open("rb") as file, suppress(SyntaxError):
+        if file.read(3) == _JPEG_START:
+            picture = _VIDEO_START.split(file.read())[0]  # a motion photo carries its video after the picture
+            return JpegImageFile(io.BytesIO(_JPEG_START + picture + _JPEG_END))
+    return None

@@ -53,9 +53,28 @@ class Frame:
         scale = min(1.0, max_side / max(width, height))
         return self.picture.resized(max(1, round(width * scale)), max(1, round(height * scale)))
 
+    def turned(self, quarters: int) -> "Frame":
+        """The frame, turned that many times anticlockwise."""
+        return Frame(self.time, TurnedPicture(self.picture, quarters)) if quarters else self
+
     def thumbnail(self) -> Pixels:
         """A grey picture of 36 rows and 64 columns, cheap enough to look for cuts with."""
         return self.picture.thumbnail()
+
+
+@dataclass(frozen=True, eq=False)
+class TurnedPicture(Picture):
+    picture: Picture
+    quarters: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = self.picture.size
+        return (height, width) if self.quarters % 2 else (width, height)
+
+    def resized(self, width: int, height: int) -> Pixels:
+        size = (height, width) if self.quarters % 2 else (width, height)
+        return np.ascontiguousarray(np.rot90(self.picture.resized(*size), self.quarters))
 
 
 class Display:

@@ -3,6 +3,7 @@
 from __future__ import annotations  # Packet is generic only in PyAV's type stubs
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from av.packet import Packet
 from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
 
+from personsearch.media.clock import Clock
 from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_file, check_size
 
 _SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
@@ -30,6 +32,10 @@ class Reader:
         self._unread = True
         starts = [float(s.start_time * s.time_base) for s in self.streams if s.start_time is not None and s.time_base]
         self.origin = min(starts, default=0.0)  # broadcast and camcorder clocks do not start at zero
+        self.clock = None  # where the file's own cannot be trusted
+        if self.container.format.name in ("mpegts", "mpeg") and self.streams:
+            status = self.path.stat()
+            self.clock = _clock(self.path, self.streams[0].index, status.st_size, status.st_mtime_ns)
 
     def __enter__(self) -> Self:
         return self
@@ -64,6 +70,11 @@ class Reader:
         """The packets of some streams, from a key frame no later than `start` to the end of what can be read."""
         if self.container.format.name == "mpeg":
             start -= _SETTLING
+        if self.clock:
+            self._rewind()
+            if place := self.clock.place_before(self.origin + start):
+                self.container.seek(place, unsupported_byte_offset=True)
+            return self.clock.steadied(_demux(self.container, indices), place)
         for margin in _SEEK_MARGINS:
             if start - margin <= 0:
                 break
@@ -72,7 +83,7 @@ class Reader:
                 self.container.seek(round((self.origin + start - margin) * av.time_base))
             except av.FFmpegError:
                 continue
-            packets = self._demux(indices)
+            packets = _demux(self.container, indices)
             for packet in packets:
                 time = self.time_of(packet)
                 if time is not None and time > start:
@@ -80,7 +91,7 @@ class Reader:
                 if time is not None and packet.is_keyframe:
                     return chain([packet], packets)
         self._rewind()
-        return self._demux(indices)
+        return _demux(self.container, indices)
 
     def _rewind(self) -> None:
         if not self._unread:  # a seek to zero skips the first packets of some containers
@@ -88,17 +99,25 @@ class Reader:
             self.container = _open(self.path)
         self._unread = False
 
-    def _demux(self, indices: list[int]) -> Iterator[Packet[Any]]:
-        for stream in self.container.streams:
-            if stream.index not in indices:
-                stream.discard = Discard.all  # so that its bytes are not even read
-        try:
-            for packet in self.container.demux([self.container.streams[index] for index in indices]):
-                if packet.size:
-                    yield packet
-        except av.FFmpegError as error:
-            if isinstance(error, OSError):  # a failing drive must not pass for a short file
-                raise MediaError(self.path, f"reading failed ({error.strerror})") from error
+
+def _demux(container: InputContainer, indices: list[int]) -> Iterator[Packet[Any]]:
+    for stream in container.streams:
+        if stream.index not in indices:
+            stream.discard = Discard.all  # so that its bytes are not even read
+    try:
+        for packet in container.demux([container.streams[index] for index in indices]):
+            if packet.size:
+                yield packet
+    except av.FFmpegError as error:
+        if isinstance(error, OSError):  # a failing drive must not pass for a short file
+            raise MediaError(container.name, f"reading failed ({error.strerror})") from error
+
+
+@lru_cache(maxsize=8)  # it takes a pass over the file, which each minute of it must not repeat
+def _clock(path: Path, leading: int, size: int, modified: int) -> Clock | None:
+    with _open(path) as container:
+        clock = Clock.of(_demux(container, [leading]))
+    return clock if clock.jumps else None
 
 
 def _not_default(stream: Stream) -> bool:

@@ -6,10 +6,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from personsearch.errors import InputError
+from personsearch.paths import resolved
 from personsearch.retrieval.by_modality import EVERY, for_each, pick
 from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.retrieval.distances import Distance
@@ -200,7 +200,7 @@ class Settings:
         {'face': 3.0}
         """
         try:
-            Path(path).expanduser().write_text(self.to_json(), encoding="utf-8")
+            resolved(path).write_text(self.to_json(), encoding="utf-8")
         except OSError as error:
             raise InputError(f"Cannot write the settings to {path}: {error.strerror}.") from error
 
@@ -215,7 +215,7 @@ class Settings:
     def load(cls, path: str | os.PathLike[str]) -> "Settings":
         """The settings that `save` wrote at `path`."""
         try:
-            return cls.from_json(Path(path).expanduser().read_bytes())
+            return cls.from_json(resolved(path).read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read the settings in {path}: {error.strerror}.") from error
 

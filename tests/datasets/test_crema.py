@@ -1,6 +1,7 @@
 """Fetching CREMA-D, from a local server that holds six of its real files."""
 
 import csv
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -117,3 +118,12 @@ def test_bad_options_are_refused_before_any_request(mirror, tmp_path, options, c
     with pytest.raises(InputError, match=cause):
         crema_d(**{"folder": tmp_path, "base_url": mirror.url} | options)
     assert mirror.asked == []
+
+
+def test_the_mirror_takes_over_when_the_usual_host_refuses(mirror, tmp_path, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        usual = f"http://127.0.0.1:{closed.getsockname()[1]}/VideoFlash"
+        monkeypatch.setattr(crema, "BASE_URL", usual)
+        monkeypatch.setattr(crema, "MIRROR", mirror.url)
+        assert len(crema_d(people=1, clips=1, folder=tmp_path, base_url=usual)) == 1 and mirror.asked

@@ -96,10 +96,9 @@ def test_what_cannot_be_read_safely_names_its_cause(read, text, cause):
         read(text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_says_how_to_save_the_file(read, encoding):
-    with pytest.raises(InputError, match="CSV UTF-8"):
-        read(CLEAN, encoding)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_the_encodings_that_excel_saves_are_read(read, encoding):
+    assert not CLEAN.isascii() and read(CLEAN, encoding) == read(CLEAN, "utf-8")
 
 
 def test_a_missing_label_file_is_named(tmp_path):

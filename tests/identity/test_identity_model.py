@@ -185,3 +185,10 @@ def test_well_separated_own_vectors_are_all_grouped_rightly(cell, monkeypatch):
 def test_vectors_that_tell_nothing_suggest_nothing_and_say_why(count):
     found = ps.Collection.from_vectors(*np.random.default_rng(0).normal(size=(2, count, 20))).search(0).appearances()
     assert found["status"].tolist() == ["confirmed"] and "cannot tell" in found.attrs["note"]
+
+
+@pytest.mark.parametrize("share", [1 / 3, 2 / 3])
+def test_one_person_may_be_most_of_a_collection_of_own_vectors(share):
+    person = np.where(np.arange(900) < 900 * share, 0, 1 + np.arange(900) % 50)
+    groups = ps.Collection.from_vectors(vectors("face", person)).gallery()["clips"]
+    assert sorted(map(sorted, groups)) == sorted(np.flatnonzero(person == one).tolist() for one in range(51))

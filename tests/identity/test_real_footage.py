@@ -145,3 +145,11 @@ def test_rttm_groups_turns_by_speaker_under_file_ids_that_differ(index):
     files = ["a b.mp4", "a_b.mp4", "a b.wav", "a_b-1.mp4", "c.mp4"]
     lines = [line.split() for line in as_rttm(turns[:5].assign(file=files)).splitlines()]
     assert len({line[1] for line in lines}) == 5 and lines[-1][1] == "c" and {len(line) for line in lines} == {10}
+
+
+def test_a_talking_head_keeps_its_voice_as_a_query_and_a_photo_under_a_voice_gets_none(cast, tmp_path):
+    assert all(cast.examples(cast.source(clip))[0].has_voice for clip in range(6))
+    image = next(media.frames(cast.source(0), start=1)).image()
+    media.write_video(tmp_path / "slide.mp4", [image] * 70, 25, media.sound(cast.source(0)))
+    (example,) = cast.examples(tmp_path / "slide.mp4")
+    assert example.has_face and not example.has_voice

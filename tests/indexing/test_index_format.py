@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import personsearch as ps
-from personsearch.indexing.database import FORMAT_VERSION
+from personsearch.indexing.store.database import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -60,7 +60,7 @@ def test_a_kill_during_the_migration_spoils_nothing(tmp_path):
     path = shutil.copy(FIXTURES / "format-1.psx", tmp_path)
     dying = """
 import os, sys, personsearch as ps
-from personsearch.indexing import migration
+from personsearch.indexing.store import migration
 class Arrays(dict):
     def items(self):
         yield "clips", self["clips"]

@@ -12,27 +12,6 @@ import personsearch as ps
 from personsearch import media
 
 
-@pytest.fixture(scope="module")
-def first_run(cast, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first")
-    collection, _ = index(copy_clips(cast, range(4), folder / "videos"), folder / "videos.psx")
-    search = collection.search(clip_of(collection, "0.mp4"))
-    search.mark([clip_of(collection, "1.mp4")], [clip_of(collection, "2.mp4")])
-    search.save("Ada")
-    return folder
-
-
-@pytest.fixture
-def archive(first_run, tmp_path):
-    """Four indexed files, of which the person Ada has one as query, one as relevant and one as not."""
-    videos, path = tmp_path / "videos", tmp_path / "videos.psx"
-    shutil.copy(first_run / "videos.psx", path)
-    shutil.move(first_run / "videos", videos)
-    assert index(videos, path)[1] == 0  # so a moved folder is not analysed again
-    shutil.copytree(videos, first_run / "videos")
-    return videos, path
-
-
 def test_a_second_run_analyses_nothing_and_writes_nothing_among_the_videos(archive):
     videos, path = archive
     before = contents(ps.load(path))
@@ -182,7 +161,7 @@ def with_sql(statement):
         (other_database, "not a personsearch index"),
         (with_sql("PRAGMA user_version = 99"), "newer personsearch"),
         (with_sql("CREATE TRIGGER t AFTER INSERT ON people BEGIN DELETE FROM marks; END"), "holds SQL"),
-        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "malformed"),
+        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "is damaged"),
     ],
 )
 def test_a_foreign_newer_or_damaged_file_is_refused_untouched(archive, cast, spoil, cause):

@@ -11,7 +11,9 @@ from browsing import eventually
 from indexes import QUICK, QUICK_OPTIONS, contents, copy_clips, index, start
 
 import personsearch as ps
-from personsearch.indexing import analysis, run, workers
+from personsearch.indexing import run
+from personsearch.indexing.analysis import pieces as analysis
+from personsearch.indexing.analysis import workers
 
 FILES = 20
 

@@ -10,7 +10,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from indexes import clip_of, index, marked_files, start
+from indexes import QUICK_OPTIONS, clip_of, index, marked_files, start
 
 import personsearch as ps
 from personsearch.indexing.models import HUB, SEGMENTER
@@ -53,10 +53,23 @@ def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(sh
         hub.models, hub.asked, home = shared / "models", [], tmp_path / "home"
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-        first = start("index", videos, "--split", "never", "--format", "csv", env=env).communicate(timeout=120)
+        refused = start("index", videos, "--index", tmp_path / "refused.psx", *QUICK_OPTIONS[2:], env=env).communicate(
+            timeout=120
+        )
+        assert "wrong SHA-256" in refused[1] and not list(home.rglob("*sface*.onnx"))
+        # Two of the models here are other exports of the published ones, so the commands are told their hashes.
+        own = {file: hashlib.sha256((hub.models / name).read_bytes()).hexdigest() for name, (_, file, _) in HUB.items()}
+        code = f"from personsearch import cli, indexing; indexing.models.SHA256.update({own}); cli.main()"
+
+        def run(*arguments):
+            command = [sys.executable, "-c", code, *map(str, arguments)]
+            done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+            return done.stdout, done.stderr
+
+        first = run("index", videos, "--split", "never", "--format", "csv")
         asked, hub.asked = set(hub.asked), []
         (path,) = home.rglob("*.psx")
-        second = start("search", path, videos / "1.mp4", "--top", 1, env=env).communicate(timeout=120)
+        second = run("search", path, videos / "1.mp4", "--top", 1)
         hub.shutdown()
     assert ",modern,3,3" in first[0] and "Downloading" in first[1] and len(asked) == len(HUB)
     assert "1.mp4" in second[0] and not hub.asked
@@ -79,8 +92,16 @@ def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, vi
     assert marked_files(modern.search(name="Ada")) == {"2.mp4": False} and paper.changed()
     with pytest.warns(UserWarning, match="saved before these models"):
         assert modern.search(name="From a file").page(1)["file"].item() == "1.mp4"
-    bare, _ = index(videos, path, features="modern", models=tmp_path, split="auto")
+    with pytest.raises(ps.InputError, match="lacks face_detector"):
+        index(videos, path, features="modern", models=tmp_path)
+    modern.contents.database.set_meta(models_folder=str(tmp_path / "unplugged"))
+    bare, _ = index(videos, path, features="modern", split="auto")
     assert bare.features == "modern"  # never stripped of them
+    shutil.copy(sorted((shared / "data" / "javanese").glob("*.mp4"))[3], videos / "3.mp4")
+    for features in ("modern", "paper"):
+        with pytest.raises(ps.InputError, match="models are not available"):
+            index(videos, path, features=features)
+    assert ps.load(path).features == "modern"
     assert bare.search(videos / "2.mp4", features="paper").page(1)["file"].item() == "2.mp4"
 
 

@@ -1,5 +1,7 @@
 """Long recordings as clips: shots, faces and turns."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,8 +13,9 @@ import personsearch as ps
 from personsearch import media
 from personsearch.evaluation.speaker_changes import count_changes
 from personsearch.face import shots, tracks
-from personsearch.indexing import analysis, run
-from personsearch.indexing.cutting import cut
+from personsearch.indexing import run
+from personsearch.indexing.analysis import pieces as analysis
+from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.records import Findings, Track, Turn
 
 
@@ -50,8 +53,8 @@ def test_the_voice_encoder_parts_speakers_in_a_noisy_room(shared, tmp_path):
 
 
 def analyse_in_short_pieces(task):
-    analysis.PIECE = 5.0
-    return analysis.analyse(task)
+    with mock.patch.object(analysis, "PIECE", 5.0):
+        return analysis.analyse(task)
 
 
 def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypatch):

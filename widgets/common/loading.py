@@ -3,13 +3,13 @@
 import os
 import time
 import warnings
-from pathlib import Path
 
 import ipywidgets
 from IPython.display import display
 
 import personsearch as ps
 from personsearch.datasets.folder import default_path
+from personsearch.paths import resolved
 
 from . import visit
 from .panel import Panel, Text, set_visible
@@ -25,19 +25,19 @@ def open_collection(source: str | os.PathLike[str] | None = None) -> ps.Collecti
     this = visit.current()
     if this.visitor:
         warnings.simplefilter("ignore")  # they go to the browser, and name the host's folders
-        if source is not None and Path(source).expanduser().is_dir():  # a visitor never starts any indexing
-            source = default_path([Path(source).expanduser().resolve()])
+        if source is not None and resolved(source).is_dir():  # a visitor never starts any indexing
+            source = default_path([resolved(source)])
     if source is None and this.index:
         chosen = ps.load(this.index, models=this.models, read_only=this.visitor)
         chosen.notes = list(this.notes)
         return chosen
-    if source is not None and not Path(source).expanduser().is_dir():
-        return ps.load(Path(source).expanduser(), models=this.models, read_only=this.visitor)
+    if source is not None and not resolved(source).is_dir():
+        return ps.load(resolved(source), models=this.models, read_only=this.visitor)
     bar = ProgressBar()
     try:
         if source is None:
             return ps.datasets.synthetic(progress=bar.report)
-        return ps.index(Path(source).expanduser(), models=this.models, progress=bar.report)
+        return ps.index(resolved(source), models=this.models, progress=bar.report)
     finally:
         set_visible(bar, False)
 

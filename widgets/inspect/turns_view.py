@@ -12,6 +12,7 @@ import personsearch as ps
 from personsearch import figures, media, voice
 from personsearch.evaluation.speaker_changes import TOLERANCE, count_changes, speaker_changes
 from personsearch.figures.recordings import clock
+from personsearch.paths import resolved
 from personsearch.progress import Progress, track
 from personsearch.voice import turns
 from personsearch.voice.cepstrum import BANDS, Floats, cosine_basis, mel_spectrogram
@@ -154,7 +155,7 @@ def _recordings(source: ps.Collection | str | os.PathLike[str] | None) -> list[t
     """The menu's entries. The first is the one that opens."""
     programme: list[tuple[str, Path | str]] = [(PROGRAMME, PROGRAMME)]
     if isinstance(source, str | os.PathLike):
-        return [(Path(source).name, Path(source).expanduser()), *programme]
+        return [(Path(source).name, resolved(source)), *programme]
     if source is None or not source.has_media:
         return programme
     longest = source.recordings.query("has_audio").nlargest(MOST_RECORDINGS, "duration")

@@ -8,6 +8,7 @@ import ipywidgets
 import personsearch as ps
 from personsearch import media
 from personsearch.errors import InputError
+from personsearch.paths import resolved
 from personsearch.queries import Query
 
 from ..clips.grid import ClipGrid
@@ -97,7 +98,7 @@ class FileQuery(Panel):
 
     def _add_path(self) -> None:
         if self.path.value.strip():
-            self._add(Path(self.path.value.strip()).expanduser())
+            self._add(resolved(self.path.value.strip()))
             self.path.value = ""
 
     def _add(self, path: Path) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from personsearch import media
 from personsearch.face import lips, shots, tracks
 from personsearch.face.template import best_frames, stretch
-from personsearch.indexing.face_detections import Detection, FaceFinder
+from personsearch.indexing.analysis.face_detections import Detection, FaceFinder
 from personsearch.indexing.records import Findings, Track, unit
 
 TICKS = 6  # looks a second for a cut
@@ -61,6 +61,8 @@ def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder
         if not detections:
             stills.append((frame.time, media.jpeg(frame.image(192), 70)))
         looks.append(frame.time)
+    for chain in chains:
+        finder.encode(chain)  # or a dissolve near its end would go unseen
     changes = shots.find_cuts(times, thumbnails, duration)
     cuts = [time for time, size in changes.items() if size >= shots.SURE_CHANGE or _faces_change(chains, time)]
     found = [
@@ -75,9 +77,11 @@ def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder
 
 
 def _read_lips(shown: list[Detection], before: media.Frame, now: media.Frame) -> None:
-    pictures = [frame.picture.grey() for frame in (before, now)] if shown else []
+    pictures = [frame.turned(shown[0].quarters).picture.grey() for frame in (before, now)] if shown else []
     for detection in shown:
-        detection.jaw.append((now.time, lips.jaw_drop(*(lips.mouth_patch(grey, detection.box) for grey in pictures))))
+        detection.jaw.append(
+            (now.time, lips.jaw_drop(*(lips.mouth_patch(grey, detection.upright_box) for grey in pictures)))
+        )
 
 
 def _faces_change(chains: list[list[Detection]], time: float) -> bool:

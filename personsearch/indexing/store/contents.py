@@ -15,9 +15,10 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from personsearch.errors import InputError
-from personsearch.indexing.database import Database
 from personsearch.indexing.records import CLIP, TRACK, TURN, VECTORS
-from personsearch.indexing.store import CURRENT
+from personsearch.indexing.store.arrays import CURRENT
+from personsearch.indexing.store.database import Database
+from personsearch.paths import composed, resolved
 
 LARGE = 64 << 20  # bytes
 
@@ -91,8 +92,9 @@ class Contents:
         """Which files are this file or lie in this folder, named as in `clips` or by its path. None means all."""
         if not place:
             return np.ones(len(self.files), bool)
-        given = Path(place).expanduser()
-        for column, name, separator in [("file", given.as_posix(), "/"), ("path", str(given.resolve()), os.sep)]:
+        given = Path(place)
+        for column, name, separator in [("file", composed(given.as_posix()), "/"), ("path", "", os.sep)]:
+            name = name or str(resolved(given))
             found = np.array([each == name or each.startswith(name + separator) for each in self.files[column]], bool)
             if found.any():
                 return found
@@ -174,7 +176,7 @@ def base_folder(folders: list[Path], paths: set[str]) -> str:
 
 def relative_name(path: str, base: str) -> str:
     name = path.removeprefix(base).lstrip(os.sep).replace(os.sep, "/")
-    return os.fsencode(name).decode(errors="replace")
+    return composed(os.fsencode(name).decode(errors="replace"))
 
 
 def _array(database: Database, name: str, ids: list[int], dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import signal
 
 from personsearch import voice
 from personsearch.indexing.records import Turn, Vector, unit
@@ -75,6 +74,8 @@ def carries_on(before: Turn, after: Turn, signs: int) -> bool:
 
 def loudness(samples: Samples, frames: int) -> Vector:
     """For that many frames, the log energy of the band in which an open mouth is louder than a closed one."""
+    from scipy import signal
+
     band = signal.sosfilt(signal.butter(2, [400, 3000], "bandpass", fs=voice.RATE, output="sos"), samples)
     power = np.square(np.pad(band, (0, frames * STEP))[: frames * STEP]).reshape(frames, STEP).mean(axis=1)
     power = np.convolve(power, [0.3, 0.4, 0.3], "same")

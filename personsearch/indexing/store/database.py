@@ -1,18 +1,20 @@
 """The index as a SQLite file: its format, and safe ways to create, open and copy it."""
 
+import errno
 import os
 import sqlite3
-import struct
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from personsearch.errors import InputError
-from personsearch.indexing.migration import migrate
+from personsearch.indexing.store import checksums
+from personsearch.indexing.store.migration import migrate
 
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x50535831  # "PSX1"
@@ -51,6 +53,36 @@ CREATE TABLE queries (
     models TEXT, face BLOB, voice BLOB, template BLOB, mfcc BLOB, face_quality REAL, voice_quality REAL, poster BLOB
 );
 """
+QUICK_TO_CHECK = 200 << 20  # bytes; of a larger index, opening checks only what people have put in
+GARBLED = ("no such column", "no such table", "Could not decode", "user-defined function", "unsupported file format")
+
+
+class Damaged(InputError):
+    def __init__(self, path: Path | None, cause: str) -> None:
+        super().__init__(
+            f"The index {path} is damaged: {cause}. It was left as it is. Restore a backup, or save the names "
+            "and marks that can still be read with: personsearch check INDEX --rescue NEW.psx"
+        )
+
+
+@cache
+def columns() -> dict[str, list[str]]:
+    """By table, as the format has them."""
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.executescript(SCHEMA)
+        tables = empty.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'")
+        return {name: [row[1] for row in empty.execute(f"PRAGMA table_info({name})")] for (name,) in tables.fetchall()}
+
+
+def remove_leftovers(folder: Path) -> None:
+    """The copies that killed saves left half written, which hold faces and voices too."""
+    import psutil
+
+    for part in folder.glob(".psx-*.part*"):
+        process = part.name.split("-")[1]
+        if not (process.isdecimal() and psutil.pid_exists(int(process))):
+            with suppress(OSError):
+                part.unlink()
 
 
 class Database:
@@ -68,18 +100,39 @@ class Database:
                 self._connection.executescript(SCHEMA)
             if self.rows("SELECT name FROM sqlite_master WHERE type IN ('trigger', 'view')"):
                 raise InputError(f"{path} holds SQL that no index has, so it is not opened.")
-            if path and self.rows("PRAGMA user_version") != [(FORMAT_VERSION,)]:
-                if read_only or not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            writable = not read_only and (not path or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)))
+            if self.rows("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+                self._check_structure()
+                if not writable:
                     self._connection.backup(copy := self._connect(None))  # the file stays as it is
                     self._connection, self.read_only = copy, True
                 migrate(self._connection)
+            self.check(thorough=not path or path.stat().st_size < QUICK_TO_CHECK)
+            if writable and not checksums.stored(self._connection):
+                with self.transaction() as connection:
+                    checksums.begin(connection, columns())
+            checksums.keep(self._connection, columns())
             self._connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
 
     def _connect(self, path: Path | None) -> sqlite3.Connection:
         connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, connection.close)
+        connection.create_function("checksum", -1, checksums.of_values, deterministic=True)
         connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
         return connection
+
+    def check(self, thorough: bool = True) -> None:
+        """Raise `Damaged` if it is. Unless `thorough`, the descriptors and posters, which are nearly all, go unread."""
+        with self.transaction(write=False) as connection:
+            if thorough:
+                self._check_structure()
+            wanted = {table: names for table, names in columns().items() if thorough or table not in checksums.LARGE}
+            if altered := checksums.altered(connection, wanted):
+                raise Damaged(self.path, f"its {' and '.join(altered)} are not as they were written")
+
+    def _check_structure(self) -> None:
+        if (verdict := self.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
+            raise Damaged(self.path, verdict.splitlines()[-1])
 
     @classmethod
     def open_or_create(cls, path: Path) -> "Database":
@@ -124,7 +177,8 @@ class Database:
             Database(path)
         with _explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            handle, name = tempfile.mkstemp(".part", ".psx-", path.parent)  # readable by its owner alone
+            remove_leftovers(path.parent)
+            handle, name = tempfile.mkstemp(".part", f".psx-{os.getpid()}-", path.parent)  # readable by its owner alone
             os.close(handle)
             try:
                 with self._lock, closing(sqlite3.connect(name)) as target:
@@ -138,13 +192,21 @@ class Database:
 
 
 def _check_header(path: Path) -> None:
-    """Refuse a foreign or newer file from its first bytes, before SQLite can touch it."""
+    """Refuse a foreign or newer file from its header, before anything can change it."""
     if not path.is_file():
         raise InputError(f"{path} is a folder, not an index." if path.is_dir() else f"There is no index at {path}.")
-    with _explained(path), path.open("rb") as file:
-        header = file.read(72).ljust(72, b"\0")
-    magic, version, application = struct.unpack(">16s44xi4xi", header)
-    if magic != b"SQLite format 3\0" or application != APPLICATION_ID:
+    # Only SQLite may open the file: closing it by any other means would drop the locks that this process holds on it.
+    with _explained(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as reader:
+        try:
+            reader.execute("PRAGMA writable_schema = ON")  # so that the header of a file that is cut short is read too
+            application, version = (
+                reader.execute(f"PRAGMA {of}").fetchone()[0] for of in ("application_id", "user_version")
+            )
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+                raise
+            application = version = 0
+    if application != APPLICATION_ID:
         raise InputError(f"{path} is not a personsearch index. It was left as it is.")
     if version > FORMAT_VERSION:
         raise InputError(
@@ -157,6 +219,11 @@ def _check_header(path: Path) -> None:
 def _explained(path: Path | None) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.DatabaseError, OSError) as error:
-        advice = " Is the disk full? What was stored before is safe." if "disk" in str(error) else ""
+    except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        garbled = isinstance(error, UnicodeDecodeError) or any(sign in str(error) for sign in GARBLED)
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or garbled:
+            raise Damaged(path, str(error)) from error
+        full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or getattr(error, "errno", 0) == errno.ENOSPC
+        advice = " Is the disk full? What was stored before is safe." if full else ""
         raise InputError(f"Cannot use the index {path}: {error}.{advice}") from error

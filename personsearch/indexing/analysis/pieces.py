@@ -8,11 +8,11 @@ from pathlib import Path
 from personsearch import media, voice
 from personsearch.errors import InputError
 from personsearch.face.neural import FaceDetector, FaceEncoder
-from personsearch.indexing.face_detections import FaceFinder
-from personsearch.indexing.face_tracks import track_faces
+from personsearch.indexing.analysis.face_detections import FaceFinder
+from personsearch.indexing.analysis.face_tracks import track_faces
+from personsearch.indexing.analysis.speaker_turns import find_turns, loudness
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Findings, Recipe
-from personsearch.indexing.speaker_turns import find_turns, loudness
 from personsearch.voice.encoder import VoiceEncoder
 from personsearch.voice.segmenter import Segmenter
 

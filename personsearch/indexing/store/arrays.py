@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from personsearch.indexing.database import Database
 from personsearch.indexing.records import TRACK, TURN, Findings, Recipe, Track, Turn, unit
+from personsearch.indexing.store.database import Database
 
 ROWS_PER_PART = 8192
 MOST_MFCC = 15_000  # frames kept of one turn: five minutes of speech
@@ -89,9 +89,38 @@ def mean_mfcc(turn: Turn) -> NDArray[np.float32]:
     return np.asarray(turn.mfcc.mean(axis=0, dtype=np.float64), np.float32)
 
 
-def sweep(database: Database) -> None:
-    """Erase analyses that were replaced, or whose file is gone. Names and marks stay."""
-    stale = database.rows(f"SELECT id FROM files WHERE id NOT IN ({CURRENT}) OR hash NOT IN (SELECT hash FROM paths)")
-    if stale:
-        with database.transaction() as connection:
-            connection.executemany("DELETE FROM files WHERE id = ?", stale)
+def read_array(connection: sqlite3.Connection, file: int, name: str, dtype: DTypeLike) -> NDArray[Any]:
+    """One file's array as a matrix, with no rows if it has none."""
+    parts = connection.execute("SELECT rows, data FROM arrays WHERE file = ? AND name = ? ORDER BY part", (file, name))
+    rows = [np.frombuffer(data, dtype).reshape(count, -1) for count, data in parts]
+    return np.concatenate(rows) if rows else np.empty((0, 1), dtype)
+
+
+def keep_as_marks(connection: sqlite3.Connection, where: str, *values: object) -> None:
+    """Erase the posters and descriptors of these examples. Each stays as a yes, for when its clip is there."""
+    anchor = "person, hash, start, end, moment, x, y, width, height"
+    unmarked = " AND ".join(f"marks.{name} IS queries.{name}" for name in anchor.split(", "))
+    connection.execute(
+        f"INSERT INTO marks SELECT {anchor}, 1, 'clip' FROM queries "
+        f"WHERE {where} AND NOT EXISTS (SELECT 1 FROM marks WHERE {unmarked})",
+        values,
+    )
+    connection.execute(f"DELETE FROM queries WHERE {where}", values)
+
+
+def sweep(database: Database, prune: bool) -> None:
+    """Erase analyses that were replaced, and all that describes a file that is gone. Names and marks stay.
+
+    Only `prune` erases an example without which nothing would be known of its person.
+    """
+    here, gone = "hash IN (SELECT hash FROM paths)", "hash NOT IN (SELECT hash FROM paths)"
+    known = (
+        f"SELECT person FROM marks WHERE relevant AND {here} UNION SELECT person FROM queries WHERE hash = '' OR {here}"
+    )
+    with database.transaction() as connection:
+        connection.execute(f"DELETE FROM files WHERE id NOT IN ({CURRENT}) OR {gone}")
+        connection.execute(f"DELETE FROM labels WHERE {gone}")
+        connection.execute(
+            "DELETE FROM meta WHERE key LIKE 'failed %' AND substr(key, 8) NOT IN (SELECT hash FROM paths)"
+        )
+        keep_as_marks(connection, f"hash != '' AND {gone} AND (? OR person IN ({known}))", prune)

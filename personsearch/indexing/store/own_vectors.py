@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from personsearch.errors import InputError
-from personsearch.indexing.contents import Contents
-from personsearch.indexing.database import Database
 from personsearch.indexing.records import CLIP, VECTORS, Recipe
-from personsearch.indexing.store import add_arrays, add_entry
+from personsearch.indexing.store.arrays import add_arrays, add_entry
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.database import Database
 
 CUSTOM = "custom"  # the features of a collection made from vectors
 CATALOGUE, DEFAULT = "own features", "default features"  # keys of `meta`

@@ -12,14 +12,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
-from weakref import WeakSet
 
+import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
 from personsearch.errors import InputError
 
 Task = TypeVar("Task")
 PATIENCE = 300.0  # seconds for one task, which is a minute of a recording
+LINGER = 30.0  # seconds that a process waits for more work
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
 ROOM_FOR_MODELS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}  # or loading them counts as a leak, and restarts the worker
 
@@ -52,17 +53,17 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._process: Any = None
-        self._closed = False
+        self.closed = False
         # Dask's workers are daemons, which may have no children lest those be orphaned. Ours end with their parent.
         multiprocessing.current_process().daemon = False
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         for _ in range(2):  # the first death may not be this file's fault
-            if self._closed:
+            if self.closed:
                 break
             if self._process is None:
                 self._process = ProcessPoolExecutor(
-                    1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD | ROOM_FOR_MODELS
+                    1, timeout=LINGER, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD | ROOM_FOR_MODELS
                 )
             try:
                 return self._process.submit(function, *arguments).result(PATIENCE)
@@ -74,7 +75,7 @@ class Sandbox:
         raise WorkerLost("the decoder crashed")
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         self._stop()
 
     def _stop(self) -> None:
@@ -87,51 +88,44 @@ def _serve(caller: int) -> None:
     """Leave Ctrl-C to the caller, and do not outlive it."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # Windows goes on naming a parent that has died, and elsewhere a killed one lingers until it is reaped.
+        with suppress(psutil.Error):
+            parent = psutil.Process(caller)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
-    parent = caller if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
-class Sandboxes:
-    """A sandbox for each thread that is calling. Between calls they stay, with their models loaded."""
+_IDLE: SimpleQueue[Sandbox] = SimpleQueue()  # they keep their libraries and models loaded, for this run or the next
 
-    def __init__(self) -> None:
-        self._idle: SimpleQueue[Sandbox] = SimpleQueue()
-        self._all: WeakSet[Sandbox] = WeakSet()
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            sandbox = self._idle.get_nowait()
-        except Empty:
-            self._all.add(sandbox := Sandbox())
-        try:
-            return sandbox.call(function, *arguments)
-        finally:
-            self._idle.put(sandbox)
-
-    def close_idle(self) -> None:
-        with suppress(Empty):
-            while True:
-                self._idle.get_nowait().close()
-
-    def close(self) -> None:
-        for sandbox in list(self._all):
-            sandbox.close()
+def _sandboxed(function: Callable[[Task], Any], task: Task, busy: set[Sandbox] | None = None) -> Any:
+    try:
+        sandbox = _IDLE.get_nowait()
+    except Empty:
+        sandbox = Sandbox()
+    (busy := set() if busy is None else busy).add(sandbox)
+    try:
+        return sandbox.call(function, task)
+    finally:
+        busy.discard(sandbox)
+        if not sandbox.closed:
+            _IDLE.put(sandbox)
 
 
 @contextmanager
 def local_workers(function: Callable[[Task], Any], jobs: int | None) -> Iterator[Workers[Task]]:
-    slots, sandboxes = jobs or cpu_count(), Sandboxes()
+    slots, busy = jobs or cpu_count(), set[Sandbox]()
     threads = ThreadPoolExecutor(slots)
     try:
-        yield Workers(lambda task: threads.submit(sandboxes.call, function, task), slots)
+        yield Workers(lambda task: threads.submit(_sandboxed, function, task, busy), slots)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        sandboxes.close()
+        for sandbox in list(busy):
+            sandbox.close()
 
 
 @contextmanager
@@ -147,17 +141,5 @@ def dask_workers(function: Callable[[Task], Any], address: str) -> Iterator[Work
             client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler with workers answers at {address}: {error}") from error
-        stack.callback(client.run, _rest_on_cluster, on_error="ignore")
         executor = client.get_executor(pure=False)
-        yield Workers(lambda task: executor.submit(_call_on_cluster, function, task), sum(client.nthreads().values()))
-
-
-_ON_CLUSTER = Sandboxes()  # each of Dask's worker processes has its own
-
-
-def _call_on_cluster(function: Callable[[Task], Any], task: Task) -> Any:
-    return _ON_CLUSTER.call(function, task)
-
-
-def _rest_on_cluster() -> None:
-    _ON_CLUSTER.close_idle()  # a busy one may be another caller's
+        yield Workers(lambda task: executor.submit(_sandboxed, function, task), sum(client.nthreads().values()))

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from personsearch.indexing.contents import Contents
-from personsearch.indexing.own_vectors import holds_vectors, stored_labels
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.own_vectors import holds_vectors, stored_labels
 
 
 def clip_labels(contents: Contents) -> tuple[NDArray[np.object_], NDArray[np.object_]]:

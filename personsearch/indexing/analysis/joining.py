@@ -7,9 +7,9 @@ import numpy as np
 
 from personsearch import voice
 from personsearch.face.tracks import LONGEST_GAP, pair_up
-from personsearch.indexing.face_tracks import MOST_TEMPLATES
+from personsearch.indexing.analysis.face_tracks import MOST_TEMPLATES
+from personsearch.indexing.analysis.speaker_turns import carries_on
 from personsearch.indexing.records import Findings, Track, Turn, added, unit
-from personsearch.indexing.speaker_turns import carries_on
 from personsearch.voice.turns import LONGEST_PAUSE
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed

@@ -1,0 +1,41 @@
+"""Paths as users type them."""
+
+import errno
+import os
+import unicodedata
+from pathlib import Path
+
+from personsearch.errors import InputError
+
+
+def resolved(given: str | os.PathLike[str]) -> Path:
+    """The absolute path, which need not exist, or an error that says why no file could be there.
+
+    A name is found whether its accents are typed as part of a letter or after it.
+    """
+    if (text := os.path.expanduser(given)).startswith("~") and not Path(text).exists():  # noqa: PTH111 (Path raises)
+        raise InputError(f"{given} starts with the home folder of a user who does not exist. Did you mean ~/?")
+    try:
+        path = Path(os.path.realpath(text))
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return _as_stored(path)
+    except (OSError, ValueError) as error:
+        cause = (
+            "its links form a loop" if getattr(error, "errno", 0) == errno.ELOOP else getattr(error, "strerror", error)
+        )
+        raise InputError(f"Cannot use the path {str(given)[:200]}: {cause}.") from None
+    return path
+
+
+def composed(name: str) -> str:
+    """With each accent as part of its letter. macOS writes names the other way."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _as_stored(path: Path) -> Path:
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    parent = _as_stored(path.parent)
+    names = os.listdir(parent) if parent.is_dir() and os.access(parent, os.R_OK) else []  # noqa: PTH208
+    return parent / next((name for name in names if composed(name) == composed(path.name)), path.name)
