@@ -19,7 +19,7 @@ ONE_AT_A_TIME = threading.Lock()
 
 
 def show(figure: Figure, height: int = 260) -> Plot:
-    """Any plotly figure, `height` pixels high, in the course's colours. Unlike plotly's own, it needs no network.
+    """Any plotly figure, `height` pixels high, in the course's style. Unlike plotly's own, it needs no network.
 
     >>> import plotly.express as px
     >>> from personsearch_widgets.lessons.explore import show
