@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import personsearch as ps
@@ -23,11 +24,16 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def real(shared, tmp_path_factory):
+def real(shared):
     """`real("rooms", "paper")` is that collection, indexed once. PERSONSEARCH_TEST_INDEXES keeps them between runs."""
-    kept = Path(os.environ.get("PERSONSEARCH_TEST_INDEXES") or tmp_path_factory.mktemp("indexes"))
+    kept = Path(os.environ.get("PERSONSEARCH_TEST_INDEXES") or Path(os.environ["PERSONSEARCH_HOME"], "indexes"))
+    kept.mkdir(parents=True, exist_ok=True)
 
     def collection(name, features):
+        with FileLock(kept / f"{name}-{features}.lock"):  # the tests run in two processes
+            return indexed(name, features)
+
+    def indexed(name, features):
         folder, path = shared / "data" / name, kept / f"{name}-{features}.psx"
         if path.exists():
             return ps.load(path, models=shared / "models")

@@ -3,9 +3,10 @@
 import numpy as np
 
 from personsearch.identity.profiles import Profiles
+from personsearch.progress import track
 from personsearch.retrieval.arrays import Floats, Ids
 
-CELL = 3000  # vectors that are all compared with each other
+CELL = 2000  # vectors that are all compared with each other
 CANDIDATES = 4
 
 
@@ -23,7 +24,8 @@ def nearest(units: Profiles, among: Profiles) -> Ids:
     """Pairs, as two rows: each of `units` with its few nearest `among` the others."""
     rows, columns = np.flatnonzero(units.weight), np.flatnonzero(among.weight)
     count, others, pairs = min(CANDIDATES, len(columns)), among.mean[columns].T, [np.empty((2, 0), np.intp)]
-    for block in np.array_split(rows, 1 + len(rows) * len(columns) // 2**22) if count else ():
+    blocks = np.array_split(rows, 1 + len(rows) * len(columns) // 2**22) if count else []
+    for block in track(blocks, "Comparing people", len(blocks)) if len(blocks) > 50 else blocks:
         cosines = units.mean[block] @ others
         for _ in range(count):
             best = cosines.argmax(axis=1)

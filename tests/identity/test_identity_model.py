@@ -172,7 +172,7 @@ def test_any_small_collection_confirms_its_query_and_claims_nothing_that_is_not_
     assert all(shots[clip][0] != NOBODY for clip in seen) and all(shots[clip][1] != NOBODY for clip in heard)
 
 
-@pytest.mark.parametrize("cell", [3000, 200], ids=["at once", "by neighbourhoods"])
+@pytest.mark.parametrize("cell", [2000, 200], ids=["at once", "by neighbourhoods"])
 def test_well_separated_own_vectors_are_all_grouped_rightly(cell, monkeypatch):
     monkeypatch.setattr(neighbours, "CELL", cell)
     person = np.arange(1200) % 150
