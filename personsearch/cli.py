@@ -70,6 +70,25 @@ def lab(
 
 
 @app.command()
+def course(
+    folder: Annotated[Path, Argument()] = Path("personsearch-course"),
+    lesson: Annotated[list[int] | None, Option(help="Only this lesson. Can be given several times.")] = None,
+) -> None:
+    """Write the lessons as pages and slides that need neither Python nor a network."""
+    from personsearch_notebooks.book.write import write
+
+    print(write(folder, lesson or ()))
+
+
+@app.command()
+def assignments(folder: Annotated[Path, Argument()] = Path("personsearch-marking")) -> None:
+    """Make an nbgrader course of the three assignments, with their solutions and hidden tests."""
+    from personsearch_notebooks.assignments import start_course
+
+    print(start_course(folder))
+
+
+@app.command()
 def index(
     folders: Annotated[list[Path], Argument(help="Folders of videos, sound files and photos.")],
     index: Annotated[Path | None, Option(help="The index file. [default: in your data folder]")] = None,

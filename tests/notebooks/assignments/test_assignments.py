@@ -10,7 +10,9 @@ import warnings
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from personsearch import cli
 from personsearch_notebooks import assignments
 from personsearch_notebooks.assignments import NAMES
 from personsearch_notebooks.lab import copy_assignments, copy_notebooks
@@ -72,7 +74,8 @@ def answered(stub, body):
 
 
 def test_nbgrader_gives_full_marks_to_the_model_answers_alone(tmp_path):
-    course = assignments.start_course(tmp_path / "course")
+    course = tmp_path / "course"
+    assert CliRunner().invoke(cli.app, ["assignments", str(course)]).exit_code == 0
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
 
     def nbgrader(*arguments):

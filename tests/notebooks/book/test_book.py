@@ -3,14 +3,17 @@
 import browsing
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
 import personsearch as ps
+from personsearch import cli
 from personsearch_notebooks.book.cells import prose
 from personsearch_notebooks.book.write import write
 
 
 def test_lessons_and_slides_open_with_the_network_off(cast, tmp_path):
-    write(tmp_path, [2, 7])
+    said = CliRunner().invoke(cli.app, ["course", str(tmp_path), "--lesson", "2", "--lesson", "7"])
+    assert said.stdout.strip() == str(tmp_path / "index.html"), said.exception
     with browsing.chromium() as browser, browsing.visit(browser, "about:blank") as page:
         page.context.set_offline(True)
         page.goto((tmp_path / "index.html").as_uri())
