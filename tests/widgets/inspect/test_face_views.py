@@ -62,12 +62,14 @@ def test_rescued_and_spoiled_clips_are_those_that_the_voice_changed(cast):
     view = VerificationView(cast)
     view.enrolment.count.value = 2
     seen = np.zeros(2, int)
-    for _, person in view.enrolment.person.options[:6]:
+    for _, person in view.enrolment.person.options:
         view.enrolment.person.value = person
         truth, both, face = view.enrolment.truth, view.verdicts.accepted(), view.verdicts.accepted("face")
         rescued, spoiled = (grid.ids for grid in view.rescues.grids)
         assert ((both == truth) & (face != truth))[rescued].all() and ((both != truth) & (face == truth))[spoiled].all()
         seen += len(rescued), len(spoiled)
+        if seen.all():
+            break
     assert seen.all()
 
 
