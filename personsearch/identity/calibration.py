@@ -20,13 +20,15 @@ class Calibration:
     deviation: float  # its standard deviation
     gap: float  # how far above it the mean within one person lies
     spread: float  # how much more one person varies, as a share of the gap
+    spoiled: float = 0.0  # how alike two wholly unreliable ones are, whoever they belong to
 
     def evidence(self, one: Profiles, other: Profiles, paired: bool = False) -> Floats:
         """For each row of `one` with each of `other`, or with the same row if `paired`. 0 where either is missing."""
         cosine = np.vecdot(one.mean, other.mean) if paired else one.mean @ other.mean.T
         product = np.multiply if paired else np.multiply.outer
         gap = product(self.gap * one.reliability, other.reliability)
-        excess = np.fmax(cosine - self.strangers, 0) / (1 - self.strangers) * (gap > 0)
+        excess = (cosine - self.strangers) / (1 - self.strangers)
+        excess = np.fmax(excess - product(self.spoiled * (1 - one.reliability), 1 - other.reliability), 0) * (gap > 0)
         two = product(self.deviation**2 * _noise(one), _noise(other))
         same = two + (self.spread * gap) ** 2
         return np.asarray((excess**2 / two - (excess - gap) ** 2 / same - np.log(same / two)) / 2)
@@ -57,7 +59,7 @@ class Calibration:
         return replace(moved, gap=gap, spread=spread)
 
 
-ENCODERS = {"face": Calibration(0.08, 0.11, 0.5, 0.2), "voice": Calibration(0.34, 0.11, 0.6, 0.25)}  # SFace, CAM++
+ENCODERS = {"face": Calibration(0.08, 0.11, 0.5, 0.2, 1.0), "voice": Calibration(0.34, 0.11, 0.6, 0.25)}  # SFace, CAM++
 
 
 def estimated(vectors: Floats, rows: Ids) -> tuple[Floats, Floats, Calibration]:

@@ -113,7 +113,11 @@ class _Grouping:
 
     def assign(self) -> tuple[dict[str, Ids], dict[str, Floats]]:
         """Move each track and turn to its likeliest person. Returns that person, and the probability, by clip."""
-        distinct = sum(self.calibrations[name].distinctness(profiles) for name, profiles in self.profiles.items())
+        # No number of blurred faces adds up to a clear one, so an encoder's group counts as its typical member.
+        typical = {
+            name: Profiles.of(of.mean, of.reliability) if self.seen.neural else of for name, of in self.profiles.items()
+        }
+        distinct = sum(self.calibrations[name].distinctness(profiles) for name, profiles in typical.items())
         # An encoder vouches for a single face. With other features, a person takes several clips that agree.
         least = self.luck + (0 if self.seen.neural else 3 * self.parameters.strictness / self.size)
         kept = np.append(np.where(distinct > least, np.arange(self.count), NOBODY), NOBODY)

@@ -93,7 +93,10 @@ def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[
     """
     chance, nearness = np.nan_to_num(presence.either).clip(0.02, 0.9), np.zeros(len(presence.seen))
     for name in dict.fromkeys([*presence.score, *z]):
-        parts = [presence.likeness.get(name, 0), presence.direct.get(name, 0), Z_WORTH * np.nan_to_num(z.get(name, 0))]
+        learnt = Z_WORTH * np.nan_to_num(z.get(name, 0))
+        if name in presence.given:  # a learner takes one blur for another
+            learnt = learnt * presence.seen.profiles[name].weight * presence.given[name].reliability.max()
+        parts = [presence.likeness.get(name, 0), presence.direct.get(name, 0), learnt]
         another = (chance >= 0.5) & (presence.score.get(name, chance) < 0.1)  # as is the face in a cutaway
         nearness += sum(parts) * ~another
     score = sigmoid(np.log(chance / (1 - chance)) + nearness / TEMPER)

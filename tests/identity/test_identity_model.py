@@ -105,9 +105,10 @@ def test_an_absent_person_is_nowhere_and_a_present_one_is_found(shots, edited):
         assert answers(made, [example(0, has)]) == truth(shots, 0)
 
 
-def test_unrecognisable_faces_form_no_person_however_alike():
+@pytest.mark.parametrize("quality", [0.1, 0.3])
+def test_unrecognisable_faces_form_no_person_however_alike(quality):
     shots = [*SOLOS, *[(9, NOBODY)] * 12]
-    cast = footage(shots, quality=[1] * 32 + [0.1] * 12)[1].cast()
+    cast = footage(shots, quality=[1] * 32 + [quality] * 12)[1].cast()
     assert len(cast.size) == 8 and (cast.known("face")[32:] == NOBODY).all()
 
 

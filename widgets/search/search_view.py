@@ -226,6 +226,8 @@ def _unsaved(search: ps.Search) -> bool:
 
 def _first_query(collection: ps.Collection) -> int:
     """A clip with something to see and to hear and, where labels can tell, something left for feedback to find."""
+    if collection.features == "modern" and len(collection) <= 5000 and len(gallery := collection.gallery()):
+        return int(gallery["clip"].iloc[0])  # the first clip of real footage may be the back of a head
     senses = collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1)
     candidates: list[int] = np.flatnonzero(senses == senses.max())[:12].tolist()
     if collection.features != "paper" or not collection.labelled or len(collection) > 5000:
