@@ -45,23 +45,32 @@ function legendHeight(parts, width) {
 }
 
 function render({ model, el }) {
-  const graph = h("div.ps-graph", { tabindex: 0, "aria-busy": true, onkeydown, onblur: () => Plotly?.Fx.unhover(graph) });
+  const graph = h("div.ps-graph", { tabindex: 0, "aria-busy": true, onkeydown, onblur: stopReading });
   const spoken = h("div.ps-spoken", { "aria-live": "polite" });
   const [title, note] = figureCard(el, "ps-plot", graph, spoken, errorBox(model));
   const pick = ({ trace, point, data }) => data.customdata && request(model, "pick", { trace, point });
-  let [Plotly, at, drawn, resets] = [null, null, "", 0];
+  let [Plotly, at, drawn, resets, reading] = [null, null, "", 0, false];
 
   function onkeydown(event) {
     const all = event.target === graph && graph._fullData ? series(graph) : [];
     const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, 0], ArrowDown: [-1, 0] }[event.key];
     if (!all.length || !(step || (at && ["Enter", " ", "Escape"].includes(event.key)))) return;
     event.preventDefault();
-    if (event.key === "Escape") return Plotly.Fx.unhover(graph);
+    if (event.key === "Escape") return stopReading();
     const wanted = at ? at.map((place, i) => place + (step?.[i] ?? 0)) : [Math.max(0, all.findIndex(([stop]) => stop.data.customdata)), 0];
     const row = (wanted[0] + all.length) % all.length;
     at = [row, Math.max(0, Math.min(wanted[1], all[row].length - 1))];
-    const { trace, point, data } = all[row][at[1]];
-    if (!step) return pick({ trace, point, data });
+    if (step) read(all[row][at[1]]);
+    else pick(all[row][at[1]]);
+  }
+
+  function stopReading() {
+    reading = false;
+    Plotly?.Fx.unhover(graph);
+  }
+
+  function read({ trace, point, data }) {
+    reading = true;
     const centre = (side, i) => data[side]?.[i] ?? data[`${side}0`] + i * data[`d${side}`];
     const place = data.z ? { xval: centre("x", point[1]), yval: centre("y", point[0]) } : { pointNumber: point[0] };
     Plotly.Fx.hover(graph, [{ curveNumber: trace, ...place }], data.xaxis + data.yaxis);
@@ -71,6 +80,7 @@ function render({ model, el }) {
 
   function onclick({ points: [{ curveNumber: trace, pointNumber, data }] }) {
     const point = [pointNumber].flat();
+    reading = false;
     at = [series(graph).findIndex(([stop]) => stop.trace === trace) + (data.z ? point[0] : 0), point.at(-1)];
     graph.focus({ preventScroll: true });
     pick({ trace, point, data });
@@ -107,6 +117,8 @@ function render({ model, el }) {
     const modeBarButtons = [["zoomIn2d", "zoomOut2d", button("Reset the zoom", "home", reset), ...saving]];
     graph.style.height = `${height}px`;
     await Plotly.react(graph, data, layout, { modeBarButtons, displaylogo: false, showTips: false, typesetMath: false, doubleClick: false });
+    const stop = reading && series(graph)[at[0]]?.[at[1]];
+    if (stop) read(stop); // a redraw drops the label, or puts it back under the pointer
     if (first) {
       graph.on("plotly_click", onclick);
       graph.on("plotly_doubleclick", reset);

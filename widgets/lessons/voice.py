@@ -52,6 +52,7 @@ class SoundLab(Panel):
 
     def _once_shown(self, start: Callable[[], object], *handlers: tuple[ipywidgets.Widget, Callable[[], None]]) -> None:
         """`start` loads librosa, for which a page's first paint must not wait. The controls work from then on."""
+        before = [control.value for control, _ in handlers]
 
         def job(_progress: object) -> None:
             with ONE_AT_A_TIME:
@@ -60,6 +61,9 @@ class SoundLab(Panel):
                 finally:  # after a fault, another clip may still do
                     for control, handler in handlers:
                         self.watch([control], handler)
+                for (control, handler), value in zip(handlers, before, strict=True):
+                    if control.value != value:  # moved in the meantime
+                        handler()
 
         self.work.run(job)
 

@@ -52,7 +52,7 @@ def test_turns_and_the_voice_lesson_work_by_keyboard(cast):
             slider = browsing.drawn(page).locator(".widget-hslider", has_text="Noise")
             slider.locator(".noUi-handle").press("ArrowRight")
             expect(slider.locator(".noUi-handle")).to_have_accessible_name("Noise")
-            page.wait_for_function("document.querySelectorAll('audio')[1].currentTime > 0")
+            page.wait_for_function("[...document.querySelectorAll('audio')].at(-1).currentTime > 0")
             page.get_by_label("Answer").press("Tab")
             page.keyboard.press("Tab")
             expect(page.get_by_text("50 frames × 13")).to_be_hidden()
