@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import warnings
 
@@ -77,6 +78,7 @@ def test_nbgrader_gives_full_marks_to_the_model_answers_alone(tmp_path):
     course = tmp_path / "course"
     assert CliRunner().invoke(cli.app, ["assignments", str(course)]).exit_code == 0
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
+    private["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])  # for alembic
 
     def nbgrader(*arguments):
         command = [sys.executable, "-m", "nbgrader", *arguments]
