@@ -43,8 +43,9 @@ def _estimate(modalities: dict[str, Vectors]) -> dict[str, float]:
 
 def _distinct(vectors: Vectors) -> Ids:
     """Clips that share a turn or a track have the very same vector, which says nothing about people."""
-    by_value = {vectors.values[clip].tobytes(): clip for clip in vectors.present.nonzero()[0][:CLIPS]}
-    return np.array([by_value[value] for value in sorted(by_value)], np.intp)
+    ids = vectors.present.nonzero()[0][:CLIPS]
+    # In the order of their values, so that what is drawn by chance is the same at any scale.
+    return ids[np.unique(vectors.values[ids], axis=0, return_index=True)[1]]
 
 
 def _centred(rows: Floats) -> Floats:
