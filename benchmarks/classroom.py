@@ -1,8 +1,9 @@
-"""Memory and round time of a class server with many visitors, on loopback.
+"""Opening time, round time and memory of a class server with many visitors, on loopback.
 
 python benchmarks/classroom.py [--visitors 10] [--people 24]
 
-The visitors' browser runs on the same cores as the server, so the times are longer than in a real class.
+The visitors' browser runs on the same cores as the server, so the times are longer than in a real class. Each
+visitor has a window and a profile of their own, with none of the search's scripts in its cache the first time.
 Memory is the proportional set size where the system has it, so that shared libraries count once.
 """
 
@@ -12,14 +13,32 @@ import time
 from contextlib import ExitStack
 
 import psutil
-from pages import browsing, finish_round, start_round
+from pages import GRID, browsing, finish_round, processor_time, seen_at, settle, start_round, watch
 
 import personsearch as ps
 
+CURVES = ".ps-curves .scatterlayer"
+GO = "([address, at]) => void setTimeout(() => (location.href = address), 1000 * at - Date.now())"
 
-def megabytes(process):
-    memory = process.memory_full_info()
-    return getattr(memory, "pss", memory.rss) / 1e6
+
+def megabytes(server):
+    process = psutil.Process(server.process.pid)
+    memories = [each.memory_full_info() for each in [process, *process.children(recursive=True)]]
+    return sum(getattr(memory, "pss", memory.rss) for memory in memories) / 1e6
+
+
+def open_at_once(server, pages):
+    """Seconds until the last page has its results and its curves, and the server's processor time for each."""
+    for page in pages:
+        page.goto(server.page("home.ipynb"))
+    settle()
+    process, started = psutil.Process(server.process.pid), time.time() + 1
+    before = processor_time(process)
+    for page in pages:
+        page.evaluate(GO, [server.address, started])
+    grid, curves = (max(seen_at(page, selector) for page in pages) - started for selector in (GRID, CURVES))
+    settle()
+    return grid, curves, (processor_time(process) - before) / len(pages)
 
 
 def main():
@@ -28,6 +47,7 @@ def main():
     parser.add_argument("--people", type=int, default=24, help="of the synthetic cast, ten clips each")
     arguments = parser.parse_args()
     collection = ps.datasets.synthetic(people=arguments.people)
+    print(f"{arguments.visitors} visitors, synthetic cast of {len(collection):,} clips, {psutil.cpu_count()} cores")
 
     with ExitStack() as stack:
         server = stack.enter_context(browsing.demo(collection.path, "--share", "--host", "127.0.0.1"))
@@ -35,27 +55,29 @@ def main():
         pages = [
             stack.enter_context(browsing.visit(browser, server.page("home.ipynb"))) for _ in range(arguments.visitors)
         ]
-        started = time.perf_counter()
         for page in pages:
-            page.goto(server.address, wait_until="commit")
-        for page in pages:
-            browsing.results(page).first.wait_for(timeout=600_000)
-        opening = time.perf_counter() - started
-        time.sleep(2 * len(pages))  # everyone looks at the first page
+            watch(page, GRID, CURVES)
+        settle()
+        idle = megabytes(server)
+        for visit in ("for the first time", "again"):
+            grid, curves, work = open_at_once(server, pages)
+            print(f"All open the search {visit}: {grid:.1f} s until the last has its results (target 12),", end=" ")
+            print(f"{curves:.1f} s its curves; {work:.2f} s of the server's processor each", flush=True)
 
         in_turn, at_once = [], []
         for page in pages:
             start_round(page)
             in_turn.append(finish_round(page))
+            settle()
         for _ in range(3):
+            moment = time.time() + 0.3 * len(pages)
             for page in pages:
-                start_round(page)
+                start_round(page, moment)
             at_once += [finish_round(page) for page in pages]
-        kernels, own = [megabytes(kernel) for kernel in server.kernels()], megabytes(psutil.Process(server.process.pid))
+            settle()
+        full = megabytes(server)
 
-    print(f"{len(kernels)} visitors, synthetic cast of {len(collection):,} clips, {psutil.cpu_count()} cores")
-    print(f"All open the search at once: {opening:.1f} s until the last has it")
-    print(f"Memory: {own + sum(kernels):,.0f} MB; server {own:.0f} MB, each visitor {statistics.mean(kernels):.0f} MB")
+    print(f"Memory: {full:,.0f} MB; {idle:.0f} MB with no visitor, and {(full - idle) / len(pages):.0f} MB for each")
     for name, times in [("one at a time", in_turn), ("all at once", at_once)]:
         print(f"Round, {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 

@@ -1,15 +1,29 @@
-"""What the two browser benchmarks share: the tests' server and browser, and a round timed inside the page."""
+"""What the browser benchmarks share: the tests' server and browser, and times taken inside the page."""
 
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import browsing
 
-__all__ = ["browsing", "finish_round", "start_round"]
+__all__ = ["GRID", "browsing", "finish_round", "processor_time", "seen_at", "settle", "start_round", "watch"]
+
+GRID = '[aria-label="Results"] > :nth-child(45) img'
+# The page keeps the time itself, since asking it from outside would cost the processor more than a little.
+WATCH = """for (const selector of %r) {
+    const timer = setInterval(() => {
+        if (!document.querySelector(selector)?.getClientRects().length) return;
+        (window.seen ??= {})[selector] = Date.now() / 1000;
+        clearInterval(timer);
+    }, 50);
+}"""
 
 # From the press on Refine to the first frame after the new tiles are in the page with their posters decoded.
-ROUND = """() => {
+ROUND = """(at) => {
     const list = document.querySelector('[aria-label="Results"]');
     const button = (text) => [...document.querySelectorAll(".ps-toolbar button")].find((b) => b.textContent === text);
     list.querySelector(".ps-yes").click();
@@ -22,13 +36,42 @@ ROUND = """() => {
             requestAnimationFrame(() => setTimeout(() => resolve([performance.now() - started, list.children.length])));
         }).observe(list, {childList: true});
         button("Refine").click();
-    }, 500));
+    }, 1000 * at - Date.now()));
 }"""
 
 
-def start_round(page):
-    """Mark the first tile relevant and the others not, and half a second later refine."""
-    page.evaluate(ROUND)
+def watch(page, *selectors):
+    """From now on, each document of `page` notes when these are first on screen."""
+    page.add_init_script(WATCH % list(selectors))
+
+
+def seen_at(page, selector):
+    """Wait for a watched `selector`, and return the `time.time()` at which it came."""
+    seen = page.wait_for_function("selector => window.seen?.[selector]", arg=selector, polling=250, timeout=300_000)
+    return seen.json_value()
+
+
+def processor_time(process):
+    """In seconds, with that of its descendants which still run."""
+    seconds = 0
+    for each in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            seconds += sum(each.cpu_times()[:2])
+    return seconds
+
+
+def settle():
+    """Wait until servers and browsers are idle. A new Chromium window spends a second on its own toolbar."""
+    for _ in range(120):
+        before = processor_time(psutil.Process())
+        time.sleep(0.5)
+        if processor_time(psutil.Process()) - before < 0.1:
+            return
+
+
+def start_round(page, at=None):
+    """Mark the first tile relevant and the others not, and refine at the time `at`, or else half a second later."""
+    page.evaluate(ROUND, at or time.time() + 0.5)
 
 
 def finish_round(page):

@@ -40,8 +40,13 @@ class Server:
         return f"{self.origin}/{path}{'&' if '?' in path else '?'}token={self.token}"
 
     def kernels(self):
-        children = psutil.Process(self.process.pid).children()
-        return [child for child in children if child.status() != "zombie" and "ipykernel_launcher" in child.cmdline()]
+        """The pages' processes: children of the fork server or, where there is none, of the server."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):
+                command = " ".join(child.cmdline())
+                found += child.children() if "forkserver" in command else [child] * ("ipykernel_launcher" in command)
+        return found
 
 
 @contextmanager

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 
 import personsearch as ps
 from personsearch.progress import track
-from personsearch_widgets.common.assets import script, style
+from personsearch_widgets.common.assets import PLOTLY, script, style
 
 from ..catalogue import NOTEBOOKS, Page, pages
 from .cells import Cell, run
@@ -36,8 +35,7 @@ def write(folder: str | os.PathLike[str], lessons: Sequence[int] = ()) -> Path:
     _save(folder / "personsearch" / "book.js", f"{plot}\n{script(HERE / 'book.js')}")
     sheets = "common/plot.css", "lessons/code.css", str(HERE / "book.css")
     _save(folder / "personsearch" / "book.css", "\n".join(map(style, sheets)))
-    plotly = files("plotly") / "package_data" / "plotly.min.js"
-    _save(folder / "personsearch" / "plotly.js", plotly.read_text(encoding="utf-8"))
+    _save(folder / "personsearch" / "plotly.js", PLOTLY.read_text(encoding="utf-8"))
     ps.datasets.synthetic()  # now, while its progress can be seen
     for page in track(chosen, "Running the lessons", len(chosen), None):
         cells = list(run(NOTEBOOKS / page.file, {each.file for each in present}))

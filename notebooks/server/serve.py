@@ -19,6 +19,7 @@ from personsearch_widgets.common.visit import Visit
 
 from ..catalogue import NOTEBOOKS
 from . import voila_app
+from .kernels import forking
 from .registry import Registry, located
 
 PathLike = str | os.PathLike[str]
@@ -51,7 +52,7 @@ def demo(
         Settings.load(located(settings))  # a bad file is refused here, and not on every page
     registry = Registry(source, _absolute(models), private=not share)
     sockets = _bind(host, port)
-    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch, forking(share):
         visit = Visit(models=registry.models, settings=_absolute(settings), scratch=scratch, visitor=share)
         try:
             registry.prepare(registry.default)

@@ -2,25 +2,30 @@
 
 import json
 import logging
+import re
 import secrets
 import tempfile
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import jinja2
+from jupyterlab_server.config import get_federated_extensions
 from tornado import web
 from traitlets.config import Config
+from voila import notebook_renderer
 from voila.app import Voila
+from voila.exporter import VoilaExporter
 from voila.tornado.handler import TornadoVoilaHandler
 
 from personsearch_widgets.common import assets
 from personsearch_widgets.common.visit import HEADER, Visit
 from personsearch_widgets.study import board
 
-from ..catalogue import pages
-from . import handlers
+from ..catalogue import DASHBOARDS, pages
+from . import handlers, scripts
 from .registry import Registry
 
 MOST_PAGES = 60
@@ -33,6 +38,9 @@ VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/", "/vo
 CONTENT_POLICY = (
     "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'; form-action 'self'"
 )
+WIDGET_EXTENSIONS = ("anywidget", "@jupyter-widgets/jupyterlab-manager")
+# Voilà loads its 900 kB of MathJax on every page, unless it is given the address of another. This one does nothing.
+NO_MATHJAX = "data:text/javascript,MathJax={Hub:{Config(){},Configured(){},Queue(){},Register:{StartupHook(){}}}}//"
 
 
 class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
@@ -66,7 +74,22 @@ class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
 
 def add_site(request: Notebook, notebook: Any, cwd: str) -> None:
     """Voilà's hook before a notebook runs: the one way to hand the template something about this request."""
-    notebook.metadata["site"] = request.site(request.path_args[0])
+    file = request.path_args[0]
+    notebook.metadata["site"] = request.site(file) | {"scripts": request.settings["scripts"]}
+    if Path(file).stem in DASHBOARDS and not any(re.search(r"[$\\]", cell.source) for cell in notebook.cells):
+        notebook.metadata["site"]["config"] = {"fullMathjaxUrl": NO_MATHJAX}
+
+
+class CompiledOnce(jinja2.FileSystemLoader):
+    """Voilà makes a new Jinja environment for each page, which would compile the templates again."""
+
+    def __init__(self, scratch: str | None) -> None:
+        super().__init__(TEMPLATES)
+        self._compiled = jinja2.FileSystemBytecodeCache(scratch)
+
+    def load(self, environment: jinja2.Environment, *arguments: Any, **keywords: Any) -> jinja2.Template:
+        environment.bytecode_cache = self._compiled
+        return super().load(environment, *arguments, **keywords)
 
 
 def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
@@ -77,8 +100,9 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
         allow_template_override="NO",
         allow_theme_override="NO",
         show_tracebacks=True,  # our template shows the message alone
-        extension_allowlist=["anywidget", "@jupyter-widgets/jupyterlab-manager", "@voila-dashboards/widgets-manager8"],
+        extension_allowlist=[*WIDGET_EXTENSIONS, "@voila-dashboards/widgets-manager8"],
     )
+    notebook_renderer.VoilaExporter = partial(VoilaExporter, extra_loaders=[CompiledOnce(visit.scratch)])
     # A page stops its kernel on leaving. This is for the browser that crashed or lost its network.
     config.MappingKernelManager.update(cull_idle_timeout=60, cull_interval=10)
     config.MappingKernelManager.transport_encryption = "auto"  # against other users of the machine
@@ -93,10 +117,25 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
     return voila
 
 
+def _scripts(voila: Voila) -> tuple[dict[str, str], dict[str, Path]]:
+    """The addresses that the template needs, by name, and the script at each address."""
+    own = next(path for folder in voila.static_paths if (path := Path(folder, "voila.js")).exists())
+    named = {"voila": own, "plotly": assets.PLOTLY}
+    addresses = {name: f"/scripts/{scripts.version(path)}/{path.name}" for name, path in named.items()}
+    entries = {addresses[name]: path for name, path in named.items()}
+    for name, extension in get_federated_extensions(voila.labextensions_path).items():
+        if name in WIDGET_EXTENSIONS:
+            entry = extension["jupyterlab"]["_build"]["load"]  # whose name holds a version already
+            entries[f"/voila/labextensions/{name}/{entry}"] = Path(extension["ext_path"], entry)
+    return addresses, entries
+
+
 def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -> web.Application:
     """Our pages, and as much of Voilà as running a notebook needs."""
     voila = _voila(notebooks, visit, token)
+    addresses, entries = _scripts(voila)
     settings: dict[str, Any] = voila.init_settings() | {
+        "scripts": addresses,
         "registry": registry,
         "visit": visit,
         "notebooks": voila.root_dir,
@@ -125,6 +164,7 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         (r"/(?:voila/render/)?([^/]+\.ipynb)", Notebook, rendering),
         (r"/static/(colours\.css|theme\.css)", web.StaticFileHandler, {"path": assets.ROOT / "common"}),
         ("/static/(.*)", web.StaticFileHandler, {"path": Path(__file__).parent / "static"}),
+        *((re.escape(address), scripts.Script, {"entry": entry}) for address, entry in entries.items()),
         *(route for route in voila.init_handlers() if route[0].startswith(VOILA_ROUTES)),
     ]
     return web.Application(routes, **settings)

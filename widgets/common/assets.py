@@ -1,9 +1,11 @@
 """A widget's script and style, each with what it imports: a widget sends the browser one text of each."""
 
 import re
+from importlib.resources import files
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+PLOTLY = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 
 
 def script(path: str | Path) -> str:

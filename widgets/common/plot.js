@@ -1,20 +1,23 @@
 import { blobUrl, errorBox, follow, h, request } from "./dom.js";
 import { figureCard } from "./figure.js";
 
-// One for the page: plotly.js, from the kernel of whichever plot asks first.
+// One for the page: plotly.js, from the dashboards' server, or else from the kernel of whichever plot asks first.
 const library = (globalThis[Symbol.for("personsearch.plotly")] ??= { asked: -Infinity, ...Promise.withResolvers() });
 
+async function load(address) {
+  library.asked = Infinity;
+  await import(address);
+  library.resolve(window.Plotly);
+}
+
 function initialize({ model }) {
-  model.on("msg:custom", async (_, [bytes]) => {
-    if (library.asked === Infinity) return;
-    library.asked = Infinity;
-    await import(blobUrl(bytes, "text/javascript"));
-    library.resolve(window.Plotly);
-  });
+  model.on("msg:custom", (_, [bytes]) => library.asked < Infinity && load(blobUrl(bytes, "text/javascript")));
 }
 
 function fetchLibrary(model) {
   if (performance.now() - library.asked < 15_000) return; // after that, the kernel that was asked may have gone
+  const served = document.querySelector('meta[name="personsearch-plotly"]');
+  if (served) return load(new URL(served.content, location).href);
   library.asked = performance.now();
   request(model, "library");
 }

@@ -4,7 +4,6 @@ import html
 import threading
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from personsearch.figures import parts
 from personsearch.figures.parts import Figure, Part
 from personsearch.figures.style import PALETTE
 
-from .assets import script, style
+from .assets import PLOTLY, script, style
 from .panel import Interactive
 
 
@@ -77,7 +76,7 @@ class Plot(Interactive):
             self.spec = self.figure.to_json()
 
     def _on_library(self) -> None:
-        self.send({}, [(files("plotly") / "package_data" / "plotly.min.js").read_bytes()])
+        self.send({}, [PLOTLY.read_bytes()])
 
     def _on_pick(self, trace: int, point: list[int]) -> None:
         try:

@@ -1,0 +1,72 @@
+"""Imports what the pages need once, and forks a kernel for each page. It opens no index and sees no visitor's state.
+
+Run as a module, with a socket for standard input. Each line that comes is a JSON list of a kernel's arguments,
+environment and folder, and is answered with its process id. It ends when the socket closes, and its kernels with it.
+"""
+
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+
+FIRST_PAINT = ("ipykernel.kernelapp", "ipykernel.debugger", "personsearch_widgets.search.search_view")
+FIRST_CLICK = ("personsearch.media", "scipy.linalg", "scipy.sparse", "scipy.stats", "sklearn.svm")
+
+
+def warm_up() -> Iterator[bool]:
+    """In small steps, the most needed first, so that an early page waits for one step at most."""
+    for module in (*FIRST_PAINT, *FIRST_CLICK):
+        yield bool(import_module(module))
+    import personsearch_widgets
+    from personsearch.figures import parts
+
+    yield bool(parts.figure(parts.line([0], [0])).to_json())
+    for name in personsearch_widgets.__all__:
+        yield bool(getattr(personsearch_widgets, name))
+
+
+def serve() -> tuple[list[str], dict[str, str], str]:
+    """Returns in each new kernel's process, with what it was asked to be."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system clears away the kernels that end
+    gc.disable()  # a collection writes to every object, after which its memory is no longer shared
+    steps = warm_up()
+    with socket.socket(fileno=os.dup(0)) as server, server.makefile("rb") as requests:
+        while True:
+            while not select.select([server], [], [], 0)[0] and next(steps, False):
+                pass
+            if not (line := requests.readline()):
+                sys.exit()
+            for module in FIRST_PAINT:  # or each of several early kernels would do this for itself
+                import_module(module)
+            gc.freeze()
+            if not (kernel := os.fork()):
+                arguments, environment, folder = json.loads(line)
+                return arguments, environment, folder
+            server.sendall(b"%d\n" % kernel)
+
+
+def run_kernel(arguments: list[str], environment: dict[str, str], folder: str) -> None:
+    import ipywidgets
+    import numpy as np
+    from ipykernel.kernelapp import IPKernelApp
+
+    os.setsid()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    gc.enable()
+    os.chdir(folder)
+    os.environ.update(environment)
+    np.random.seed()  # or every page would draw the same numbers
+    kernel = IPKernelApp.instance(parent_handle=os.getppid())
+    kernel.initialize([*arguments, "--HistoryManager.enabled=False"])  # type: ignore[no-untyped-call]
+    ipywidgets.register_comm_target()  # it was imported before there was a kernel to register with
+    kernel.start()  # type: ignore[no-untyped-call]
+
+
+if __name__ == "__main__":
+    run_kernel(*serve())
