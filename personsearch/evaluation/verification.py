@@ -5,6 +5,7 @@ enrol and two are tested, in all ten ways. The background models see only the en
 into two groups, and the trials within one are decided by a post-classifier that has learnt from the other alone.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -91,6 +92,22 @@ def trials(
     >>> verification.summary(verification.trials(collection, splits=1)).columns.tolist()
     ['balanced_accuracy', 'false_accepts', 'false_rejects', 'eer']
     """
+    return pd.concat(trials_by_split(collection, dimensions, compensate, splits, progress), ignore_index=True)
+
+
+def trials_by_split(
+    collection: "Collection",
+    dimensions: int = faces.DIMENSIONS,
+    compensate: bool = True,
+    splits: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[pd.DataFrame]:
+    """The rows of `trials` with the same arguments, one split at a time, for an estimate long before the last.
+
+    >>> from personsearch.evaluation import verification
+    >>> next(verification.trials_by_split(collection))["split"].unique().tolist()
+    [0]
+    """
     clips = parts(collection.clips)
     person = pd.factorize(clips["person"], sort=True)[0]
     if person.max(initial=-1) < 3:
@@ -98,16 +115,16 @@ def trials(
     clips["group"] = person % max(2, -(-(int(person.max()) + 1) // GROUP))
     templates, mfccs, count = collection.templates(), collection.mfccs(), clips["part"].max() + 1
     chosen = list(combinations(range(count), (count + 1) // 2))[:splits]
-    tables = []
     for split, enrolling in enumerate(track(chosen, "Verifying everybody", len(chosen), progress)):
         enrolled = clips["part"].isin(enrolling)
         experts = Experts(templates, mfccs, clips.index[enrolled].tolist(), compensate)
         groups = [_opinions(experts, group, enrolled[group.index], dimensions) for _, group in clips.groupby("group")]
+        tables = []
         for test, training in zip(groups, groups[1:] + groups[:1], strict=True):
             classifier = PostClassifier.fit(training[["face", "voice"]].to_numpy(), training["genuine"].to_numpy())
             opinions = test[["face", "voice"]].to_numpy()
             tables.append(test.assign(split=split, **{name: classifier.score(opinions, name) for name in MODALITIES}))
-    return pd.concat(tables, ignore_index=True)[["split", "claimed", "clip", "genuine", *MODALITIES]]
+        yield pd.concat(tables, ignore_index=True)[["split", "claimed", "clip", "genuine", *MODALITIES]]
 
 
 def parts(clips: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import ipywidgets
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 import personsearch as ps
@@ -91,13 +92,15 @@ class VerificationView(Panel):
         self.rates.add_class("ps-stale")
 
         def job(progress: Progress) -> None:
+            splits = []
             try:
-                self.rates.show(verification.trials(self.collection, dimensions, progress=progress))
+                for split in verification.trials_by_split(self.collection, dimensions, progress=progress):
+                    splits.append(split)
+                    self.rates.show(pd.concat(splits, ignore_index=True))
+                    self.rates.remove_class("ps-stale")
+                    set_visible(self.rates, True)
             except ps.InputError as reason:  # a collection without labels is no fault
                 self.unmeasured.value = str(reason)
-            else:
-                self.rates.remove_class("ps-stale")
-                set_visible(self.rates, True)
 
         self.work.run(job)
 
