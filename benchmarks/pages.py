@@ -23,11 +23,11 @@ WATCH = """for (const selector of %r) {
 }"""
 
 # From the press on Refine to the first frame after the new tiles are in the page with their posters decoded.
-ROUND = """(at) => {
+ROUND = """([at, rest]) => {
     const list = document.querySelector('[aria-label="Results"]');
     const button = (text) => [...document.querySelectorAll(".ps-toolbar button")].find((b) => b.textContent === text);
     list.querySelector(".ps-yes").click();
-    button("Mark the rest not relevant").click();
+    if (rest) button("Mark the rest not relevant").click();
     window.round = new Promise((resolve) => setTimeout(() => {
         const started = performance.now();
         new MutationObserver(async (_, observer) => {
@@ -60,22 +60,23 @@ def processor_time(process):
     return seconds
 
 
-def settle():
-    """Wait until servers and browsers are idle. A new Chromium window spends a second on its own toolbar."""
-    for _ in range(120):
+def settle(patience=60):
+    """Whether servers and browsers fall idle within `patience` seconds. Even a new window works for a second."""
+    for _ in range(round(2 * patience)):
         before = processor_time(psutil.Process())
         time.sleep(0.5)
         if processor_time(psutil.Process()) - before < 0.1:
-            return
+            return True
+    return False
 
 
-def start_round(page, at=None):
-    """Mark the first tile relevant and the others not, and refine at the time `at`, or else half a second later."""
-    page.evaluate(ROUND, at or time.time() + 0.5)
+def start_round(page, at=None, rest=True):
+    """Mark the first tile relevant and the `rest` not, and refine at the time `at`, or else half a second later."""
+    page.evaluate(ROUND, [at or time.time() + 0.5, rest])
 
 
-def finish_round(page):
-    """Milliseconds until the next page was painted."""
+def finish_round(page, full=True):
+    """Milliseconds until the next page was painted, which has to be `full`."""
     milliseconds, tiles = page.evaluate("window.round")
-    assert tiles == 45, f"only {tiles} clips were left to show"
+    assert tiles == 45 or not full, f"only {tiles} clips were left to show"
     return milliseconds

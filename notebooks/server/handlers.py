@@ -152,11 +152,13 @@ class Status(SiteHandler):
 
     @web.authenticated
     def get(self) -> None:
-        entry, kernel = self.chosen(), self.get_query_argument("kernel", "")
+        entry, kernel, page = self.chosen(), self.get_query_argument("kernel", ""), self.get_query_argument("page", "")
         self.finish(
             {
                 "ready": entry.ready,
-                "usable": entry.usable,
+                "opens": entry.opens(page, asked_early=False),
+                "opens_early": entry.opens(page, asked_early=True),
+                "doing": "The rest of the cast is on its way" if entry.key == "cast" else "Still indexing",
                 "progress": entry.progress,
                 "share": entry.share_done,
                 "error": without_folders(entry.error) if self.visit.visitor else entry.error,

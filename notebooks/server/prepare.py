@@ -8,13 +8,14 @@ import json
 import sys
 
 import personsearch as ps
-from personsearch_widgets.common.loading import Stopwatch
+from personsearch.datasets.cast import Cast
+from personsearch_widgets.common.stopwatch import Stopwatch
 
 MOST_NOTES = 30
 
 
 def prepare(folder: str, models: str) -> None:
-    stopwatch = Stopwatch()
+    stopwatch, cast = Stopwatch(), Cast()
 
     def progress(stage: str, done: int, total: int) -> None:
         _report(progress=stopwatch.read(stage, done, total), share_done=done / max(total, 1))
@@ -23,7 +24,8 @@ def prepare(folder: str, models: str) -> None:
         if folder:
             collection = ps.index(folder, models=models or None, progress=progress)
         else:
-            collection = ps.datasets.synthetic(progress=progress)
+            cast.make(progress, on_opening=lambda: _report(index=str(cast.path)))
+            collection = ps.load(cast.path)
     except (ps.InputError, OSError) as error:
         _report(error=str(error))
     else:

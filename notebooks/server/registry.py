@@ -17,6 +17,7 @@ import psutil
 from tqdm import tqdm
 
 import personsearch as ps
+from personsearch.datasets.cast import TITLE, Cast
 from personsearch.datasets.folder import default_path
 from personsearch.errors import InputError
 from personsearch.home import data_folder
@@ -44,13 +45,17 @@ class Entry:
     def usable(self) -> bool:
         return self.index is not None and Path(self.index).exists()
 
+    def opens(self, page: str, asked_early: bool) -> bool:
+        """Whether `page` can be shown by now. The first clips of the cast serve a search, and no experiment."""
+        return self.ready or (self.usable and (page == "search.ipynb" if self.key == "cast" else asked_early))
+
 
 class Registry:
     """The synthetic cast, the collection that the server was started on and, if `private`, the user's other indexes."""
 
     def __init__(self, source: str | os.PathLike[str] | None, models: str | None, private: bool) -> None:
         self.models, self._private = models, private
-        self._entries = {"cast": Entry("cast", "Synthetic cast")}
+        self._entries = {"cast": Entry("cast", TITLE)}
         self._builders: dict[str, subprocess.Popen[str]] = {}
         self.default = self._entries["cast"] if source is None else self.add(source)
 
@@ -62,7 +67,7 @@ class Registry:
                 if str(path) not in known and (entry := _indexed(path)):
                     self._entries[entry.key] = entry
         if (cast := self._entries["cast"]).ready and not cast.usable:  # it can be made again
-            cast.ready, _ = False, self._builders.pop("cast", None)
+            cast.ready, cast.index, _ = False, None, self._builders.pop("cast", None)
         return {key: entry for key, entry in self._entries.items() if entry.usable or not entry.ready}
 
     def choices(self, chosen: str) -> list[dict[str, str]]:
@@ -99,6 +104,9 @@ class Registry:
     def prepare(self, entry: Entry) -> None:
         """Start to build the entry's index, unless that is done or under way."""
         if entry.ready or entry.key in self._builders:
+            return
+        if entry.key == "cast" and (cast := Cast()).finished:
+            entry.index, entry.ready = str(cast.path), True
             return
         command = [sys.executable, "-P", "-m", f"{__package__}.prepare", entry.folder or "", self.models or ""]
         # A session of its own keeps Ctrl-C away from it: close() stops it, and without a traceback.

@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import tempfile
 import threading
 import webbrowser
@@ -18,7 +19,6 @@ from personsearch.retrieval import Settings
 from personsearch_widgets.common.visit import Visit
 
 from ..catalogue import NOTEBOOKS
-from . import voila_app
 from .kernels import forking
 from .registry import Registry, located
 
@@ -52,7 +52,7 @@ def demo(
         Settings.load(located(settings))  # a bad file is refused here, and not on every page
     registry = Registry(source, _absolute(models), private=not share)
     sockets = _bind(host, port)
-    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch, forking(share):
+    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch, forking():
         visit = Visit(models=registry.models, settings=_absolute(settings), scratch=scratch, visitor=share)
         try:
             registry.prepare(registry.default)
@@ -77,6 +77,11 @@ def _bind(host: str, port: int | None) -> list[socket.socket]:
 async def _serve(
     sockets: list[socket.socket], host: str, browser: bool, notebooks: Path, registry: Registry, visit: Visit
 ) -> None:
+    # Imported only now, while the cast is being made and the kernels warm up. jsonschema can do without this checker
+    # of addresses, which takes as long to load as all of Voilà.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from . import voila_app
+
     stopping, loop = asyncio.Event(), asyncio.get_running_loop()
     token = secrets.token_hex(24)
     application = voila_app.application(notebooks, registry, visit, token)

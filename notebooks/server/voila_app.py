@@ -61,7 +61,7 @@ class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
             self.redirect(f"/{handlers.STUDY_PAGE}")
             return
         self.registry.prepare(entry)
-        if not (entry.ready or (self.get_query_argument("early", None) and entry.usable)):
+        if not entry.opens(path, bool(self.get_query_argument("early", None))):
             self.show("waiting.html", site=self.site(path), title=entry.title, synthetic=entry.folder is None)
             return
         if len(self.kernel_manager) >= MOST_PAGES:

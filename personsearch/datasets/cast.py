@@ -9,11 +9,16 @@ import pandas as pd
 from personsearch.collection import Collection, load
 from personsearch.datasets.folder import index
 from personsearch.home import cache_folder
+from personsearch.indexing.store.database import Database
 from personsearch.progress import Progress, tell
 from personsearch.retrieval.checks import check_count
 
 EDITION = 1
 """Raise this when the same seed would give other files, so that caches are made again."""
+TITLE = "Synthetic cast"
+PEOPLE, CLIPS = 24, 10
+OPENING = 6, 5
+"""The people, and the clips of each, that a first search can start on: one in every room."""
 
 
 @dataclass(frozen=True)
@@ -24,20 +29,54 @@ class Programme:
     truth: pd.DataFrame
 
 
-def synthetic(people: int = 24, clips: int = 10, seed: int = 0, progress: Progress | None = None) -> Collection:
+def synthetic(people: int = PEOPLE, clips: int = CLIPS, seed: int = 0, progress: Progress | None = None) -> Collection:
     """A labelled collection of `clips` short videos of each of `people` synthetic people, with paper features."""
-    people, clips, seed = check_count("people", people), check_count("clips", clips), check_count("seed", seed, 0)
-    folder = cache_folder() / f"synthetic-{EDITION}" / f"cast-{people}x{clips}-seed-{seed}"
-    videos, labels, path = folder / "videos", folder / "labels.csv", folder / "synthetic-cast.psx"
+    cast = Cast(check_count("people", people), check_count("clips", clips), check_count("seed", seed, 0))
+    cast.make(progress)
+    return load(cast.path)
 
-    def build() -> None:
+
+@dataclass(frozen=True)
+class Cast:
+    """A synthetic cast's place in the cache, and its making."""
+
+    people: int = PEOPLE
+    clips: int = CLIPS
+    seed: int = 0
+
+    @property
+    def path(self) -> Path:
+        """Its index, which holds the whole cast only once it is `finished`."""
+        name = f"cast-{self.people}x{self.clips}-seed-{self.seed}"
+        return cache_folder() / f"synthetic-{EDITION}" / name / "synthetic-cast.psx"
+
+    @property
+    def finished(self) -> bool:
+        return _finished(self.path)
+
+    def make(self, progress: Progress | None = None, on_opening: Callable[[], object] | None = None) -> None:
+        """Do what is still to do. With `on_opening`, a few clips come first, and it is called when they are indexed."""
+
+        def build() -> None:
+            opened = self.path.with_name("opened")
+            if on_opening:
+                if not (opened.exists() and self.path.exists()):
+                    opened.unlink(missing_ok=True)
+                    self._add(OPENING, progress)
+                    opened.touch()
+                on_opening()
+            self._add(None, progress)
+            Database(self.path).set_meta(title=TITLE)
+
+        _build_once(self.path, build, progress)
+
+    def _add(self, only: tuple[int, int] | None, progress: Progress | None) -> None:
         from personsearch.datasets.studio.production import film_cast
 
-        film_cast(videos, people, clips, seed, progress).to_csv(labels, index=False)
-        index(videos, path, labels=labels, features="paper", split="never", title="Synthetic cast", progress=progress)
-
-    _build_once(path, build, progress)
-    return load(path)
+        videos, labels = self.path.with_name("videos"), self.path.with_name("labels.csv")
+        film_cast(videos, self.people, self.clips, self.seed, progress, only).to_csv(labels, index=False)
+        title = f"{TITLE} (unfinished)"
+        index(videos, self.path, labels=labels, features="paper", split="never", title=title, progress=progress)
 
 
 def synthetic_programme(seed: int = 0, progress: Progress | None = None) -> Programme:
@@ -55,10 +94,14 @@ def synthetic_programme(seed: int = 0, progress: Progress | None = None) -> Prog
     return Programme(video, pd.read_csv(truth))
 
 
+def _finished(product: Path) -> bool:
+    return product.with_name("finished").exists() and product.exists()
+
+
 def _build_once(product: Path, build: Callable[[], None], progress: Progress | None) -> None:
     """Run `build` unless it has run to its end before. A second process waits for the first."""
     finished = product.with_name("finished")
-    if finished.exists() and product.exists():
+    if _finished(product):
         return
     from filelock import FileLock, Timeout
 
@@ -71,7 +114,7 @@ def _build_once(product: Path, build: Callable[[], None], progress: Progress | N
         progress(waiting, 0, 1) if progress else tell(waiting)
         lock.acquire()
     try:
-        if not (finished.exists() and product.exists()):
+        if not _finished(product):
             finished.unlink(missing_ok=True)
             build()
             finished.touch()

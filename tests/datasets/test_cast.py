@@ -6,6 +6,7 @@ import pytest
 
 import personsearch as ps
 from personsearch import media, voice
+from personsearch.datasets.cast import Cast
 from personsearch.datasets.studio.production import film_cast
 from personsearch.datasets.studio.props import PROPS
 from personsearch.evaluation.speaker_changes import count_changes, speaker_changes
@@ -78,3 +79,24 @@ def test_the_programme_has_every_kind_of_shot_and_audible_turns():
     samples = media.sound(programme.path)
     found = voice.find_turns(voice.mfcc(samples), voice.speech_frames(samples))
     assert count_changes(found.changes, speaker_changes(truth[truth["heard"]])).f >= 0.8
+
+
+def test_a_cast_that_was_broken_off_after_its_opening_is_finished_and_never_passes_for_whole(tmp_path, monkeypatch):
+    whole = ps.datasets.synthetic(people=2, clips=2)
+    monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path))
+    monkeypatch.setattr("personsearch.datasets.cast.OPENING", (2, 1))
+    cast, stages = Cast(2, 2), []
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    for _ in range(2):
+        stages.clear()
+        with pytest.raises(KeyboardInterrupt):
+            cast.make(lambda *step: stages.append(step), interrupt)
+    first = ps.load(cast.path)
+    assert not stages  # the second start opened at once
+    assert not cast.finished and "unfinished" in first.title and first.clips["person"].nunique() == len(first) == 2
+    made = ps.datasets.synthetic(people=2, clips=2)
+    assert cast.finished and made.title == whole.title == "Synthetic cast" and made.clips.equals(whole.clips)
+    assert all(np.array_equal(made.vectors(name), whole.vectors(name)) for name in ("face", "voice"))

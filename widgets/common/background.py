@@ -10,8 +10,8 @@ from personsearch.figures import parts
 from personsearch.progress import Progress
 
 from .assets import script, style
-from .loading import Stopwatch
 from .panel import Interactive, Panel
+from .stopwatch import Stopwatch
 
 Job = Callable[[Progress], object]
 REPORT_EVERY = 0.15  # seconds

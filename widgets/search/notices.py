@@ -56,7 +56,7 @@ class Notices(Panel):
                 more = f" and {len(missing) - MOST_NAMED:,} more" * (len(missing) > MOST_NAMED)
                 names = f"Not analysed yet, or skipped: {', '.join(missing[:MOST_NAMED])}{more}."
                 said += [names] * (not changed and not is_visitor())
-            self._missing.value = " ".join(said)
+            self._missing.value = " ".join(said + ["Loading the new clips keeps your marks."] * changed)
             set_visible(self._partial, bool(said))
             set_visible(self._load, changed)
 

@@ -45,7 +45,8 @@
 
   async function status() {
     const config = document.getElementById("jupyter-config-data");
-    const query = { ...(collection && { collection }), ...(config && { kernel: JSON.parse(config.textContent).kernelId }) };
+    const page = location.pathname.split("/").pop();
+    const query = { page, ...(collection && { collection }), ...(config && { kernel: JSON.parse(config.textContent).kernelId }) };
     try {
       return await (await fetch(`/status?${new URLSearchParams(query)}`)).json();
     } catch {
@@ -55,7 +56,7 @@
 
   async function followIndexing(card) {
     const now = await status();
-    if (now.ready) return location.reload();
+    if (now.opens) return location.reload();
     const bar = card.querySelector("progress");
     if (now.share) bar.value = now.share;
     else bar.removeAttribute("value");
@@ -63,15 +64,15 @@
     card.querySelector(".site-progress").textContent = now.error ? "" : now.progress;
     card.querySelector(".ps-error").textContent = now.error;
     const early = card.querySelector("button");
-    early.hidden = !(now.usable && now.share > 0);
+    early.hidden = !(now.opens_early && now.share > 0);
     early.onclick = () => (location.search += "&early=1");
-    if (!now.error) setTimeout(followIndexing, 400, card);
+    if (!now.error) setTimeout(followIndexing, 250, card);
   }
 
   async function followKernel(notice) {
     const now = await status();
     const text = now.alive === false ? "This page was disconnected for too long. Reload it to carry on." : now.error;
-    notice.textContent = text || (now.ready ? "" : `Still indexing. ${now.progress}.`);
+    notice.textContent = text || (now.ready ? "" : `${now.doing}. ${now.progress}.`);
     notice.hidden = !notice.textContent;
     setTimeout(followKernel, now.ready ? 10_000 : 2_000, notice);
   }

@@ -1,12 +1,11 @@
 """Films every clip of a cast."""
 
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from personsearch import media
 from personsearch.datasets.studio.filming import FRAME_RATE, Role, film
@@ -15,6 +14,7 @@ from personsearch.datasets.studio.portrait import portrait
 from personsearch.datasets.studio.props import PROPS, prop
 from personsearch.datasets.studio.rooms import ROOMS, Room, record
 from personsearch.datasets.studio.speech import speak
+from personsearch.indexing.analysis.workers import local_workers
 from personsearch.progress import Progress, track
 
 SECONDS = 2.8
@@ -30,18 +30,30 @@ class Take:
     seed: int
 
 
-def film_cast(folder: Path, people: int, clips: int, seed: int, progress: Progress | None = None) -> pd.DataFrame:
-    """Write the videos that `folder` lacks, and return the labels: file, person, session and occlusion."""
+def film_cast(
+    folder: Path,
+    people: int,
+    clips: int,
+    seed: int,
+    progress: Progress | None = None,
+    only: tuple[int, int] | None = None,
+) -> pd.DataFrame:
+    """Write the videos that `folder` lacks, and return the labels: file, person, session and occlusion.
+
+    `only` is a number of people and of their clips, to film just those of the cast.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     # Shuffled, so that a file's name says nothing about who is in it.
     numbers = np.random.default_rng(seed).permutation(people * clips).reshape(people, clips) + 1
+    numbers = numbers[: only[0], : only[1]] if only else numbers
     takes = {
         person(member, seed): plan_takes(member, seed, [folder / f"synthetic-{number:04d}.mp4" for number in row])
         for member, row in enumerate(numbers)
     }
-    filmed = Parallel(n_jobs=-1, return_as="generator_unordered")(delayed(_film)(*each) for each in takes.items())
-    for _ in track(filmed, "Drawing the synthetic cast", people, progress):
-        pass
+    with local_workers(_film, None) as workers:  # the same processes go on to analyse the clips
+        for _, error in track(workers.run(deque(takes.items())), "Drawing the synthetic cast", len(takes), progress):
+            if error:
+                raise error
     rows = [(take.path.name, who.name, take.room.name, take.prop) for who in takes for take in takes[who]]
     return pd.DataFrame(sorted(rows), columns=["file", "person", "session", "occlusion"])
 
@@ -59,8 +71,8 @@ def plan_takes(member: int, seed: int, paths: list[Path]) -> list[Take]:
     return takes
 
 
-def _film(who: Person, takes: list[Take]) -> None:
-    cv2.setNumThreads(1)  # the people are spread over the cores already
+def _film(part: tuple[Person, list[Take]]) -> None:
+    who, takes = part
     missing = [take for take in takes if not take.path.exists()]
     if not missing:
         return

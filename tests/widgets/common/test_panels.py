@@ -9,7 +9,7 @@ from views import request
 
 import personsearch_widgets as widgets
 from personsearch_widgets import Panel, Text
-from personsearch_widgets.common.loading import Stopwatch
+from personsearch_widgets.common.stopwatch import Stopwatch
 from personsearch_widgets.common.upload import Upload
 from personsearch_widgets.common.visit import without_folders
 
