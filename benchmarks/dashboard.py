@@ -2,7 +2,8 @@
 
 python benchmarks/dashboard.py [--people 106] [--repeats 5]
 
-Every load is by a new browser profile and starts a new kernel. Stock Voilà's requests to a CDN fail at once.
+Every load is by a new browser profile and starts a new kernel, on an idle machine. Stock Voilà's requests to a CDN fail
+at once.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import time
 from pathlib import Path
 
 import nbformat
-from pages import browsing, finish_round, start_round
+from pages import GRID, browsing, finish_round, seen_at, settle, start_round, watch
 
 import personsearch as ps
 
@@ -28,12 +29,12 @@ def one_button_server(folder):
 
 def seconds_until(browser, address, selector, then=lambda page: None):
     with browsing.visit(browser, "about:blank", ignore=[""]) as page:
-        started = time.perf_counter()
+        watch(page, selector)
+        settle()
+        started = time.time()
         page.goto(address, wait_until="commit")
-        page.wait_for_function("selector => document.querySelector(selector)?.offsetHeight", arg=selector, polling=20)
-        seconds = time.perf_counter() - started
+        seconds = seen_at(page, selector) - started
         then(page)
-    time.sleep(2)  # the kernel stops
     return seconds
 
 
@@ -46,7 +47,7 @@ def main():
     button, grid, rounds = [], [], []
 
     def refine(page):
-        page.wait_for_timeout(4000)  # a person looks at the first page before marking it
+        settle()  # a person looks at the first page before marking it
         for _ in range(4):
             start_round(page)
             rounds.append(finish_round(page))
@@ -59,7 +60,7 @@ def main():
     ):
         for _ in range(arguments.repeats + 1):
             button.append(seconds_until(browser, stock.address, ".widget-button"))
-            grid.append(seconds_until(browser, ours.address, '[aria-label="Results"] > :nth-child(45) img', refine))
+            grid.append(seconds_until(browser, ours.address, GRID, refine))
 
     print(f"Synthetic cast, {len(collection):,} clips. Each server's first load is left out.")
     print(f"{'':42}{'median':>8}{'worst':>8}")

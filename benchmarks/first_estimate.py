@@ -8,13 +8,10 @@ tried, and comes while the last one is still being refined, so cancelling is par
 
 import argparse
 import statistics
-import sys
-from pathlib import Path
+
+from pages import browsing
 
 import personsearch as ps
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-import browsing
 
 SLIDERS = {"Eigenfaces": "Left", "Block": "Right", "C": "Left", "Sigma": "Right", "Minkowski p": "Right"}
 

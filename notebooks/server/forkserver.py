@@ -16,6 +16,8 @@ from importlib import import_module
 
 FIRST_PAINT = ("ipykernel.kernelapp", "ipykernel.debugger", "personsearch_widgets.search.search_view")
 FIRST_CLICK = ("personsearch.media", "scipy.linalg", "scipy.sparse", "scipy.stats", "sklearn.svm")
+# ipywidgets registers with the kernel when it is imported, which was before there was one.
+OPTIONS = ("--ext=ipywidgets", "--HistoryManager.enabled=False")
 
 
 def warm_up() -> Iterator[bool]:
@@ -28,6 +30,7 @@ def warm_up() -> Iterator[bool]:
     yield bool(parts.figure(parts.line([0], [0])).to_json())
     for name in personsearch_widgets.__all__:
         yield bool(getattr(personsearch_widgets, name))
+    yield bool(import_module("personsearch.voice.cepstrum").mel_edges().size)  # which loads librosa
 
 
 def serve() -> tuple[list[str], dict[str, str], str]:
@@ -51,7 +54,6 @@ def serve() -> tuple[list[str], dict[str, str], str]:
 
 
 def run_kernel(arguments: list[str], environment: dict[str, str], folder: str) -> None:
-    import ipywidgets
     import numpy as np
     from ipykernel.kernelapp import IPKernelApp
 
@@ -63,8 +65,7 @@ def run_kernel(arguments: list[str], environment: dict[str, str], folder: str) -
     os.environ.update(environment)
     np.random.seed()  # or every page would draw the same numbers
     kernel = IPKernelApp.instance(parent_handle=os.getppid())
-    kernel.initialize([*arguments, "--HistoryManager.enabled=False"])  # type: ignore[no-untyped-call]
-    ipywidgets.register_comm_target()  # it was imported before there was a kernel to register with
+    kernel.initialize([*arguments, *OPTIONS])  # type: ignore[no-untyped-call]
     kernel.start()  # type: ignore[no-untyped-call]
 
 

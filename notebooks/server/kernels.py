@@ -17,12 +17,15 @@ from jupyter_client.connect import KernelConnectionInfo
 from jupyter_client.provisioning.factory import KernelProvisionerFactory
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
+# After each product OpenBLAS's threads spin for 2 to this power of cycles. The usual 26 takes the cores from other
+# pages, and NumPy's threads take them from SciPy's, which doubles the time of verification.
+SHORT_SPIN = {"OPENBLAS_THREAD_TIMEOUT": "18"}
+
 
 class ForkServer:
-    """This end of `forkserver.py`. With `shared`, many kernels will work at once, and each keeps to one core."""
+    """This end of `forkserver.py`."""
 
-    def __init__(self, shared: bool) -> None:
-        self._environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} if shared else {}
+    def __init__(self) -> None:
         self._turn = threading.Lock()
         self._start()
 
@@ -32,7 +35,7 @@ class ForkServer:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-Xfrozen_modules=off", "-m", f"{__package__}.forkserver"],
                 stdin=theirs.fileno(),
-                env=self._environment | dict(os.environ),
+                env=SHORT_SPIN | dict(os.environ),
                 start_new_session=True,  # Ctrl-C is for the server, which stops the rest in order
             )
 
@@ -82,7 +85,7 @@ class Forking(LocalProvisioner):
 
 
 @contextmanager
-def forking(shared: bool) -> Iterator[None]:
+def forking() -> Iterator[None]:
     """Within this block, Jupyter's kernels are forks. Only Linux allows that safely; elsewhere they start afresh."""
     if sys.platform != "linux":
         yield
@@ -90,7 +93,7 @@ def forking(shared: bool) -> Iterator[None]:
     factory = KernelProvisionerFactory.instance()
     factory.provisioners["forking"] = EntryPoint("forking", f"{__name__}:Forking", factory.GROUP_NAME)
     usual, factory.default_provisioner_name = factory.default_provisioner_name, "forking"
-    Forking.server = ForkServer(shared)
+    Forking.server = ForkServer()
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-import { blobUrl, h } from "../common/dom.js";
+import { h } from "../common/dom.js";
 
 /** One tile of the grid. Its buttons carry `data-do`, and the grid handles them. */
 export function drawTile(tile, { markable, pickLabel, colours }) {
@@ -43,9 +43,11 @@ function drawBar(modality, score, colour) {
   return [h("span.ps-modality", { title: modality }, modality), bar];
 }
 
-function posterImage(bytes) {
-  const src = blobUrl(bytes, "image/jpeg");
-  return h("img", { src, alt: "", draggable: false, onload: () => URL.revokeObjectURL(src) });
+/** In the address itself: a blob would cost two calls to the browser's main process for each poster. */
+function posterImage({ buffer, byteOffset, byteLength }) {
+  const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  const text = bytes.toBase64?.() ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return h("img", { src: `data:image/jpeg;base64,${text}`, alt: "", draggable: false });
 }
 
 export function showMark(element, mark) {
