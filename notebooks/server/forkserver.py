@@ -14,7 +14,8 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 
-FIRST_PAINT = ("ipykernel.kernelapp", "ipykernel.debugger", "personsearch_widgets.search.search_view")
+KERNEL = ("ipykernel.kernelapp", "ipykernel.debugger", "IPython.core.debugger", "IPython.core.oinspect")
+FIRST_PAINT = (*KERNEL, "personsearch_widgets.search.search_view")
 FIRST_CLICK = ("personsearch.media", "scipy.linalg", "scipy.sparse", "scipy.stats", "sklearn.svm")
 # ipywidgets registers with the kernel when it is imported, which was before there was one.
 OPTIONS = ("--ext=ipywidgets", "--HistoryManager.enabled=False")

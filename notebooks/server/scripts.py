@@ -3,17 +3,15 @@
 import gzip
 import hashlib
 import re
-from functools import cache
 from pathlib import Path
 
 from tornado import web
 
 
-@cache
 def bundle(entry: Path) -> bytes:
     """A script, after the webpack chunks that it names: it finds them loaded, and saves some sixty requests."""
     script = entry.read_bytes()
-    numbers = sorted({number.decode() for number in re.findall(rb"\b\w\.e\((\d+)\)", script)})
+    numbers = sorted({number.decode() for number in re.findall(rb"\.e\((\d+)\)", script)})
     chunks = [path for number in numbers for path in entry.parent.glob(f"{number}.*js")]
     return b"\n;".join([*(path.read_bytes() for path in chunks), script])
 
@@ -23,25 +21,25 @@ def version(entry: Path) -> str:
     return hashlib.sha256(f"{entry} {entry.stat().st_mtime_ns}".encode()).hexdigest()[:12]
 
 
-@cache
-def _compressed(entry: Path) -> bytes:
-    return gzip.compress(bundle(entry), 4)
+def route(address: str, entry: Path, compress: bool) -> tuple[str, type["Script"], dict[str, bytes | None]]:
+    """For `entry` at an `address` that holds its version. To `compress` it pays only across a network."""
+    script = bundle(entry)
+    return re.escape(address), Script, {"plain": script, "compressed": gzip.compress(script, 4) if compress else None}
 
 
 class Script(web.RequestHandler):
-    """One `entry`, at an address that holds its version. It is compressed only for a class, which has a network."""
-
-    def initialize(self, entry: Path) -> None:
-        self.entry = entry
+    def initialize(self, plain: bytes, compressed: bytes | None) -> None:
+        self.plain, self.compressed = plain, compressed
 
     def compute_etag(self) -> None:
-        return None
+        """The version in the address does its job."""
 
     def get(self) -> None:
-        compress = self.settings["visit"].visitor and "gzip" in self.request.headers.get("Accept-Encoding", "")
         self.set_header("Content-Type", "text/javascript; charset=UTF-8")
         self.set_header("Cache-Control", "max-age=31536000, immutable")
         self.set_header("Vary", "Accept-Encoding")
-        if compress:
+        if self.compressed and "gzip" in self.request.headers.get("Accept-Encoding", ""):
             self.set_header("Content-Encoding", "gzip")
-        self.finish(_compressed(self.entry) if compress else bundle(self.entry))
+            self.finish(self.compressed)
+        else:
+            self.finish(self.plain)

@@ -164,7 +164,7 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         (r"/(?:voila/render/)?([^/]+\.ipynb)", Notebook, rendering),
         (r"/static/(colours\.css|theme\.css)", web.StaticFileHandler, {"path": assets.ROOT / "common"}),
         ("/static/(.*)", web.StaticFileHandler, {"path": Path(__file__).parent / "static"}),
-        *((re.escape(address), scripts.Script, {"entry": entry}) for address, entry in entries.items()),
+        *(scripts.route(address, entry, compress=visit.visitor) for address, entry in entries.items()),
         *(route for route in voila.init_handlers() if route[0].startswith(VOILA_ROUTES)),
     ]
     return web.Application(routes, **settings)
