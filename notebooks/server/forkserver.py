@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 
 KERNEL = ("ipykernel.kernelapp", "ipykernel.debugger", "IPython.core.debugger", "IPython.core.oinspect")
@@ -21,17 +22,19 @@ FIRST_CLICK = ("personsearch.media", "scipy.linalg", "scipy.sparse", "scipy.stat
 OPTIONS = ("--ext=ipywidgets", "--HistoryManager.enabled=False")
 
 
-def warm_up() -> Iterator[bool]:
+def warm_up() -> Iterator[object]:
     """In small steps, the most needed first, so that an early page waits for one step at most."""
-    for module in (*FIRST_PAINT, *FIRST_CLICK):
-        yield bool(import_module(module))
-    import personsearch_widgets
-    from personsearch.figures import parts
+    with suppress(Exception):  # a broken library is reported by the page that needs it, and the others work
+        yield from map(import_module, (*FIRST_PAINT, *FIRST_CLICK))
+        import numpy as np
 
-    yield bool(parts.figure(parts.line([0], [0])).to_json())
-    for name in personsearch_widgets.__all__:
-        yield bool(getattr(personsearch_widgets, name))
-    yield bool(import_module("personsearch.voice.cepstrum").mel_edges().size)  # which loads librosa
+        import personsearch_widgets
+        from personsearch import voice
+        from personsearch.figures import parts
+
+        yield parts.figure(parts.line([0], [0])).to_json()
+        yield from (getattr(personsearch_widgets, name) for name in personsearch_widgets.__all__)
+        yield voice.mfcc(np.ones(voice.RATE, np.float32))  # which loads librosa
 
 
 def serve() -> tuple[list[str], dict[str, str], str]:
@@ -41,7 +44,7 @@ def serve() -> tuple[list[str], dict[str, str], str]:
     steps = warm_up()
     with socket.socket(fileno=os.dup(0)) as server, server.makefile("rb") as requests:
         while True:
-            while not select.select([server], [], [], 0)[0] and next(steps, False):
+            while not select.select([server], [], [], 0)[0] and next(steps, None) is not None:
                 pass
             if not (line := requests.readline()):
                 sys.exit()

@@ -15,6 +15,8 @@ from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, start
 from .evaluation_cases import CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
 from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, TableOne
 
+FIRST_QUERIES = 8  # a section has up to twenty cases to play for each
+
 
 class EvaluationView(Panel):
     """The evaluation of a labelled collection, from these `settings`, `protocol` and `features`.
@@ -93,7 +95,7 @@ class EvaluationView(Panel):
         def job(progress: Progress) -> None:
             experiment = self.conditions.experiment(settings)
             self.remarks.value = remarks(experiment)
-            for queries in samples(experiment):
+            for queries in samples(experiment, FIRST_QUERIES):
                 section.draw(experiment, queries, progress)
                 self.body.remove_class("ps-stale")
 
