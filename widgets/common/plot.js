@@ -76,9 +76,10 @@ function render({ model, el }) {
     reading = true;
     const centre = (side, i) => data[side]?.[i] ?? data[`${side}0`] + i * data[`d${side}`];
     const place = data.z ? { xval: centre("x", point[1]), yval: centre("y", point[0]) } : { pointNumber: point[0] };
+    Plotly.Fx.unhover(graph); // or plotly would put off a hover that comes just after the pointer's, and may drop it
     Plotly.Fx.hover(graph, [{ curveNumber: trace, ...place }], data.xaxis + data.yaxis);
-    const lines = () => [...graph.querySelectorAll(".hovertext text")].flatMap((text) => [...text.childNodes]);
-    setTimeout(() => (spoken.textContent = lines().map((line) => line.textContent).join(", ")), 100); // plotly throttles hovers
+    const lines = [...graph.querySelectorAll(".hovertext text")].flatMap((text) => [...text.childNodes]);
+    spoken.textContent = lines.map((line) => line.textContent).join(", ");
   }
 
   function onclick({ points: [{ curveNumber: trace, pointNumber, data }] }) {
