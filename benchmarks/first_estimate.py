@@ -46,7 +46,7 @@ def move(page, label, direction):
 
 
 def measure(page, moves):
-    print(f"\n{page.locator('.ps-chart .ps-figure-note').first.inner_text().partition(' · ')[0]}")
+    print(f"\n{page.locator('.ps-plot .ps-figure-note').first.inner_text().partition(' · ')[0]}")
     print(f"{'control':<14}{'median s':>10}{'longest s':>11}")
     for label, direction in SLIDERS.items():
         seconds = [move(page, label, direction) for _ in range(moves)]
