@@ -107,7 +107,8 @@ def index(
     unreachable = walk.drop_vanished(database, before, hashes, prune)
     if read:
         _store_labels(database, read, hashes, given)
-    recipe, neural = _recipe(database, asked, features, detector, models, notes)
+    local = 1 if scheduler or len(hashes) == 1 else jobs
+    recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
     work = _work(database, hashes, recipe, given)
     failed = {
         file: cause
@@ -155,7 +156,13 @@ def _roots(target: Path, given: list[Path]) -> list[Path]:
 
 
 def _recipe(
-    database: Database, asked: Recipe, features: str, detector: str, folder: PathLike | None, notes: list[str]
+    database: Database,
+    asked: Recipe,
+    features: str,
+    detector: str,
+    folder: PathLike | None,
+    jobs: int | None,
+    notes: list[str],
 ) -> tuple[Recipe, Models | None]:
     """What this run can do. An index that has modern features goes on getting them, from the same place."""
     models = None
@@ -169,9 +176,9 @@ def _recipe(
     if models is None:
         return replace(asked, detector=detector), None
     if (models.hashes, models.segmenter_hash) != (database.meta("models"), database.meta("segmenter")):
-        from personsearch.indexing.analysis import check_models
+        from personsearch.indexing.run import check_models
 
-        check_models(models)
+        check_models(models, jobs)
     own_folder = models.face_encoder.name == "face_encoder.onnx"
     database.set_meta(models=models.hashes, segmenter=models.segmenter_hash)
     database.set_meta(models_folder=str(models.face_encoder.parent) if own_folder else "")

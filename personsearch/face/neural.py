@@ -18,20 +18,16 @@ CROP = 112
 LANDMARKS = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
+HEADS, STRIDES = ("cls", "obj", "bbox", "kps"), (8, 16, 32)  # which name YuNet's outputs
+CROP_GRID = np.dstack(np.meshgrid(*[np.linspace(0, CROP, 16)] * 2)).reshape(-1, 2)
 CLOSE_UP_SIDE, UPRIGHT_SIDE = 96, 128
 EYES = np.array([[20.0, 16.0], [52.0, 16.0]])  # in the strip in which the pupils are looked for
 
 
 class FaceDetector:
     def __init__(self, model: Path, confidence: float = 0.7) -> None:
-        weights = np.fromfile(model, np.uint8)  # OpenCV cannot open every path that Python can
-
-        @lru_cache(maxsize=8)  # changing a network's size costs more than running it on a small picture
-        def network(width: int, height: int) -> cv2.FaceDetectorYN:
-            return cv2.FaceDetectorYN.create("onnx", weights, np.empty(0, np.uint8), (width, height), confidence)
-
-        self._network = network
-        network(320, 320)  # a file that is no model is refused here
+        self._network, self._confidence = Network(streamlined(model)), confidence
+        self._rows(np.zeros((1, 1, 3), np.uint8))  # a file that is another model is refused here
 
     def detect(self, image: Image, max_side: int = 640) -> list[Face]:
         """Every face, in the pixels of `image`. The network's cost grows with the square of `max_side`."""
@@ -54,16 +50,37 @@ class FaceDetector:
     def _detect(self, image: Image, max_side: int, margin: int) -> list[Face]:
         scale = min(1.0, max_side / max(image.shape[:2]))
         size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
-        small = cv2.cvtColor(cv2.resize(image, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
-        small = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-        rows = self._network(small.shape[1], small.shape[0]).detect(small)[1]
+        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         faces = []
-        for row in [] if rows is None else np.asarray(rows, float):
+        for row in self._rows(np.asarray(small, np.uint8), margin):
             x, y = (row[:2] - margin) / scale
             landmarks = (row[4:14].reshape(5, 2) - margin) / scale
             box = x, y, row[2] / scale, row[3] / scale
             faces.append(Face(box=box, pupils=landmarks[:2], confidence=float(row[14]), landmarks=landmarks))
         return faces
+
+    def _rows(self, image: Image, margin: int = 0) -> Points:
+        """A row for each face, as OpenCV's FaceDetectorYN gives it: the box, five landmarks and the confidence."""
+        height, width = (-(-(side + 2 * margin) // STRIDES[-1]) * STRIDES[-1] for side in image.shape[:2])
+        batch = np.zeros((1, 3, height, width), np.float32)
+        batch[0, ::-1, margin : margin + image.shape[0], margin : margin + image.shape[1]] = image.transpose(2, 0, 1)
+        outputs = self._network.outputs(batch, [f"{head}_{stride}" for head in HEADS for stride in STRIDES])
+        kind, presence, boxes, points = (np.hstack(outputs[at : at + 3])[0] for at in range(0, len(outputs), 3))
+        confidence = np.sqrt(kind * presence)[:, 0]
+        found = np.flatnonzero(confidence >= self._confidence)
+        places = _places(height, width)[found]
+        cell, stride = places[:, :2], places[:, 2:]
+        sides = np.exp(boxes[found, 2:]) * stride
+        corners = (cell + boxes[found, :2]) * stride - sides / 2
+        rows = np.column_stack([corners, sides, (np.tile(cell, 5) + points[found]) * stride, confidence[found]])
+        return rows[np.array(cv2.dnn.NMSBoxes(rows[:, :4].astype(int).tolist(), rows[:, 14].tolist(), 0, 0.3), int)]
+
+
+@lru_cache(maxsize=32)
+def _places(height: int, width: int) -> Points:
+    """The column, the row and the stride of each cell in which the network looks for a face."""
+    grids = [(*np.indices((height // stride, width // stride))[::-1], stride) for stride in STRIDES]
+    return np.vstack([np.dstack(np.broadcast_arrays(*grid)).reshape(-1, 3) for grid in grids]).astype(float)
 
 
 class FaceEncoder:
@@ -82,8 +99,7 @@ def align_crop(image: Image, landmarks: Points) -> Image:
 
 def in_picture(image: Image, landmarks: Points) -> float:
     """The share of the aligned crop that the picture covers."""
-    across, down = np.meshgrid(*[np.linspace(0, CROP, 16)] * 2)
-    points = _moved(np.column_stack([across.ravel(), down.ravel()]), _best_fit(LANDMARKS, landmarks))
+    points = _moved(CROP_GRID, _best_fit(LANDMARKS, landmarks))
     return float(((points >= 0) & (points <= image.shape[1::-1])).all(axis=1).mean())
 
 
@@ -106,8 +122,9 @@ def find_pupils(grey: Image, landmarks: Points) -> Points:
 def _best_fit(source: Points, target: Points) -> Points:
     """The 2 x 3 matrix of the rotation, scale and shift that best put `source` on `target`."""
     found, wanted = source @ [1, 1j], target @ [1, 1j]  # as complex numbers, this is a straight-line fit
-    turn = np.vdot(found - found.mean(), wanted - wanted.mean()) / np.sum(np.abs(found - found.mean()) ** 2)
-    shift = wanted.mean() - turn * found.mean()
+    centre = found.sum() / len(found)
+    turn = np.vdot(found - centre, wanted) / np.vdot(found - centre, found - centre)
+    shift = wanted.sum() / len(wanted) - turn * centre
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 

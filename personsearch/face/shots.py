@@ -1,6 +1,7 @@
 """Cuts between shots, from how much each small grey picture differs from those before it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +18,12 @@ def change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> float:
     """The share of the picture that changed noticeably. Black bars are not picture."""
     changed = np.abs(after.astype(np.int16) - before) > NOTICEABLE
     return float(changed.sum() / max(int(np.sum(np.maximum(before, after) > NOTICEABLE)), changed.size / 4))
+
+
+def may_cut(thumbnails: Sequence[NDArray[np.uint8]]) -> bool:
+    """Whether any step after the first stands out from the others, as a cut does."""
+    steps = [change(before, after) for before, after in pairwise(thumbnails)]
+    return max(steps[1:], default=0) > min(SURE_CHANGE, max(LEAST_CHANGE, CONTRAST * min(steps, default=0)))
 
 
 def find_cuts(times: Sequence[float], thumbnails: Sequence[NDArray[np.uint8]], end: float) -> dict[float, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from personsearch.errors import InputError
 from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.analysis.joining import join
-from personsearch.indexing.analysis.pieces import BadModels, Outcome, Task, analyse
+from personsearch.indexing.analysis.pieces import BadModels, Outcome, Task, analyse, load_models
 from personsearch.indexing.analysis.workers import Workers, dask_workers, local_workers
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Recipe
@@ -15,6 +15,14 @@ from personsearch.indexing.store import arrays, erasing
 from personsearch.indexing.store.database import Database
 from personsearch.media import MediaError
 from personsearch.progress import Progress, track
+
+
+def check_models(models: Models, jobs: int | None = 1) -> None:
+    """Refuse files that are not models, before the index takes them for its own. The workers keep them loaded."""
+    with local_workers(load_models, jobs) as workers:
+        for _, error in workers.run(deque([models] * workers.slots)):
+            if error:
+                raise error if isinstance(error, BadModels) else BadModels(f"The models cannot be loaded: {error}")
 
 
 def analyse_files(

@@ -46,6 +46,7 @@ class Frame:
 
     time: float
     picture: Picture
+    age: float = 0.0  # the seconds since the picture's own time
 
     def image(self, max_side: int = 640) -> Pixels:
         """The upright RGB picture, shrunk to fit `max_side` and never enlarged."""
@@ -55,7 +56,7 @@ class Frame:
 
     def turned(self, quarters: int) -> "Frame":
         """The frame, turned that many times anticlockwise."""
-        return Frame(self.time, TurnedPicture(self.picture, quarters)) if quarters else self
+        return Frame(self.time, TurnedPicture(self.picture, quarters), self.age) if quarters else self
 
     def thumbnail(self) -> Pixels:
         """A grey picture of 36 rows and 64 columns, cheap enough to look for cuts with."""

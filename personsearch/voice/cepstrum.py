@@ -3,12 +3,10 @@
 Sound is mono at `RATE`. Every result has a row for each frame, and row i is centred on time i * hop.
 """
 
-import hashlib
-import sys
-from contextlib import suppress
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
-from personsearch.home import cache_folder
 
 Floats = NDArray[np.float32]
 
@@ -29,6 +26,7 @@ BANDS = 40
 COEFFICIENTS = 13
 BLOCK = 1024  # frames worked on at once, so that the spectra of a long recording are never all in memory
 _RANGE = 80.0  # dB kept below the loudest band
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -136,19 +134,27 @@ def _mel_filters(frame: int, bands: int) -> Floats:
 
 @cache
 def _librosa() -> Any:
-    """Loaded on first use, which takes a second or two.
+    """Loaded on first use, which takes a second.
 
-    The first time after an installation, Numba also compiles parts of it and keeps them on disk. One process does
-    that while the others wait, or every indexing worker would compile the same code and write the same files.
+    While it is imported, librosa has Numba compile functions that MFCCs never call: for 20 s after an installation,
+    and a second more in every process. Here each is compiled when it is first called.
     """
     import librosa
-    from filelock import FileLock
+    import numba
 
-    build = f"{sys.version} {librosa.__file__} {version('librosa')} {version('numba')}"
-    with suppress(OSError):  # with a home that cannot be written to, each process sees to itself
-        compiled = cache_folder() / f"librosa-{hashlib.sha256(build.encode()).hexdigest()[:12]}"
-        if not compiled.exists():
-            with FileLock(f"{compiled}.lock"):
-                _ = librosa.feature.mfcc
-                compiled.touch()
+    with _LOADING:
+        eager = {name: getattr(numba, name) for name in ("vectorize", "guvectorize")}
+        vars(numba).update({name: partial(_deferred, decorator) for name, decorator in eager.items()})
+        try:
+            _ = librosa.feature.mfcc
+        finally:
+            vars(numba).update(eager)
     return librosa
+
+
+def _deferred(decorator: Callable[..., Any], *signatures: Any, **options: Any) -> Callable[..., Any]:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        compiled = cache(lambda: decorator(*signatures, **options)(function))
+        return lambda *arguments, **named: compiled()(*arguments, **named)
+
+    return decorate

@@ -107,7 +107,7 @@ class EncoderLab(Panel):
         self.children = [about, self.start, self.work]
 
     def _encode(self, progress: Progress) -> None:
-        from personsearch.indexing.analysis import check_models  # loads the networks' libraries
+        from personsearch.indexing.run import check_models  # loads the networks' libraries
 
         check_models(models := find_models(self.visit.models))
         found = [self._describe(clip, models) for clip in track(self.ids.tolist(), "Encoding", len(self.ids), progress)]

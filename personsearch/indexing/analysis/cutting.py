@@ -15,7 +15,6 @@ from personsearch.indexing.records import CLIP, Findings, Track
 NONE = -1
 SLACK = 1.0  # seconds: a clip this near to the edge of its shot reaches the edge
 SLIVER = 0.4  # seconds: a turn that reaches less far into a shot or a track is not part of it
-LIP_MARGIN = 0.2  # seconds around speech, in which the mouth opens and closes
 SHORTEST_REST = 3.0  # seconds: less of a turn than this, beyond a face, stays with that face's clip
 
 
@@ -117,6 +116,6 @@ def _synchrony(clip: Clip, found: Findings) -> float:
     if NONE in (clip.track, clip.turn):
         return np.nan
     turn, jaw = found.turns[clip.turn], found.tracks[clip.track].jaw
-    edges = max(clip.start, turn.start - LIP_MARGIN), min(clip.end, turn.end + LIP_MARGIN)
+    edges = max(clip.start, turn.start - lips.MARGIN), min(clip.end, turn.end + lips.MARGIN)
     times, drops = np.reshape(jaw[bisect(jaw, (edges[0],)) : bisect(jaw, (edges[1],))], (-1, 2)).T
     return lips.synchrony(times - found.start, drops, found.loudness, voice.HOP)

@@ -1,4 +1,4 @@
-"""One look at one frame: its faces, each with its template, vector and portrait."""
+"""One look at one frame: its faces, each with its template and portrait."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from personsearch import media
 from personsearch.face import components, whole
-from personsearch.face.detection import Face
+from personsearch.face.detection import Face, Points
 from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, find_pupils, in_picture, quality
 from personsearch.face.template import align
 from personsearch.face.tracks import pair_up
@@ -21,7 +21,6 @@ DETECTORS = {"components": components.detect, "whole": whole.detect}
 VIDEO_SIDE, PHOTO_SIDE, CLOSER_SIDE = 640, 1280, 1920
 POSTER, TURNED_SIDE = 192, 320
 CLEAR = 0.9  # the detector's confidence in an upright face
-UNCHANGED = 0.6  # the cosine of a face with itself a second or two later
 FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
 
 
@@ -35,10 +34,10 @@ class Detection:
     aligned_on: Face | None
     template: Image | None
     portrait: Image
-    crop: Image | None = None  # for the encoder, until it has been encoded
-    vector: Vector | None = None
+    landmarks: Points | None  # in the portrait
+    vector: Vector | None = None  # of those that were worth encoding
     strength: float = np.nan
-    jaw: list[tuple[float, float]] = field(default_factory=list)  # until the next look
+    mouths: list[tuple[float, Image]] = field(default_factory=list)  # from this look until the next
 
     @property
     def box(self) -> Box:
@@ -65,16 +64,16 @@ class FaceFinder:
         self._searched = self._tried_turns = -np.inf
         self.quarters = 0  # the turns that set the picture upright, where a file does not say
 
-    def find(self, frame: media.Frame, chains: list[Chain], new_scene: bool) -> list[tuple[Detection, Chain | None]]:
+    def find(self, frame: media.Frame, chains: list[Chain], after_cut: bool) -> list[tuple[Detection, Chain | None]]:
         """The frame's faces, each with the chain that it continues."""
         latest = max((chain[-1].time for chain in chains), default=0.0)
         near = [chain[-1].face for chain in chains if chain[-1].time == latest]
-        due = new_scene or frame.time - self._searched >= FULL_SEARCH_EVERY
+        due = after_cut or frame.time - self._searched >= FULL_SEARCH_EVERY
         image, grey = self._pictures(frame)
         faces = [] if due or not near else self._detect(image, grey, near)
         if not faces or len(faces) < len(near):
             faces, self._searched = self._detect(image, grey, []), frame.time
-            if self._turn_upright(frame, faces, new_scene):
+            if self._turn_upright(frame, faces):
                 image, grey = self._pictures(frame)
                 faces = self._detect(image, grey, [])
         boxes = [np.divide(face.box, np.tile(image.shape[1::-1], 2)) for face in faces]
@@ -87,43 +86,37 @@ class FaceFinder:
             small = face.box[2] < 56 and max(image.shape) == self._side
             closer = frame.turned(self.quarters).image(CLOSER_SIDE) if small else image
             zoom = closer.shape[1] / image.shape[1]
-            portrait = _portrait(closer, np.multiply(face.box, zoom))
-            detection = Detection(
-                frame.time, face, tuple(box.tolist()), self.quarters, face.confidence, aligned_on, template, portrait
-            )
-            if self._neural and face.landmarks is not None:
-                landmarks = face.landmarks * zoom
-                detection.crop = align_crop(closer, landmarks)
-                detection.quality = quality(detection.crop, face.confidence, in_picture(closer, landmarks))
-                if new_scene or _wants_vector(chain or [], frame.time):
-                    detection.crop = align_crop(closer, self._neural[0].refine(closer, landmarks))
-                    self.encode([*(chain or []), detection])
-            found.append((detection, chain))
+            portrait, corner = _portrait(closer, np.multiply(face.box, zoom))
+            worth, landmarks = face.confidence, None
+            if face.landmarks is not None:
+                landmarks = face.landmarks * zoom - corner
+                worth = quality(align_crop(portrait, landmarks), worth, in_picture(closer, face.landmarks * zoom))
+            seen = face, tuple(box.tolist()), self.quarters, worth, aligned_on, template, portrait, landmarks
+            found.append((Detection(frame.time, *seen), chain))
         return found
 
-    def encode(self, chain: Chain) -> None:
-        """Encode the chain's last face; and if it has changed much, those passed over, to see where it did."""
-        earlier = next((detection for detection in reversed(chain) if detection.vector is not None), None)
-        skipped = [detection for detection in chain if earlier is None or detection.time > earlier.time]
-        for detection in reversed(skipped):
-            if self._neural and detection.crop is not None:
-                raw = self._neural[1].embed(detection.crop)
-                detection.vector, detection.strength, detection.crop = unit(raw), float(np.linalg.norm(raw)), None
-                if earlier is None or earlier.vector is None or detection.vector @ earlier.vector >= UNCHANGED:
-                    break
+    def encode(self, detection: Detection) -> Vector | None:
+        """The face's vector, if the recipe has an encoder. It costs more than all else that is done with a face."""
+        if self._neural and detection.landmarks is not None and detection.vector is None:
+            detector, encoder = self._neural
+            raw = encoder.embed(
+                align_crop(detection.portrait, detector.refine(detection.portrait, detection.landmarks))
+            )
+            detection.vector, detection.strength = unit(raw), float(np.linalg.norm(raw))
+        return detection.vector
 
     def _pictures(self, frame: media.Frame) -> tuple[Image, Image]:
         image = frame.turned(self.quarters).image(self._side)
         return image, np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
-    def _turn_upright(self, frame: media.Frame, faces: list[Face], new_scene: bool) -> bool:
+    def _turn_upright(self, frame: media.Frame, faces: list[Face]) -> bool:
         """Where no face is clear, try the picture's other sides now and then. Whether one was better."""
         best = max((face.confidence * _is_upright(face) for face in faces), default=0.0)
-        if not self._neural or best >= CLEAR or not (new_scene or frame.time - self._tried_turns >= FULL_SEARCH_EVERY):
+        if not self._neural or best >= CLEAR or frame.time - self._tried_turns < FULL_SEARCH_EVERY:
             return False
-        self._tried_turns, before = frame.time, self.quarters
+        self._tried_turns, before, small = frame.time, self.quarters, frame.image(TURNED_SIDE)
         for quarters in sorted({0, 1, 2, 3} - {before}):
-            for face in self._neural[0].detect(frame.turned(quarters).image(TURNED_SIDE)):
+            for face in self._neural[0].detect(np.rot90(small, quarters)):
                 if _is_upright(face) and face.confidence > max(best + 0.03, CLEAR if quarters else 0):
                     best, self.quarters = face.confidence, quarters
         return self.quarters != before
@@ -149,18 +142,12 @@ def _is_upright(face: Face) -> bool:
     return bool(across > abs(down))
 
 
-def _wants_vector(chain: Chain, time: float) -> bool:
-    """Neighbouring frames say the same, so a face is encoded once a second at first, and then less often."""
-    encoded = [detection.time for detection in chain if detection.vector is not None]
-    return not encoded or time - encoded[-1] >= (0.99 if len(encoded) < 3 else 1.99)
-
-
-def _portrait(image: Image, box: NDArray[np.floating]) -> Image:
-    """A square around the face, kept inside the picture where it fits."""
+def _portrait(image: Image, box: NDArray[np.floating]) -> tuple[Image, NDArray[np.intp]]:
+    """A square around the face, kept inside the picture where it fits, and its corner."""
     height, width = image.shape[:2]
     side = int(min(1.7 * max(box[2:]), max(min(height, width), max(box[2:]))))
     corner = np.clip(box[:2] + box[2:] / 2 - side / 2, 0, np.maximum([width - side, height - side], 0))
-    left, top = corner.astype(int)
+    left, top = corner = corner.astype(int)
     square = image[top : top + side, left : left + side]
     below, beside = side - square.shape[0], side - square.shape[1]
-    return np.asarray(cv2.copyMakeBorder(square, 0, below, 0, beside, cv2.BORDER_REPLICATE), np.uint8)
+    return np.asarray(cv2.copyMakeBorder(square, 0, below, 0, beside, cv2.BORDER_REPLICATE), np.uint8), corner

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from personsearch import media, voice
 from personsearch.errors import InputError
+from personsearch.face import lips
 from personsearch.face.neural import FaceDetector, FaceEncoder
 from personsearch.indexing.analysis.face_detections import FaceFinder
 from personsearch.indexing.analysis.face_tracks import track_faces
@@ -60,6 +61,10 @@ def analyse(task: Task) -> Outcome:
         encoder, segmenter = _voice_models(task.models) if task.models else (None, None)
         findings.turns = find_turns(samples, task.start, findings.cuts, encoder, segmenter)
         if read_lips:
+            speech = [(turn.start, turn.end) for turn in findings.turns]
+            doubt = len(findings.tracks) > 1 or len(speech) > 1 or task.end - task.start < info.duration
+            for track, steps in zip(findings.tracks, footage.mouths, strict=True):
+                track.jaw = lips.follow_jaw(steps, speech, doubt)
             findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
@@ -92,7 +97,6 @@ def _voice_models(models: Models) -> tuple[VoiceEncoder, Segmenter | None]:
         raise BadModels(f"The voice models in {models.voice_encoder.parent} cannot be loaded: {error}") from None
 
 
-def check_models(models: Models) -> None:
-    """Refuse files that are not models, before the index takes them for its own."""
+def load_models(models: Models) -> None:
     _face_models(models)
     _voice_models(models)

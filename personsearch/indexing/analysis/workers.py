@@ -1,5 +1,6 @@
 """Where analysis runs: in local processes that may crash or hang without harm, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -97,6 +98,7 @@ def _serve(caller: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(100_000)  # at the usual pace, collecting takes a fifth of the time that the libraries need to load
 
 
 _IDLE: SimpleQueue[Sandbox] = SimpleQueue()  # they keep their libraries and models loaded, for this run or the next
