@@ -3,14 +3,16 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from personsearch.identity import Presence
 from personsearch.identity.observations import PARTS
 from personsearch.indexing.store.contents import Contents
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, Mask
 from personsearch.tables import printable
 
 REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
@@ -80,27 +82,40 @@ def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> p
     clip, person, score = (np.concatenate(column) for column in zip(*parts.values(), strict=True))
     is_face = np.arange(len(clip)) < len(parts["face"][0])
     # Every start and end is an edge, and each hit covers the pieces between its own two.
-    lane = np.tile([person, contents.file[clip]], 2)
-    edges, place = np.unique([*lane, [*start, *np.maximum(end, start + INSTANT)]], axis=1, return_inverse=True)
+    lane, time = np.tile((person << 32) + contents.file[clip], 2), np.append(start, np.maximum(end, start + INSTANT))
+    order = np.lexsort([time, lane])
+    distinct, place = _changes(lane[order], time[order]), np.empty(len(order), np.intp)
+    lane, time, place[order] = lane[order[distinct]], time[order[distinct]], np.cumsum(distinct) - 1
     first, count = place[: len(clip)], place[len(clip) :] - place[: len(clip)]
     hit = np.repeat(np.arange(len(clip)), count)
     piece = first[hit] + np.arange(len(hit)) - (np.cumsum(count) - count)[hit]
-    covers = pd.DataFrame({"seen": is_face[hit], "heard": ~is_face[hit], "score": score[hit], "clip": clip[hit]}, piece)
-    pieces = (
-        covers.sort_values(["seen", "score"])
-        .groupby(level=0)
-        .agg({"seen": "any", "heard": "any", "score": "max", "clip": "last"})
-    )
-    at, state = pieces.index.to_numpy(), pieces[["seen", "heard"]].assign(confirmed=pieces["score"] == 1)
-    new = (np.diff(at, prepend=-2) > 1) | (state != state.shift()).any(axis="columns")
-    pieces = pieces.assign(
-        person=edges[0, at].astype(int), file=edges[1, at].astype(int), start=edges[2, at], end=edges[2, at + 1]
-    )
-    rows = pieces.groupby(new.cumsum()).agg(dict.fromkeys(pieces, "first") | {"end": "last", "score": "max"})
-    rows["end"] = rows["end"].mask(rows["end"] - rows["start"] < 2 * INSTANT, rows["start"])
-    rows["file"] = contents.files["file"].array.take(rows["file"].to_numpy())
-    rows["status"] = np.where(rows["score"] == 1, "confirmed", "suggested")
-    columns = ["file", "start", "end", "person", "seen", "heard", "score", "status", "clip"]
-    return (
-        rows[columns].astype({"file": str, "status": str, "score": float}).sort_values(columns[:2], ignore_index=True)
-    )
+    seen, heard = (np.bincount(piece, kind[hit], len(time)) > 0 for kind in (is_face, ~is_face))
+    best, shown = np.zeros(len(time)), np.zeros(len(time), np.intp)
+    np.maximum.at(best, piece, score[hit])
+    worth = np.lexsort([score, is_face])  # a piece plays the clip of its best face, or else of its best voice
+    np.maximum.at(shown, piece, np.argsort(worth)[hit])
+    # No hit covers the piece after a lane's last edge, so a run of like pieces never leaves its lane.
+    runs = np.flatnonzero(_changes(seen, heard, best == 1))
+    covered = (seen | heard)[runs]
+    at, until, score = runs[covered], np.roll(runs, -1)[covered], np.maximum.reduceat(best, runs)[covered]
+    names, file = contents.files["file"], lane[at] & (2**32 - 1)
+    columns = {
+        "file": names.array.take(file),
+        "start": time[at],
+        "end": np.where(time[until] - time[at] < 2 * INSTANT, time[at], time[until]),
+        "person": lane[at] >> 32,
+        "seen": seen[at],
+        "heard": heard[at],
+        "score": score,
+        "status": pd.array(["suggested", "confirmed"], str).take((score == 1).astype(np.intp)),
+        "clip": clip[worth[shown[at]]],
+    }
+    order = np.lexsort([time[at], contents.name_order[file]])
+    return pd.DataFrame(columns).astype({"file": str}).take(order).reset_index(drop=True)
+
+
+def _changes(*columns: NDArray[Any]) -> Mask:
+    """Which rows differ from the one before in any column. The first does."""
+    changed = np.ones(len(columns[0]), bool)
+    changed[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return changed

@@ -11,11 +11,12 @@ import numpy as np
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.identity import Evidence, Identities
-from personsearch.identity.model import ranked
 from personsearch.identity.observations import observe, reliabilities
+from personsearch.identity.ranking import ranked
 from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.own_vectors import FeatureSet, Rows
+from personsearch.kept_cast import kept_cast
 from personsearch.queries import Query
 from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, reduce
 from personsearch.retrieval.arrays import Floats, Ids
@@ -109,7 +110,9 @@ class Descriptors:
     def _identities(self, space: Space) -> Identities:
         of = self._contents
         if not of.origin:
-            return Identities(observe(space, of.file, of.clips, of.tracks, of.turns, self.models))
+            seen = observe(space, of.file, of.clips, of.tracks, of.turns, self.models)
+            unsaved = self.given and of.database.path and not seen.neural  # of which nothing is written until `save`
+            return Identities(seen, kept=None if unsaved else partial(kept_cast, of, self.models, space))
         at = np.argsort(of.ids)  # a file's clips must lie together
         space = Space.of({name: vectors.values[at] for name, vectors in space.modalities.items()}, space.kind)
         seen = observe(space, of.file[at], of.clips[at], of.tracks[at], of.turns[at], self.models)

@@ -12,7 +12,7 @@ from personsearch.appearances import ranges
 from personsearch.errors import InputError
 from personsearch.identity import Identities, Presence
 from personsearch.indexing.store.contents import Contents
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, best_first
 
 SURE = 0.95
 
@@ -92,18 +92,19 @@ class Gallery:
         """A row for each face and voice of each person in each clip. The most typical good ones are first."""
         whole = dict.fromkeys(["clip", "person", "unit"], int) | {"about": str, "score": float, "merit": float}
         tables = [pd.DataFrame(columns=[*whole, "alone"]).astype(whole | {"alone": bool})]
-        for name, (clips, person, score) in self.hits.items():
-            profiles = self.seen.profiles[name][clips]
-            centres = profiles.pooled(person, int(person.max(initial=0)) + 1).mean
+        for name, (clips, person, score) in sorted(self.hits.items()):
+            profiles = self.seen.profiles[name][:]
+            centres = profiles.pooled(person, int(person.max(initial=0)) + 1, clips)
             alone = np.ones(len(clips), bool)  # the clip has nobody else's face or voice
             for other in self.hits.keys() - {name}:
                 its_clips, its_person, its_score = self.hits[other]
-                own = np.isin((person << 32) + clips, ((its_person << 32) + its_clips)[its_score >= SURE])
+                own = pd.Index((person << 32) + clips).isin(((its_person << 32) + its_clips)[its_score >= SURE])
                 alone = own | (self.seen.unit[other][clips] < 0)
-            merit = score * profiles.weight * np.vecdot(profiles.mean, centres[person]) * (1 + alone / 4)
+            merit = score * profiles.weight[clips] * profiles.cosines(clips, centres, person) * (1 + alone / 4)
             columns = {"clip": clips, "person": person, "unit": self.seen.unit[name][clips], "about": name}
-            tables.append(pd.DataFrame(columns | {"score": score, "merit": merit, "alone": alone}))
-        return pd.concat(tables).sort_values(["about", "merit"], ascending=[True, False], ignore_index=True)
+            table = pd.DataFrame(columns | {"score": score, "merit": merit, "alone": alone})
+            tables.append(table.take(best_first(merit)))
+        return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def pieces(self) -> pd.DataFrame:
@@ -116,13 +117,13 @@ class Gallery:
         rows = self._ranges
         people = rows[["seen", "heard"]].mul(rows["end"] - rows["start"], axis="index").groupby(rows["person"]).sum()
         # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
-        own, shared = (
-            table.groupby("person")["clip"].agg(list)
-            for table in (self._by_clip.drop_duplicates("clip"), self._by_clip.drop_duplicates(["clip", "person"]))
-        )
-        people["clips"] = pd.Series([own.get(number, shared[number]) for number in people.index], people.index, object)
+        own = self._by_clip.drop_duplicates("clip")
+        shared = self._by_clip[~self._by_clip["person"].isin(own["person"])].drop_duplicates(["clip", "person"])
+        held = pd.concat([own, shared])
+        ids, rows_of = held["clip"].to_numpy(), held.groupby("person").indices
+        people["clips"] = pd.Series([ids[rows_of[number]].tolist() for number in people.index], people.index, object)
         people["count"] = np.array([len(clips) for clips in people["clips"]], int)
-        people["listed"] = people.index.isin(own.index) | (people.index < len(self.saved))
+        people["listed"] = people.index.isin(own["person"]) | (people.index < len(self.saved))
         order = ["seen", "listed", "count", "heard"]
         return people.rename_axis(None).sort_values(order, ascending=False, kind="stable")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from personsearch.clips import Clips
 from personsearch.identity import Evidence, Presence
-from personsearch.identity.model import ranked
+from personsearch.identity.ranking import ranked
 from personsearch.mark_record import MarkRecord
 from personsearch.marks import Verdict
 from personsearch.retrieval import Example, Ranker, Ranking, Settings, resolve

@@ -19,7 +19,7 @@ LAYERS = [  # each part may import itself and the layers above it
     ["indexing"],
     ["retrieval", "verification", "excerpts"],
     ["identity"],
-    ["queries", "anchors", "appearances", "export", "turns"],
+    ["queries", "anchors", "appearances", "export", "turns", "kept_cast"],
     ["marks", "gallery", "journal", "together"],
     ["descriptors", "describing", "people", "questions"],
     ["subsets"],

@@ -12,6 +12,7 @@ from personsearch.collection import Collection
 from personsearch.datasets.labels import Labels, folder_labels, read_labels
 from personsearch.errors import InputError
 from personsearch.home import data_folder
+from personsearch.identity.model import WHOLE
 from personsearch.indexing.models import SEGMENTER, Models, ModelsUnavailable, find_models, models_folder, models_for
 from personsearch.indexing.records import Recipe
 from personsearch.indexing.store import arrays
@@ -124,6 +125,8 @@ def index(
     _finish(database, roots, prune)
 
     collection = Collection(Contents.read(database), models)
+    if len(collection) > WHOLE and collection.features == "modern":
+        collection.descriptors.identities(collection.space()).cast()  # which the index keeps, so that it opens at once
     summary = _summary(collection, roots, hashes, problems, unreachable, read)
     summary += _passed_over(found)
     summary += [f"Marks on files that are gone or have changed, kept for their return: {stranded}."] * bool(stranded)

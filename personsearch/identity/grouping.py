@@ -1,22 +1,24 @@
 """Tracks and turns, grouped into people over the whole collection."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from personsearch.identity.calibration import SAMPLE, Calibration
-from personsearch.identity.neighbours import cells, nearest
+from personsearch.identity.calibration import MEMBERS, SAMPLE, Calibration
+from personsearch.identity.neighbours import cells, distinct_pairs, nearest
 from personsearch.identity.observations import Observations
 from personsearch.identity.parameters import Parameters
 from personsearch.identity.profiles import Profiles
 from personsearch.identity.speakers import speaking_odds, ties
+from personsearch.progress import track
 from personsearch.retrieval.arrays import Floats, Ids
 
-NOBODY = -1
+NOBODY, NEW = -1, -2  # in no group; and not yet grouped
 OTHER = {"face": "voice", "voice": "face"}
 PASSES, MERGES = 2, 6  # rounds of merging, after which the stragglers are assigned
+SETTLED = 0.9  # the share of groups that a round of linking leaves, at which it is the last
 RECOGNISABLE = 3.0  # nats that a track or turn must be able to expect from its like, to found a group
 
 
@@ -29,6 +31,32 @@ class Cast:
     person: dict[str, Ids]  # by clip: whose its face, or its voice, most likely is
     certainty: dict[str, Floats]  # by clip: the probability of that
     luck: float  # the evidence that some stranger among them reaches by chance
+
+    @classmethod
+    def of(
+        cls,
+        seen: Observations,
+        calibrations: dict[str, Calibration],
+        person: dict[str, Ids],
+        certainty: dict[str, Floats],
+        luck: float,
+    ) -> "Cast":
+        """With the profiles that follow from the rest."""
+        cast, count = (
+            cls(calibrations, {}, person, certainty, luck),
+            1 + max(int(each.max()) for each in person.values()),
+        )
+        for name, profiles in seen.profiles.items():
+            once = seen.distinct(name, np.ones(len(seen), bool))
+            cast.profiles[name] = profiles.pooled(cast.known(name)[once], max(count, 0), once)
+        return cast
+
+    def spread(self, places: Ids, clips: int) -> "Cast":
+        """Over so many `clips`, of which its own are at `places`. Whoever is in the others is in no group."""
+        person, certainty = ({name: np.full(clips, none) for name in self.person} for none in (NOBODY, 0.0))
+        for name in self.person:
+            person[name][places], certainty[name][places] = self.person[name], self.certainty[name]
+        return replace(self, person=person, certainty=certainty)
 
     @property
     def size(self) -> Floats:
@@ -51,10 +79,13 @@ class Cast:
         return np.where(self.certainty[name] >= 0.5, self.person[name], NOBODY)
 
 
-def find_cast(seen: Observations, parameters: Parameters) -> Cast:
-    """Link faces and voices strictly, each on their own; then merge on all evidence, and judge each one again."""
-    grouping = _Grouping(seen, parameters)
-    for _ in range(PASSES):
+def find_cast(seen: Observations, parameters: Parameters, start: Cast | None = None) -> Cast:
+    """Link faces and voices strictly, each on their own; then merge on all evidence, and judge each one again.
+
+    The people of `start` stand, and only the clips that it has as NEW are linked.
+    """
+    grouping, passes = _Grouping(seen, parameters, start), 1 if start else PASSES
+    for _ in track(range(passes), "Finding the people", passes):
         for _ in range(MERGES):
             if not grouping.merge():
                 break
@@ -65,17 +96,23 @@ def find_cast(seen: Observations, parameters: Parameters) -> Cast:
 class _Grouping:
     """The tracks and turns (`units`), each in a `group` or in none. `row` is each clip's unit."""
 
-    def __init__(self, seen: Observations, parameters: Parameters) -> None:
-        self.seen, self.parameters = seen, parameters
+    def __init__(self, seen: Observations, parameters: Parameters, start: Cast | None) -> None:
+        self.seen, self.parameters, self.random = seen, parameters, np.random.default_rng(0)
         self.units, self.row, self.calibrations = dict[str, Profiles](), dict[str, Ids](), dict[str, Calibration]()
-        group, count = {}, 0
+        group, count = {}, len(start.size) if start else 0
         for name, numbers in seen.unit.items():
             _, first, self.row[name] = np.unique(numbers, return_index=True, return_inverse=True)
             units = self.units[name] = seen.profiles[name][first]
-            known = seen.calibrations[name]
-            self.calibrations[name] = known.moved(units, _link(units, known, parameters))
-            linked = _link(units, self.calibrations[name], parameters)
-            group[name], count = np.where(linked < 0, NOBODY, linked + count), count + int(linked.max()) + 1
+            if start is None:
+                known, some = seen.calibrations[name], units[:MEMBERS]
+                self.calibrations[name] = known.moved(some, _link(some, known, parameters, self.random))
+            else:
+                self.calibrations[name] = start.calibrations[name]
+            group[name] = np.full(len(units), NEW) if start is None else start.known(name)[first]
+            new = np.flatnonzero(group[name] == NEW)
+            linked = _link(units[new], self.calibrations[name], parameters, self.random)
+            group[name][new] = np.where(linked < 0, NOBODY, linked + count)
+            count += int(linked.max(initial=NOBODY)) + 1
         self._regroup(group)
 
     def _regroup(self, group: dict[str, Ids]) -> None:
@@ -91,25 +128,37 @@ class _Grouping:
         return self.group[name][self.row[name]] if name in self.group else np.full(len(self.seen), NOBODY)
 
     def merge(self) -> bool:
-        """Join the groups that are each other's best match, with faces, voices and who speaks added up."""
+        """Join the groups that are each other's best match, with faces, voices and who speaks added up.
+
+        Where likeness alone leaves no doubt, it is enough that one is the other's.
+        """
         tied: Ids = np.empty((2, 0), np.intp)
         tie: Floats = np.empty(0)
         if len(self.units) > 1:
             tied, tie = ties(self.seen, self._of_clips("face"), self._of_clips("voice"), self.count, self.parameters)
-        pairs = np.sort(np.hstack([tied, *(nearest(each, each) for each in self.profiles.values())]), axis=0)
-        (one, other), place = np.unique(pairs, axis=1, return_inverse=True)
-        score = np.full(len(one), -self.luck)
-        np.maximum.at(score, place[: len(tie)], np.where(self.has_face[tied[1]], -np.inf, tie))
-        for name, profiles in self.profiles.items():
-            score += self.calibrations[name].evidence(profiles[one], profiles[other], paired=True)
-        score[one == other] = 0
+        pairs = np.sort(
+            np.hstack([tied, *(nearest(each, each, self.random) for each in self.profiles.values())]), axis=0
+        )
+        one, other, place = distinct_pairs(*pairs)
+        likeness = np.zeros(len(one))
+        for name, each in self.profiles.items():
+            likeness += self.calibrations[name].weigh(each.cosines(one, each, other), each.bare[one], each.bare[other])
+        prior = np.full(len(one), -self.luck)
+        np.maximum.at(prior, place[: len(tie)], np.where(self.has_face[tied[1]], -np.inf, tie))
+        score = np.where(one == other, 0, prior + likeness)
         order = np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)]
-        _, first = np.unique(np.column_stack([one[order], other[order]]), return_index=True)
-        mutual = order[np.bincount(first // 2, minlength=len(order)) == 2]
+        group, first = np.unique(np.column_stack([one[order], other[order]]), return_index=True)
+        pair, best = order[first // 2], np.arange(self.count)
+        best[group] = one[pair] + other[pair] - group
+        # Or a lead, who is the best match of many, would take in only one of them in each round.
+        willing = (best[best[group]] == group) | (likeness[pair] > self.luck + self.parameters.strictness)
+        place = np.argsort(np.argsort(-self.size, kind="stable"))
+        moving = group[willing & (place[group] > place[best[group]])]
+        moving = moving[~np.isin(best[moving], moving)]
         kept = np.append(np.arange(self.count), NOBODY)
-        kept[other[mutual]] = one[mutual]
+        kept[moving] = best[moving]
         self._regroup({name: kept[group] for name, group in self.group.items()})
-        return bool(len(mutual))
+        return bool(len(moving))
 
     def assign(self) -> tuple[dict[str, Ids], dict[str, Floats]]:
         """Move each track and turn to its likeliest person. Returns that person, and the probability, by clip."""
@@ -138,14 +187,14 @@ class _Grouping:
         beside, member = (partner != NOBODY) & (self.seen.unit[name] >= 0), np.flatnonzero(group != NOBODY)
         candidates = (
             [self.row[name][beside], partner[beside]],
-            nearest(units, self.profiles[name]),
+            nearest(units, self.profiles[name], self.random),
             [member, group[member]],
         )
-        (unit, person), place = np.unique(np.hstack(candidates), axis=1, return_inverse=True)
+        unit, person, place = distinct_pairs(*np.hstack(candidates))
         odds = np.bincount(place[: beside.sum()], speaking_odds(self.seen, self.parameters)[beside], len(unit))
         own = group[unit] == person
-        others = self.profiles[name][person].without(Profiles.of(units.mean[unit], units.weight[unit] * own))
-        evidence = self.calibrations[name].evidence(units[unit], others, paired=True).astype(float).clip(max=500)
+        cosine, judged, others = units.against_rest(unit, self.profiles[name], person, own)
+        evidence = self.calibrations[name].weigh(cosine, judged, others).astype(float).clip(max=500)
         # Whoever appears most is the likeliest, but that alone must not give them every back of a head.
         prior = (self.size[person] - own).clip(1) ** (units.weight[unit] * self.seen.neural) / math.exp(
             self.luck
@@ -159,15 +208,28 @@ class _Grouping:
         return who, how_sure
 
 
-def _link(units: Profiles, calibration: Calibration, parameters: Parameters) -> Ids:
-    """Average linkage of one modality, so strict that no group holds two people. What is too poor founds no group."""
-    from scipy.cluster.hierarchy import fcluster, linkage
+def _link(units: Profiles, calibration: Calibration, parameters: Parameters, random: np.random.Generator) -> Ids:
+    """Average linkage of one modality, so strict that no group holds two people. What is too poor founds no group.
 
-    group, least = np.full(len(units), NOBODY), math.log(parameters.caution) + parameters.strictness
-    founders = np.flatnonzero(calibration.distinctness(units) > RECOGNISABLE)
-    for rows in (founders[cell] for cell in cells(units.mean[founders])):
-        evidence = calibration.evidence(units[rows], units[rows])[np.triu_indices(len(rows), 1)]
-        top = evidence.max(initial=least)
-        found = fcluster(linkage(top - evidence, "average"), top - least, "distance") if len(rows) > 1 else 1
-        group[rows] = group.max() + found
-    return group
+    Many units are linked cell by cell, and then their groups in new cells, for as long as that joins a good share.
+    """
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    least, founders = (
+        math.log(parameters.caution) + parameters.strictness,
+        calibration.distinctness(units) > RECOGNISABLE,
+    )
+    group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units[founders]
+    while True:
+        joined, count, divided = np.full(len(parts) + 1, NOBODY), 0, cells(parts.mean, random)
+        for rows in divided:
+            evidence = squareform(calibration.evidence(cell := parts[rows], cell), checks=False)
+            top = evidence.max(initial=least)
+            found = fcluster(linkage(top - evidence, "average"), top - least, "distance") if len(rows) > 1 else [1]
+            joined[rows], count = np.add(found, count - 1), count + int(np.max(found))
+        group = joined[group]
+        if len(divided) <= 1 or count > SETTLED * len(parts):
+            return group
+        pooled = units.pooled(group, count)
+        parts = Profiles.of(pooled.mean, pooled.reliability)  # each as its typical member, to be as strict as before

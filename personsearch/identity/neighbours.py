@@ -1,34 +1,70 @@
-"""Which vectors are worth comparing, so that no work grows with the square of a large collection."""
+"""Which vectors are worth comparing, so that no work grows with the square of a large collection.
+
+Few are all compared with each other. Many are divided among random seeds, each going to its nearest; what one
+division parts, the next is likely to bring together.
+"""
 
 import numpy as np
 
 from personsearch.identity.profiles import Profiles
-from personsearch.progress import track
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, unit
 
-CELL = 2000  # vectors that are all compared with each other
-CANDIDATES = 4
+FEW, CELL = 2000, 200  # vectors that are all compared; and of more, the mean number around one seed
+CANDIDATES, PROBES = 4, 3  # the neighbours of each, and the cells in which they are looked for
+BLOCK = 2**20  # cosines at a time
 
 
-def cells(vectors: Floats) -> list[Ids]:
-    """The rows, divided into neighbourhoods of at most CELL."""
-    if len(vectors) <= CELL:
+def cells(vectors: Floats, random: np.random.Generator) -> list[Ids]:
+    """The rows, divided into neighbourhoods."""
+    if len(vectors) <= FEW:
         return [np.arange(len(vectors))] if len(vectors) else []
-    seeds = vectors[np.random.default_rng(0).choice(len(vectors), 2 * len(vectors) // CELL, replace=False)]
-    home = (vectors @ seeds.T).argmax(axis=1)
-    found = np.split(np.argsort(home, kind="stable"), np.cumsum(np.bincount(home))[:-1])
-    return [part for rows in found if len(rows) for part in np.array_split(rows, -(-len(rows) // CELL))]
+    seeds = _seeds(vectors, random)
+    found = _members(closest(vectors, seeds, 1)[0][:, 0], len(seeds))
+    return [part for rows in found if len(rows) for part in np.array_split(rows, -(-len(rows) // (3 * CELL)))]
 
 
-def nearest(units: Profiles, among: Profiles) -> Ids:
+def nearest(units: Profiles, among: Profiles, random: np.random.Generator) -> Ids:
     """Pairs, as two rows: each of `units` with its few nearest `among` the others."""
     rows, columns = np.flatnonzero(units.weight), np.flatnonzero(among.weight)
-    count, others, pairs = min(CANDIDATES, len(columns)), among.mean[columns].T, [np.empty((2, 0), np.intp)]
-    blocks = np.array_split(rows, 1 + len(rows) * len(columns) // 2**22) if count else []
-    for block in track(blocks, "Comparing people", len(blocks)) if len(blocks) > 50 else blocks:
-        cosines = units.mean[block] @ others
-        for _ in range(count):
-            best = cosines.argmax(axis=1)
-            cosines[np.arange(len(block)), best] = -np.inf
-            pairs.append(np.array([block, columns[best]]))
-    return np.hstack(pairs)
+    own, others = units.mean[rows], among.mean[columns]
+    if len(rows) * len(columns) <= FEW**2 or min(len(rows), len(columns)) <= PROBES * CELL:
+        best = closest(own, others, CANDIDATES)[0]
+    else:
+        seeds = _seeds(others, random)
+        homes, probes = (closest(each, seeds, count)[0] for each, count in [(others, 1), (own, PROBES)])
+        found, cosines = np.full((probes.size, 2), -1), np.full((probes.size, 2), -np.inf, np.float32)
+        for inside, asking in zip(*(_members(each.ravel(), len(seeds)) for each in (homes, probes)), strict=True):
+            near, cosine = closest(own[asking // PROBES], others[inside], 2)
+            found[asking, : len(inside)], cosines[asking, : len(inside)] = inside[near], cosine
+        order = np.argsort(-cosines.reshape(len(rows), -1), axis=1)[:, :CANDIDATES]
+        best = np.take_along_axis(found.reshape(len(rows), -1), order, axis=1)
+    return np.array([rows.repeat(best.shape[1]), columns[best.ravel()]])[:, best.ravel() >= 0]
+
+
+def closest(vectors: Floats, others: Floats, count: int) -> tuple[Ids, Floats]:
+    """For each of `vectors`, the `count` of `others` with the greatest product, and those products."""
+    shape, step = (len(vectors), min(count, len(others))), 1 + BLOCK // (1 + len(others))
+    best, products = np.empty(shape, np.intp), np.empty(shape, np.float32)
+    for start in range(0, len(vectors), step):
+        block, rows = vectors[start : start + step] @ others.T, slice(start, start + step)
+        for place in range(shape[1]):  # for so few, this is quicker than a partition
+            best[rows, place] = block.argmax(axis=1)
+            found = np.arange(len(block)), best[rows, place]
+            products[rows, place], block[found] = block[found], -np.inf
+    return best, products
+
+
+def distinct_pairs(one: Ids, other: Ids) -> tuple[Ids, Ids, Ids]:
+    """Each pair once, in order, and where each of those given is among them. Neither may be negative."""
+    keys, place = np.unique((one.astype(np.int64) << 32) + other, return_inverse=True)
+    return keys >> 32, keys & (2**32 - 1), place
+
+
+def _seeds(vectors: Floats, random: np.random.Generator) -> Floats:
+    """About their centre and of one length, or those that are like everyone would draw everyone."""
+    seeds = vectors[random.choice(len(vectors), max(PROBES, len(vectors) // CELL), replace=False)]
+    return unit(seeds - seeds.mean(axis=0))
+
+
+def _members(home: Ids, count: int) -> list[Ids]:
+    return np.split(np.argsort(home, kind="stable"), np.cumsum(np.bincount(home, minlength=count))[:-1])

@@ -78,14 +78,11 @@ def observe(space: Space, file: Ids, clips: Records, tracks: Records, turns: Rec
         weight = reliability.get(name, np.float32(1)) * vectors.present
         # Features of the user's own may be there where no track or turn is.
         number = np.where(clips[PARTS[name]] < 0, 2**31 + np.arange(len(clips)), clips[PARTS[name]])
-        units[name], rows, calibrations[name] = (
-            np.where(weight > 0, (file << 32) + number, -1),
-            vectors.values,
-            ENCODERS[name],
-        )
+        keys = np.append(-1, np.where(weight > 0, (file << 32) + number, -1))
+        _, first, place = np.unique(keys, return_index=True, return_inverse=True)
+        units[name], rows, calibrations[name] = place[1:] - 1, vectors.values, ENCODERS[name]
         if not neural:
-            found, first = np.unique(units[name], return_index=True)
-            centres[name], rows, calibrations[name] = estimated(rows, first[found >= 0])
+            centres[name], rows, calibrations[name] = estimated(rows, first[1:] - 1)
         profiles[name] = Profiles.of(rows, weight)
     faces = np.maximum.reduceat(clips["track"], np.flatnonzero(np.diff(file, prepend=-1)))[file] + 1
     seconds = (np.fmin(clips["end"], turns["end"]) - np.fmax(clips["start"], turns["start"])).clip(0.1)

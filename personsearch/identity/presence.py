@@ -1,9 +1,10 @@
 """Whether one person is seen, and whether they are heard, in each clip: their examples and marks against the cast."""
 
+import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -27,6 +28,14 @@ class Evidence:
     def clips(self, about: str, relevant: bool) -> Ids:
         return np.array([clip for clip, mark in self.marks.get(about, {}).items() if mark == relevant], np.intp)
 
+    def renumbered(self, number: Callable[[Ids], Ids]) -> "Evidence":
+        """With other numbers for the clips."""
+        marks = {
+            about: dict(zip(number(np.fromiter(said, np.intp)).tolist(), said.values(), strict=True))
+            for about, said in self.marks.items()
+        }
+        return Evidence(self.examples, marks)
+
 
 def sigmoid(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(log_odds, float) / 2))
@@ -37,7 +46,8 @@ class Presence:
 
     def __init__(self, seen: Observations, cast: Cast, evidence: Evidence, parameters: Parameters) -> None:
         self.seen, self.cast, self.evidence, self.parameters = seen, cast, evidence, parameters
-        self.calibrations = cast.calibrations
+        self.calibrations, self.clips = cast.calibrations, np.arange(len(seen))
+        self._near: Presence | None = None
         self.yes = {name: seen.distinct(name, evidence.clips(name, True)) for name in cast.profiles}
         self.no = {name: seen.distinct(name, evidence.clips(name, False)) for name in cast.profiles}
         given = {name: seen.of_examples(name, evidence.examples) + self._marked(name) for name in cast.profiles}
@@ -47,6 +57,21 @@ class Presence:
         self.chance = self._chances()
         self.score = {name: self._score(name) for name in cast.profiles}
 
+    def widened(self, clips: Ids, whole: Observations) -> "Presence":
+        """Where these were only the `clips` of `whole`: with `score`, `no` and `evidence` by the whole's clip ids."""
+        wide = copy.copy(self)
+        wide._near, wide.clips, wide.seen, wide.evidence = self, clips, whole, self.evidence.renumbered(clips.take)
+        wide.no = {name: clips[ids] for name, ids in self.no.items()}
+        wide.score = {name: np.where(whole.unit[name] < 0, np.nan, 0) for name in self.score}
+        for name, score in self.score.items():
+            wide.score[name][clips] = score
+        return wide
+
+    @property
+    def near(self) -> "Presence":
+        """Of the `clips` that were judged, by their places in that list."""
+        return self._near or self
+
     def _marked(self, name: str) -> Profiles:
         """The confirmed faces or voices, pooled by person, so that a thousand marks cost no more than one."""
         people, group = np.unique(self.cast.known(name)[self.yes[name]], return_inverse=True)
@@ -55,8 +80,9 @@ class Presence:
     def _against(self, name: str, profiles: Profiles) -> Floats:
         """The evidence of all that is given, or of the nearest part of it, less what luck gives the nearest."""
         given = self.given[name]
-        evidence = self.calibrations[name].evidence(profiles, given + given.pooled() if len(given) > 1 else given)
-        best = np.maximum(evidence[:, -1], evidence.max(axis=1) - np.log(len(given)))
+        options = given + given.pooled() if len(given) > 1 else given
+        luck = np.log(len(given), dtype=np.float32) * (np.arange(len(options)) < len(options) - 1)
+        best = self.calibrations[name].strongest(profiles, options, luck)
         # Where the people here are taken for each other, a stranger who is like them may be too.
         return np.asarray(best / (1 + self.cast.confusion[name] / self.cast.luck))
 
@@ -65,10 +91,10 @@ class Presence:
         profiles, no, kept = self.seen.profiles[name], self.no[name], np.ones(len(self.seen))
         if len(no):
             ours = self.direct.get(name, np.zeros(len(self.seen)))
-            rows = np.flatnonzero((ours >= 0) | (self.cast.person[name] >= 0))
             # A no to what matches the examples beyond doubt says little of anything else.
-            theirs = (self.calibrations[name].evidence(profiles[rows], profiles[no]) - ours[no].clip(0) / 2).max(axis=1)
-            kept[rows] = sigmoid(np.logaddexp(ours[rows], self.cast.luck) - theirs)
+            theirs = self.calibrations[name].strongest(profiles, profiles[no], ours[no].clip(0) / 2)
+            at_stake = (ours >= 0) | (self.cast.person[name] >= 0)
+            kept = np.where(at_stake, sigmoid(np.logaddexp(ours, self.cast.luck) - theirs), kept)
             kept[np.isin(self.seen.unit[name], self.seen.unit[name][no])] = 0
         return kept
 
@@ -124,10 +150,8 @@ class Presence:
                 # What has a person of its own, who has no yes, must be more like the yes than like them.
                 placed = (cast.known(name) >= 0) & ~np.isin(cast.person[name], cast.person[name][self.yes[name]])
                 rows = np.flatnonzero(placed & (reach > -5))
-                own = cast.profiles[name][cast.person[name][rows]].without(self.seen.profiles[name][rows])
-                reach[rows] -= (
-                    self.calibrations[name].evidence(self.seen.profiles[name][rows], own, paired=True).clip(0)
-                )
+                own = self.seen.profiles[name].against_rest(rows, cast.profiles[name], cast.person[name][rows])
+                reach[rows] -= self.calibrations[name].weigh(*own).clip(0)
                 score = np.maximum(score, sigmoid(reach))
         else:  # it is the person's only by way of the other modality, and stands or falls as a whole
             score *= np.append(self._standing(name), 0)[cast.person[name]]
@@ -146,7 +170,7 @@ class Presence:
     @cached_property
     def either(self) -> Floats:
         """By clip, the probability that the person is in it. NaN if it has neither a face nor a voice."""
-        return np.asarray(np.fmax.reduce([np.full(len(self.seen), np.nan), *self.score.values()]))
+        return reduce(np.fmax, self.score.values(), np.full(len(self.seen), np.nan))
 
     @cached_property
     def likeness(self) -> dict[str, Floats]:

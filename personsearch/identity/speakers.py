@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from personsearch.identity.neighbours import distinct_pairs
 from personsearch.identity.observations import Observations
 from personsearch.identity.parameters import Parameters
 from personsearch.retrieval.arrays import Floats, Ids
@@ -22,14 +23,19 @@ def ties(seen: Observations, face: Ids, voice: Ids, count: int, parameters: Para
     `face` and `voice` are each clip's groups.
     """
     both, turn = (face >= 0) & (voice >= 0), seen.unit["voice"]
-    by_turn, place = np.unique([face[both], voice[both], turn[both]], axis=1, return_inverse=True)
+    its_face, its_turn, place = distinct_pairs(face[both], turn[both])
+    its_voice = np.zeros_like(its_face)
+    its_voice[place] = voice[both]
     # A face that has another voice already is no rival to the others on screen.
-    taken, number = both & (face != voice) & np.isin(face, voice), np.unique(turn, return_inverse=True)[1]
+    taken, number = both & (face != voice) & np.isin(face, voice), turn + 1
     rest = np.where(taken, 1, 1 - np.bincount(number, seen.prominence * taken)[number]).clip(0.25)
     odds = np.bincount(place, (speaking_odds(seen, parameters) / rest)[both])
+    # A face that is nobody in particular, such as the back of a head, may be anyone's who is not shown otherwise.
+    unknown = np.bincount(number, seen.prominence * (face < 0)).clip(max=1)
+    hidden = parameters.off_screen + (1 - parameters.off_screen) * unknown
     filmed = seen.distinct("voice", seen.faces > 0)
-    pairs, place = np.unique(by_turn[:2], axis=1, return_inverse=True)
-    shown = np.bincount(place, np.log1p(CAST * odds / parameters.off_screen))
-    turns = np.bincount(voice[filmed] + 1, minlength=count + 1)[pairs[1] + 1]
-    score = shown + turns * np.log(parameters.off_screen) - np.log(CAST)
-    return pairs, np.minimum(score, SURE * np.log1p(score.clip(0) / SURE))
+    *pairs, place = distinct_pairs(its_face, its_voice)
+    shown = np.bincount(place, np.log1p(CAST * odds / hidden[its_turn + 1]))
+    never = np.bincount(voice[filmed] + 1, np.log(hidden[number[filmed]]), count + 1)[pairs[1] + 1]
+    score = shown + never - np.log(CAST)
+    return np.array(pairs), np.minimum(score, SURE * np.log1p(score.clip(0) / SURE))

@@ -22,14 +22,11 @@ _HEAD_START = 0.1  # the picture often starts a frame or two after the sound, an
 _LOOK_AHEAD = 8  # packets; they are stored out of order, so a frame's successor may come a few later
 
 
-def frames(
-    path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None, leeway: float = 0.0
-) -> Iterator[Frame]:
+def frames(path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None) -> Iterator[Frame]:
     """The frame on screen at each time k / `rate` from `start` up to, but not at, `end`.
 
     The ticks belong to the file, so reading it in pieces gives what reading it whole gives. A photo has one frame, at
-    time 0; a sound file has none; a truncated video ends early. A frame up to `leeway` seconds before the right one
-    may stand in for it, if that one has to be decoded anyway.
+    time 0; a sound file has none; a truncated video ends early.
     """
     if not 0 < rate < math.inf:
         raise InputError(f"rate must be a positive number of frames a second, not {rate}")
@@ -39,22 +36,20 @@ def frames(
             yield Frame(0.0, photo)
         return
     with Reader(path) as reader:
-        for since, until, picture in shown(reader, tick / rate, rate, leeway):
+        for since, until, picture in shown(reader, tick / rate, rate):
             tick = max(tick, _first_tick(since - _HEAD_START, rate))
             while tick / rate < min(until - _SLACK, end):
-                yield Frame(tick / rate, picture, tick / rate - since)
+                yield Frame(tick / rate, picture, max(0.0, tick / rate - since))
                 tick += 1
             if tick / rate >= end:
                 return
 
 
-def shown(
-    reader: Reader, start: float, rate: float, leeway: float = 0.0
-) -> Iterator[tuple[float, float, VideoPicture]]:
+def shown(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
     """Pictures from `start` or earlier, each with the times between which it stands. Those that miss every tick may
     be left out."""
     previous = None
-    for time, duration, picture in _decode(reader, start, rate, leeway):
+    for time, duration, picture in _decode(reader, start, rate):
         if previous:
             yield previous[0], time, previous[2]
         previous = time, time + duration, picture
@@ -66,7 +61,7 @@ def _first_tick(time: float, rate: float) -> int:
     return math.ceil(round(time * rate, 6))
 
 
-def _decode(reader: Reader, start: float, rate: float, leeway: float) -> Iterator[tuple[float, float, VideoPicture]]:
+def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
     if reader.video is None:
         return
     packets = reader.packets([reader.video.index], start)
@@ -77,7 +72,7 @@ def _decode(reader: Reader, start: float, rate: float, leeway: float) -> Iterato
     usual_size, usual_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
     usual_duration, independent = 1 / float(stream.guessed_rate or 25), decoder.codec.intra_only
     display, following = None, 0.0
-    for packet, needed in _mark_needed(reader, packets, start, rate, leeway):
+    for packet, needed in _mark_needed(reader, packets, start, rate):
         if independent and not needed:
             continue
         decoder.skip_frame = "DEFAULT" if needed else "NONREF"  # still decodes what other frames are built on
@@ -96,7 +91,7 @@ def _decode(reader: Reader, start: float, rate: float, leeway: float) -> Iterato
 
 
 def _mark_needed(
-    reader: Reader, packets: Iterable[Packet[Any]], start: float, rate: float, leeway: float
+    reader: Reader, packets: Iterable[Packet[Any]], start: float, rate: float
 ) -> Iterator[tuple[Packet[Any] | None, bool]]:
     """Each packet, and whether its frame may be on screen at a tick; then None, which empties the decoder."""
     waiting: deque[tuple[Packet[Any], float | None]] = deque()
@@ -106,11 +101,7 @@ def _mark_needed(
         if time is None:
             return True
         tick = _first_tick(max(time - _SLACK, start), rate) / rate
-        if any(time < other < tick + _SLACK / 2 for other in nearby):
-            return False
-        # A frame that is stored ahead of an earlier one is built on, so it is decoded whether it is needed or not.
-        order = list(nearby)
-        return not any(time - leeway <= other < time and min(order[at:]) < other for at, other in enumerate(order))
+        return not any(time < other < tick + _SLACK / 2 for other in nearby)
 
     for packet in packets:
         time = reader.time_of(packet)

@@ -1,6 +1,5 @@
 """The SVM's kernels (Goldmann et al., eq. 4), between a few points and against a whole collection."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,19 +31,23 @@ class Kernel:
             products -= halves[:, None]
         return self._finish(products.astype(np.float32))
 
-    def blocks(self, points: Floats, vectors: Vectors) -> Iterator[tuple[slice, Floats]]:
-        """For every clip (rows) and each of `points` (columns), by blocks of one matrix product each."""
-        centred = points - vectors.mean
+    def sums(self, points: Floats, weights: Floats, vectors: Vectors) -> Floats:
+        """For every clip, the weighted sum of its kernel with each of `points`, by one matrix product to a block."""
+        centred, weights = points - vectors.mean, weights.astype(np.float32)
         scaled = np.ascontiguousarray(centred.T / self.sigma)
         by_point = -vectors.mean @ scaled
         if self.name == "rbf":
             by_point -= np.vecdot(centred, centred) / (2 * self.sigma)
-        for rows in vectors.blocks():
+        radii = vectors.squared_radius / np.float32(2 * self.sigma) if self.name == "rbf" else None
+
+        def of_block(rows: slice) -> Floats:
             products = vectors.values[rows] @ scaled
             products += by_point
-            if self.name == "rbf":
-                products -= vectors.squared_radius[rows, None] / (2 * self.sigma)
-            yield rows, self._finish(products)
+            if radii is not None:
+                products -= radii[rows, None]
+            return self._finish(products) @ weights
+
+        return vectors.by_slice(of_block)
 
     def matrix(self, vectors: Vectors) -> Floats:
         """For all pairs of clips, kept until another kernel is asked for. For small collections only."""

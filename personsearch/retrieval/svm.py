@@ -16,6 +16,7 @@ from personsearch.retrieval.space import Vectors
 PENALTY = 10.0
 CACHED_KERNEL_CLIPS = 2500  # up to here all pairs take 25 MB, and spare every later round its kernel
 BACKGROUND_COST = 2.0  # the C of a background clip while there is no real negative
+AT_ONCE, TOLERANCE = 400, 1e-3  # examples of each class that are solved for at first; and libsvm's own slack
 SMOOTHED = 100  # the best clips, which are smoothed over their nearest neighbours among them
 NEIGHBOURS = 3
 
@@ -90,26 +91,44 @@ class SVM(Learner):
         labels[:positives] = 1
         return self.solver(kernel.astype(np.float64), labels, costs)
 
+    def _solve_in_parts(
+        self, kernel: Kernel, points: Floats, vectors: Vectors, positives: int, costs: Floats
+    ) -> Solution:
+        """Only the examples on or within the margin matter. So of many, some are taken, and then those that the
+        solution gets wrong, until there are none. The result is that of all at once, with no kernel between them all.
+        """
+        sign, rest = np.where(np.arange(len(points)) < positives, 1, -1), np.arange(len(points))
+        if positives == len(points) > AT_ONCE:
+            return rest, np.full(positives, 1 / positives), 0.0
+        taken = np.concatenate([part[:: 1 + len(part) // AT_ONCE] for part in np.split(rest, [positives])])
+        while True:
+            gram = kernel.between(points[taken], vectors)
+            used, weights, bias = self._solve(gram, int(np.searchsorted(taken, positives)), costs[taken])
+            rest, wrong = np.setdiff1d(rest, taken), np.empty(0, np.intp)
+            if len(rest):
+                margin = sign[rest] * (kernel.sums(points[taken[used]], weights, vectors.of(points[rest])) + bias)
+                wrong = rest[best_first(-margin, min(len(taken), np.count_nonzero(margin < 1 - TOLERANCE)))]
+            if not len(wrong):
+                return taken[used], weights, bias
+            taken = np.union1d(taken, wrong)
+
     def _decide(self, feedback: Feedback, negatives: Ids, costs: Floats, density: float = 0.0) -> Floats:
         """Every clip's decision value, plus `density` times its mean kernel to the positives."""
         vectors, kernel, positives = feedback.vectors, self._kernel(feedback.vectors), feedback.positive_count
         ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, negatives])
         if cached := len(vectors) <= CACHED_KERNEL_CLIPS and len(feedback.outside) == 0:
             matrix = kernel.matrix(vectors)
-            gram = matrix.take(ids[:, None] * len(matrix) + ids)
+            used, weights, bias = self._solve(matrix.take(ids[:, None] * len(matrix) + ids), positives, costs)
         else:
             points = np.concatenate([feedback.outside, vectors.values[ids]])
-            gram = kernel.between(points, vectors)
-        used, weights, bias = self._solve(gram, positives, costs)
+            used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
         if density:
-            used, weights = np.append(used, range(positives)), np.append(weights, [density / positives] * positives)
+            some = np.arange(0, positives, 1 + positives // AT_ONCE)
+            used, weights = np.append(used, some), np.append(weights, [density / len(some)] * len(some))
         weights = weights.astype(np.float32)
         if cached:
             return np.add(weights @ matrix.take(ids[used], axis=0), bias, dtype=np.float64)
-        scores = np.empty(len(vectors))
-        for rows, block in kernel.blocks(points[used], vectors):
-            scores[rows] = block @ weights
-        return scores + bias
+        return kernel.sums(points[used], weights, vectors) + bias
 
 
 @dataclass(frozen=True)

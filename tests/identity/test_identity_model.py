@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import personsearch as ps
-from personsearch.identity import NOBODY, Evidence, Identities, model, neighbours
+from personsearch.identity import NOBODY, Evidence, Identities, focus, model, neighbours
 from personsearch.identity.calibration import ENCODERS
 from personsearch.identity.observations import observe
 from personsearch.identity.profiles import Profiles
@@ -157,7 +157,7 @@ def test_one_modality_answers_only_its_own_question():
 @pytest.mark.parametrize("whole", [10_000, 100], ids=["the whole cast", "a pool"])
 def test_a_face_reaches_voices_by_way_of_a_clip_that_has_both(whole, monkeypatch):
     monkeypatch.setattr(model, "WHOLE", whole)
-    monkeypatch.setattr(model, "POOL", 90)
+    monkeypatch.setattr(focus, "POOL", 90)
     shots = [(0, NOBODY), (0, 0), (NOBODY, 0), (NOBODY, 0), *[(person, person) for person in range(1, 100)] * 3]
     space, _ = footage(shots, edited=False)
     ranking = rank(space, [example(0, ["face"])], settings=Settings(fusion="adaptive"))
@@ -175,7 +175,8 @@ def test_any_small_collection_confirms_its_query_and_claims_nothing_that_is_not_
 
 @pytest.mark.parametrize("cell", [2000, 200], ids=["at once", "by neighbourhoods"])
 def test_well_separated_own_vectors_are_all_grouped_rightly(cell, monkeypatch):
-    monkeypatch.setattr(neighbours, "CELL", cell)
+    monkeypatch.setattr(neighbours, "FEW", cell)
+    monkeypatch.setattr(neighbours, "CELL", 50)
     person = np.arange(1200) % 150
     collection = ps.Collection.from_vectors(vectors("face", person))
     assert sorted(map(sorted, collection.gallery()["clips"])) == [list(range(one, 1200, 150)) for one in range(150)]

@@ -18,7 +18,6 @@ TICKS = 6  # looks a second for a cut
 FACE_EVERY = 3  # ticks, so two looks a second for faces
 MOST_TEMPLATES = 24  # per track
 MARGIN = 2.5 / TICKS
-LEEWAY = 0.045  # seconds: one frame of a film
 NEAR = 1.1  # seconds: two looks
 SAME_TAKE = 0.55  # correlation of a face with itself a moment later, by any descriptor
 FAMILIAR, UNLIKE = 0.6, 0.3  # correlations of two templates: one says what the other does; they may be two people's
@@ -41,7 +40,7 @@ def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder
     shown: list[Detection] = []
     rate, looked = lips.RATE if read_lips else TICKS, 0
     # A few ticks beyond each edge show whether there is a cut right at it.
-    for frame in media.frames(path, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN, LEEWAY):
+    for frame in media.frames(path, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN):
         if read_lips and frame.time < piece.end:
             _keep_mouths(shown, frame)
         if round(frame.time * rate) % (rate // TICKS):
@@ -116,10 +115,10 @@ def _resemblance(one: Detection, other: Detection) -> float:
 
 def _one_person_each(run: Chain, finder: FaceFinder) -> list[Chain]:
     """Encode the faces that add something: the best of every few if it looks new, and all where those disagree."""
-    spans = np.array_split(np.arange(len(run)), math.ceil(math.sqrt(len(run) / 2) - 0.25))
+    spans = np.array_split(np.arange(len(run)), math.ceil(math.sqrt(len(run))))
     best = [max(span, key=lambda at: (run[at].vector is not None, run[at].quality)) for span in spans]
     chosen = [max(best, key=lambda at: run[at].quality)]
-    ends = [0, len(run) - 1] if len(spans) > 1 else []  # or a dissolve near one of them would go unseen
+    ends = [0, len(run) - 1] if len(run) > 3 else []  # or a dissolve near one of them would go unseen
     for candidates, new in [(best, FAMILIAR), (ends, UNLIKE)]:
         for at in candidates:
             if max(_resemblance(run[at], run[other]) for other in chosen) < new:

@@ -43,10 +43,7 @@ def altered(connection: sqlite3.Connection, columns: Columns) -> list[str]:
 
 
 def of_values(*values: object) -> int:
-    total = 0
-    for value in values:
-        total = zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), total)
-    return total
+    return zlib.crc32(b"".join([value if type(value) is bytes else repr(value).encode() for value in values]))
 
 
 def _of_row(names: list[str], row: str = "") -> str:

@@ -2,7 +2,6 @@
 
 import mmap
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from personsearch.indexing.store.arrays import CURRENT
 from personsearch.indexing.store.database import Database
 from personsearch.paths import composed, resolved
 
-LARGE = 64 << 20  # bytes
+SMALL, LARGE = 64 << 10, 64 << 20  # bytes
 
 
 @dataclass
@@ -61,6 +60,11 @@ class Contents:
     def keys(self) -> NDArray[np.int64]:
         """A number for each clip that holds in every subset and reload, and that no later analysis takes over."""
         return np.asarray((self.files["id"].to_numpy(np.int64)[self.file] << 32) + self.numbers)
+
+    @cached_property
+    def name_order(self) -> NDArray[np.intp]:
+        """Each file's place in the order of their names."""
+        return np.asarray(self.files["file"].factorize(sort=True)[0])
 
     def subset(self, ids: NDArray[np.intp]) -> "Contents":
         """These clips in this order, in which those of a file need not lie together."""
@@ -180,25 +184,30 @@ def relative_name(path: str, base: str) -> str:
 
 
 def _array(database: Database, name: str, ids: list[int], dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The files' arrays called `name`, end to end, and each file's number of rows. They are copied once only."""
+    """The files' arrays called `name`, end to end, and each file's number of rows.
+
+    Small parts come with the first reading, and large ones go straight to their places in a second.
+    """
     place = {file: index for index, file in enumerate(ids)}
-    counts, sizes = np.zeros(len(ids), np.intp), defaultdict[int, int](int)
-    source = "FROM arrays WHERE name = ? AND file BETWEEN ? AND ? ORDER BY file, part"
-    values = name, min(ids, default=0), max(ids, default=0)
+    query = (
+        f"SELECT file, rows, length(data), rowid, CASE WHEN length(data) < {SMALL} THEN data END "
+        "FROM arrays WHERE name = ? AND file BETWEEN ? AND ? ORDER BY file, part"
+    )
     with database.transaction(write=False) as connection:
-        for file, rows, size in connection.execute(f"SELECT file, rows, length(data) {source}", values):
-            if file in place:
-                counts[place[file]] += rows
-                sizes[file] += size
-        offsets, total = {}, 0
-        for file in ids:
-            offsets[file], total = total, total + sizes[file]
-        packed = _memory(total)
-        for file, data in connection.execute(f"SELECT file, data {source}", values):
-            if file in place:
-                packed.data[offsets[file] : offsets[file] + len(data)] = data
-                offsets[file] += len(data)
-    return packed.view(dtype).reshape(int(counts.sum()), -1 if total else 0), counts
+        parts = [row for row in database.rows(query, name, min(ids, default=0), max(ids, default=0)) if row[0] in place]
+        parts.sort(key=lambda part: place[part[0]])
+        counts = np.bincount([place[part[0]] for part in parts], [part[1] for part in parts], len(ids)).astype(np.intp)
+        packed = _memory(sum(part[2] for part in parts))
+        target, offset = packed.data, 0
+        for _, _, size, row, data in parts:
+            whole = (
+                connection.execute("SELECT data FROM arrays WHERE rowid = ?", (row,)).fetchone()[0]
+                if data is None
+                else data
+            )
+            target[offset : offset + size] = whole
+            offset += size
+    return packed.view(dtype).reshape(int(counts.sum()), -1 if offset else 0), counts
 
 
 def _memory(size: int) -> NDArray[np.uint8]:

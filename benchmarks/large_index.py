@@ -1,0 +1,141 @@
+"""Time marks, people and new files on a large synthetic index of edited footage.
+
+    PERSONSEARCH_SHARED=... python benchmarks/large_index.py [--clips 100000] [--keep FOLDER]
+
+The index repeats the shots, tracks and turns of `drama`, each time with fresh noise on every vector. A third of the
+repeats keep its cast, as a long series does. The others get a new cast every four repeats, by turning the vectors about
+their mean. Times of opening are those of a new process, with its imports.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import ortho_group
+
+import personsearch as ps
+from personsearch.indexing.store.arrays import read_array
+from personsearch.indexing.store.database import Database, columns
+from personsearch.retrieval.arrays import unit
+
+SHARED = Path(os.environ["PERSONSEARCH_SHARED"])
+NOISE, PAGE = 0.2, 45
+
+
+def cast_of(repeat):
+    return 0 if repeat % 3 == 0 else 1 + repeat // 6
+
+
+@cache
+def rotation(size, cast):
+    return ortho_group.rvs(size, random_state=cast)
+
+
+def vary(rows, axis, repeat, random):
+    if cast := cast_of(repeat):
+        common = np.outer(rows @ axis, axis)
+        rows = common + (rows - common) @ rotation(len(axis), cast)
+    return unit(rows + NOISE * unit(random.standard_normal(rows.shape))).astype("<f4")
+
+
+def grow(source, path, repeats):
+    """Add these repeats of `source` to the index at `path`."""
+    database, facts = Database.open_or_create(path), ", ".join(columns()["files"][2:])
+    with source.contents.database.transaction(write=False) as read, database.transaction() as write:
+        database.set_meta(**{key: source.contents.database.meta(key) for key in ("models", "segmenter", "title")})
+        write.execute("INSERT OR IGNORE INTO folders VALUES (?)", (b"/archive",))
+        axes = {name: unit(np.nanmean(source.vectors(name), axis=0)) for name in ("face", "voice")}
+        for repeat in repeats:
+            random = np.random.default_rng(repeat)
+            for file, content, *row in read.execute(f"SELECT id, hash, {facts} FROM files"):
+                content, place = f"{content[:56]}{repeat:08}", f"/archive/{repeat}/{file}.mp4".encode()
+                write.execute("INSERT INTO paths VALUES (?, 0, 0, ?)", (place, content))
+                new = write.execute(f"INSERT INTO files VALUES (NULL, ?{', ?' * len(row)})", (content, *row)).lastrowid
+                for name, count, data in read.execute("SELECT name, rows, data FROM arrays WHERE file = ?", (file,)):
+                    if name in axes:
+                        data = vary(read_array(read, file, name, "<f4"), axes[name], repeat, random).tobytes()
+                    write.execute("INSERT INTO arrays VALUES (?, ?, 0, ?, ?)", (new, name, count, data))
+
+
+def timed(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def in_new_process(path, code):
+    code = f"import sys, personsearch as ps; collection = ps.load(sys.argv[1]); {code}"
+    return timed(lambda: subprocess.run([sys.executable, "-c", code, path], check=True))
+
+
+def marks(collection, earlier):
+    """Seconds for one mark and the next page, for the lead and for a minor part, after so many `earlier` marks."""
+    people, seconds = collection.gallery(), []
+    for row in (0, 30):
+        search, theirs = collection.search(int(people["clip"][row])), set(people["clips"][row])
+        search.save(f"Someone {row} {earlier}")
+        marked = search.page(earlier).index
+        search.mark([clip for clip in marked if clip in theirs], [clip for clip in marked if clip not in theirs])
+        clip = search.page(PAGE).index[0]
+        for _ in range(5):
+            started = time.perf_counter()
+            search.mark(*([[clip], []] if clip in theirs else [[], [clip]]))
+            clip = search.page(PAGE).index[0]
+            seconds.append(time.perf_counter() - started)
+        collection.forget(search.name)
+    return f"{np.median(seconds):5.2f} s  (worst {max(seconds):.2f} s)"
+
+
+def own_vectors(clips):
+    random = np.random.default_rng(0)
+    person = random.permutation(clips) // 10
+    face, voice = (
+        random.standard_normal((clips // 10, size), "f4")[person] + 0.5 * random.standard_normal((clips, size), "f4")
+        for size in (128, 192)
+    )
+    collection = ps.Collection.from_vectors(face, voice)
+    seconds, groups = timed(collection.gallery), [person[clips] for clips in collection.gallery()["clips"]]
+    pure, missing = np.mean([len(set(group)) == 1 for group in groups]), clips - sum(map(len, groups))
+    found = f"{len(groups):,} groups, {pure:.2%} pure, {missing} clips left out"
+    print(f"Gallery of {clips:7,} own vectors    {seconds:5.1f} s  {found}")
+    return seconds
+
+
+def measure(folder, clips):
+    source = ps.index(SHARED / "data" / "drama" / "files", folder / "drama.psx", models=SHARED / "models")
+    repeats = {name: -(-count // len(source)) for name, count in [("large", clips), ("small", clips // 10)]}
+    for name, count in repeats.items():
+        if not (kept := folder / f"{name}-{clips}.psx").exists():
+            grow(source, kept, range(count))
+        shutil.copy(kept, folder / f"{name}.psx")
+    path = folder / "large.psx"
+    large = ps.load(path)
+    print(f"{len(large):,} clips in {len(large.recordings):,} files")
+    print(f"Finding the people, as indexing does {timed(large.gallery):5.1f} s  {len(large.gallery()):,} of them")
+    for code in ("gallery()", "timeline()", "search(0).page()"):
+        print(f"Open, and {code:27}{in_new_process(path, f'collection.{code}'):5.2f} s")
+    print(f"A mark and the next page             {marks(large, PAGE)}")
+    print(f"The same after 5,000 marks, a tenth  {marks(ps.load(folder / 'small.psx'), 5000)}")
+    grow(source, path, [repeats["large"]])
+    print(f"Open with {len(source)} new clips, and gallery() {in_new_process(path, 'collection.gallery()'):5.2f} s")
+    print(f"{own_vectors(2 * clips) / own_vectors(clips // 5):.1f} times as long for ten times as many")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--clips", type=int, default=100_000)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes for the next run")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        measure(arguments.keep or Path(folder), arguments.clips)
+
+
+if __name__ == "__main__":
+    main()
