@@ -110,7 +110,7 @@ def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> p
         "status": pd.array(["suggested", "confirmed"], str).take((score == 1).astype(np.intp)),
         "clip": clip[worth[shown[at]]],
     }
-    order = np.lexsort([time[at], contents.name_order[file]])
+    order = np.lexsort([time[at], names.factorize(sort=True)[0][file]])
     return pd.DataFrame(columns).astype({"file": str}).take(order).reset_index(drop=True)
 
 

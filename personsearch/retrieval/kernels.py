@@ -8,6 +8,7 @@ from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.space import Vectors
 
 KERNELS = ("rbf", "linear", "polynomial")
+ROWS = 4096  # at a time: enough for BLAS to share among the cores
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,18 @@ class Kernel:
     def sums(self, points: Floats, weights: Floats, vectors: Vectors) -> Floats:
         """For every clip, the weighted sum of its kernel with each of `points`, by one matrix product to a block."""
         centred, weights = points - vectors.mean, weights.astype(np.float32)
-        scaled = np.ascontiguousarray(centred.T / self.sigma)
-        by_point = -vectors.mean @ scaled
+        scaled = centred / np.float32(self.sigma)
+        by_point = -scaled @ vectors.mean
         if self.name == "rbf":
             by_point -= np.vecdot(centred, centred) / (2 * self.sigma)
-        radii = vectors.squared_radius / np.float32(2 * self.sigma) if self.name == "rbf" else None
-
-        def of_block(rows: slice) -> Floats:
-            products = vectors.values[rows] @ scaled
-            products += by_point
-            if radii is not None:
-                products -= radii[rows, None]
-            return self._finish(products) @ weights
-
-        return vectors.by_slice(of_block)
+        sums = np.empty(len(vectors))
+        for rows in vectors.blocks(ROWS):
+            products = scaled @ vectors.values[rows].T
+            products += by_point[:, None]
+            if self.name == "rbf":
+                products -= vectors.squared_radius[rows] / np.float32(2 * self.sigma)
+            sums[rows] = weights @ self._finish(products)
+        return sums
 
     def matrix(self, vectors: Vectors) -> Floats:
         """For all pairs of clips, kept until another kernel is asked for. For small collections only."""

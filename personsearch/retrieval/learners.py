@@ -12,13 +12,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from personsearch.errors import InputError
-from personsearch.retrieval.arrays import Floats
+from personsearch.retrieval.arrays import Floats, best_first
 from personsearch.retrieval.checks import check_number, check_scores
 from personsearch.retrieval.distances import Distance, minkowski
 from personsearch.retrieval.feedback import Feedback
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.space import SAMPLE, Vectors
 
 SHRINKAGE = 0.1
+MEASURED = 2000  # the nearest clips of a large collection, whose distances are exact
 
 
 class Learner(ABC):
@@ -51,6 +52,14 @@ class ByDistance(Learner):
             rows, centre = (rows, point) if scale is None else (rows * scale, point * scale)
             return minkowski(rows, centre, self.p) if self.distance is None else self.distance(rows, centre)
 
+        if self.distance is None and scale is None and self.p == 2 and len(vectors) > SAMPLE:
+            # One product is three times as quick. It loses digits where they matter, so the nearest are measured.
+            away = point - vectors.mean
+            squared = vectors.squared_radius + (away @ away + 2 * vectors.mean @ away) - vectors.values @ (2 * away)
+            scores = -np.sqrt(np.maximum(squared, 0), dtype=np.float64)
+            nearest = best_first(np.fmax(scores, -np.inf), MEASURED)
+            scores[nearest] = -measure(vectors.values[nearest])
+            return np.asarray(scores)
         if self.distance is None:
             return -vectors.by_block(measure)
         return -_by_id(vectors, measure(_present_rows(vectors)), "distance")

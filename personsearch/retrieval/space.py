@@ -1,10 +1,7 @@
 """The vectors that a search ranks, and the statistics that learners take from the whole collection."""
 
-import os
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,12 +12,10 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 Derived = TypeVar("Derived")
 BLOCK = 1024  # rows at a time, so that temporaries stay in the processor's cache
-SHARED = 50_000  # rows that are worth starting threads for
 SAMPLE = 20_000  # rows that are enough for a mean and a variance
 CHECKED = 2000  # rows that are enough to tell how far out a row may lie
 OUTLIER = 100  # times as far as three rows in four
 KINDS = ("paper", "modern", "custom")
-_SHARING = threading.Lock()  # the limit on BLAS holds for the whole process
 
 Reason = tuple[str, int | None]
 AdaptiveFusion = Callable[
@@ -29,13 +24,6 @@ AdaptiveFusion = Callable[
 """From the modalities, outside examples, z-scores, positives and negatives to each clip's score and its reason."""
 Judge = Callable[[Sequence[str], Sequence["Example"], Ids, Ids], tuple[Mapping[str, Ids], AdaptiveFusion]]
 """From the same without z-scores to, by modality, the clips whose mark was not about it, and that round's fusion."""
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 class Vectors:
@@ -52,30 +40,16 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.values)
 
-    def blocks(self) -> Iterator[slice]:
-        return (slice(start, start + BLOCK) for start in range(0, len(self), BLOCK))
+    def blocks(self, size: int = BLOCK) -> Iterator[slice]:
+        return (slice(start, start + size) for start in range(0, len(self), size))
 
     def by_block(self, function: Callable[[Floats], Floats]) -> Floats:
         """One number per clip from a function of rows, with no temporary the size of the collection."""
-        return self.by_slice(lambda rows: function(self.values[rows]))
-
-    def by_slice(self, function: Callable[[slice], Floats]) -> Floats:
-        """The same from a function of the rows' places. Each core takes a part of a large collection."""
         if len(self) <= 2 * BLOCK:
-            return function(slice(None)).astype(np.float64)
-        result, blocks, errors = np.empty(len(self)), list(self.blocks()), np.geterr()
-
-        def fill(part: list[slice]) -> None:
-            with np.errstate(**errors):
-                for rows in part:
-                    result[rows] = function(rows)
-
-        if len(self) <= SHARED:
-            fill(blocks)
-            return result
-        # BLAS's own threads would share only the products, and would compete with these.
-        with _SHARING, _blas().limit(limits=1), ThreadPoolExecutor(cores := os.cpu_count() or 1) as threads:
-            list(threads.map(fill, [blocks[core::cores] for core in range(cores)]))
+            return function(self.values).astype(np.float64)
+        result = np.empty(len(self))
+        for rows in self.blocks():
+            result[rows] = function(self.values[rows])
         return result
 
     def of(self, points: Floats) -> "Vectors":

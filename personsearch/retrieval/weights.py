@@ -31,8 +31,8 @@ def _estimate(modalities: dict[str, Vectors]) -> dict[str, float]:
     ids = {name: _distinct(vectors) for name, vectors in modalities.items()}
     clustering = {name: LEAST + _excess_clustering(modalities[name].values[ids[name]]) for name in modalities}
     leader = max(clustering, key=clustering.__getitem__)
-    weights = {}
-    for name, vectors in modalities.items():
+    weights = dict.fromkeys(modalities, 1.0)
+    for name, vectors in ((name, vectors) for name, vectors in modalities.items() if name != leader):
         shared = ids[leader][vectors.present[ids[leader]]]
         agreement = _agreement(modalities[leader].values[shared], vectors.values[shared])
         # Cubed, since a weak modality's errors are seldom random: it ranks first the strangers from the same room.

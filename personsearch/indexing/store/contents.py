@@ -61,11 +61,6 @@ class Contents:
         """A number for each clip that holds in every subset and reload, and that no later analysis takes over."""
         return np.asarray((self.files["id"].to_numpy(np.int64)[self.file] << 32) + self.numbers)
 
-    @cached_property
-    def name_order(self) -> NDArray[np.intp]:
-        """Each file's place in the order of their names."""
-        return np.asarray(self.files["file"].factorize(sort=True)[0])
-
     def subset(self, ids: NDArray[np.intp]) -> "Contents":
         """These clips in this order, in which those of a file need not lie together."""
         kept, first, file, counts = np.unique(self.file[ids], True, True, True)
