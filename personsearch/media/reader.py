@@ -20,6 +20,7 @@ from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_f
 
 _SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
 _SETTLING = 3.0  # seconds; a program stream stamps only some frames, so times are guesses for a while after a seek
+_SMALL = 2 << 20  # bytes; such a file is read once, as opening it again takes longer than reading it
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
@@ -30,6 +31,7 @@ class Reader:
         self.path = check_file(path)
         self.container = _open(self.path)
         self._unread = True
+        self._all: list[Packet[Any]] | None = None
         starts = [float(s.start_time * s.time_base) for s in self.streams if s.start_time is not None and s.time_base]
         self.origin = min(starts, default=0.0)  # broadcast and camcorder clocks do not start at zero
         self.clock = None  # where the file's own cannot be trusted
@@ -75,6 +77,11 @@ class Reader:
             if place := self.clock.place_before(self.origin + start):
                 self.container.seek(place, unsupported_byte_offset=True)
             return self.clock.steadied(_demux(self.container, indices), place)
+        if start <= 0 and self.path.stat().st_size <= _SMALL:
+            if self._all is None:
+                self._rewind()
+                self._all = list(_demux(self.container, [stream.index for stream in self.streams]))
+            return (packet for packet in self._all if packet.stream_index in indices)
         for margin in _SEEK_MARGINS:
             if start - margin <= 0:
                 break
@@ -96,7 +103,7 @@ class Reader:
     def _rewind(self) -> None:
         if not self._unread:  # a seek to zero skips the first packets of some containers
             self.container.close()
-            self.container = _open(self.path)
+            self.container, self._all = _open(self.path), None
         self._unread = False
 
 
