@@ -4,7 +4,7 @@
 
 The index repeats the shots, tracks and turns of `drama`, each time with fresh noise on every vector. A third of the
 repeats keep its cast, as a long series does. The others get a new cast every four repeats, by turning the vectors about
-their mean. Times of opening are those of a new process, with its imports.
+what all people share. Times of opening are those of a new process, with its imports.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy as np
 from scipy.stats import ortho_group
 
 import personsearch as ps
+from personsearch.identity.calibration import ENCODERS
 from personsearch.indexing.store.arrays import read_array
 from personsearch.indexing.store.database import Database, columns
 from personsearch.retrieval.arrays import unit
@@ -38,10 +39,15 @@ def rotation(size, cast):
     return ortho_group.rvs(size, random_state=cast)
 
 
-def vary(rows, axis, repeat, random):
+def common_part(source, name):
+    """What all people share: as long as makes two strangers as alike as the encoder's are."""
+    people = source.descriptors.identities(source.space()).cast().profiles[name]
+    return unit(people.mean.sum(axis=0)) * ENCODERS[name].strangers ** 0.5
+
+
+def vary(rows, common, repeat, random):
     if cast := cast_of(repeat):
-        common = np.outer(rows @ axis, axis)
-        rows = common + (rows - common) @ rotation(len(axis), cast)
+        rows = common + (rows - common) @ rotation(len(common), cast)
     return unit(rows + NOISE * unit(random.standard_normal(rows.shape))).astype("<f4")
 
 
@@ -51,7 +57,7 @@ def grow(source, path, repeats):
     with source.contents.database.transaction(write=False) as read, database.transaction() as write:
         database.set_meta(**{key: source.contents.database.meta(key) for key in ("models", "segmenter", "title")})
         write.execute("INSERT OR IGNORE INTO folders VALUES (?)", (b"/archive",))
-        axes = {name: unit(np.nanmean(source.vectors(name), axis=0)) for name in ("face", "voice")}
+        common = {name: common_part(source, name) for name in ("face", "voice")}
         for repeat in repeats:
             random = np.random.default_rng(repeat)
             for file, content, *row in read.execute(f"SELECT id, hash, {facts} FROM files"):
@@ -59,8 +65,8 @@ def grow(source, path, repeats):
                 write.execute("INSERT INTO paths VALUES (?, 0, 0, ?)", (place, content))
                 new = write.execute(f"INSERT INTO files VALUES (NULL, ?{', ?' * len(row)})", (content, *row)).lastrowid
                 for name, count, data in read.execute("SELECT name, rows, data FROM arrays WHERE file = ?", (file,)):
-                    if name in axes:
-                        data = vary(read_array(read, file, name, "<f4"), axes[name], repeat, random).tobytes()
+                    if name in common:
+                        data = vary(read_array(read, file, name, "<f4"), common[name], repeat, random).tobytes()
                     write.execute("INSERT INTO arrays VALUES (?, ?, 0, ?, ?)", (new, name, count, data))
 
 

@@ -1,10 +1,13 @@
 """Tables as text, for spreadsheets and programs."""
 
+import re
+
 import pandas as pd
 
 from personsearch.errors import InputError
 
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -27,7 +30,7 @@ def render(frame: pd.DataFrame, format: str) -> str:
 
 def printable(text: str) -> str:
     """Text without the control characters by which a file's name could drive a terminal."""
-    return "".join(letter if letter >= " " and not "\x7f" <= letter <= "\x9f" else " " for letter in text)
+    return CONTROL.sub(" ", text)
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

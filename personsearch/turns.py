@@ -39,7 +39,5 @@ def as_rttm(turns: pd.DataFrame) -> str:
         while shared[plain] > 1 and ids[file] in taken:
             ids[file], number = f"{plain}-{number}", number + 1
         taken.add(ids[file])
-    return "".join(
-        rttm(ids[file], rows[["start", "end"]].to_numpy().tolist(), rows["speaker"].tolist())
-        for file, rows in turns.groupby("file")
-    )
+    rows = turns.sort_values("file", kind="stable")[["file", "start", "end", "speaker"]].itertuples(index=False)
+    return "".join(rttm(ids[file], [(start, end)], [speaker]) for file, start, end, speaker in rows)

@@ -1,6 +1,7 @@
 """From a detected face to its 40 x 30 template (Goldmann et al., section II-B-2)."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,13 +58,18 @@ def stretch(templates: ArrayLike, block: tuple[int, int] = (4, 3)) -> NDArray[np
     if min(block) < 1:
         raise InputError(f"A block needs at least one row and one column, not {block[0]} x {block[1]}.")
     pixels = np.asarray(templates, np.float32)
+    block = min(block[0], pixels.shape[-2]), min(block[1], pixels.shape[-1])
 
     def by_block(extreme: np.ufunc) -> NDArray[np.float32]:
         values = pixels
         for axis, size in zip((-2, -1), block, strict=True):
-            places = np.arange(pixels.shape[axis])
-            values = extreme.reduceat(values, places[::size], axis=axis).take(places // size, axis=axis)
-        return values
+            last = pixels.shape[axis] - 1
+            firsts = np.arange(0, last + 1, size)
+            lines = (values.take((firsts + step).clip(max=last), axis=axis) for step in range(size))
+            values = reduce(extreme, lines)
+        return np.asarray(
+            values.repeat(block[1], -1)[..., : pixels.shape[-1]].repeat(block[0], -2)[..., : pixels.shape[-2], :]
+        )
 
     darkest = by_block(np.minimum)
     spread = by_block(np.maximum) - darkest

@@ -223,7 +223,7 @@ def _link(units: Profiles, calibration: Calibration, parameters: Parameters, ran
     group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units[founders]
     while True:
         joined, count, divided = np.full(len(parts) + 1, NOBODY), 0, cells(parts.mean, random)
-        for rows in divided:
+        for rows in track(divided, "Linking lookalikes", len(divided)):
             evidence = squareform(calibration.evidence(cell := parts[rows], cell), checks=False)
             top = evidence.max(initial=least)
             found = fcluster(linkage(top - evidence, "average"), top - least, "distance") if len(rows) > 1 else [1]

@@ -55,15 +55,17 @@ class Profiles:
 
     def pooled(self, group: Ids | None = None, count: int = 1, rows: Ids | None = None) -> "Profiles":
         """A row for each of `count` groups, or one for all. `group` is that of each of `rows`, and -1 is none."""
-        from scipy.sparse import coo_array
-
         rows = np.arange(len(self)) if rows is None else rows
         group = np.zeros(len(rows), np.intp) if group is None else group
         inside = (group >= 0) & (self.weight[rows] > 0)
         rows, group = rows[inside], group[inside]
         weight, square = (np.bincount(group, of[rows], count).astype("f4") for of in (self.weight, self.square))
-        shares = coo_array(((self.weight[rows] / weight[group]).astype("f4"), (group, rows)), (count, len(self)))
-        return Profiles(shares @ self.mean, weight, square)
+        shares = (self.weight[rows] / weight[group]).astype("f4")
+        if count == 1:  # as a search asks many times
+            return Profiles(shares[None] @ self.mean[rows], weight, square)
+        from scipy.sparse import coo_array
+
+        return Profiles(coo_array((shares, (group, rows)), (count, len(self))) @ self.mean, weight, square)
 
     @property
     def bare(self) -> "Profiles":

@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from personsearch.face.tracks import overlap
 from personsearch.indexing.records import CLIP, TRACK, TURN
-from personsearch.indexing.store.arrays import CURRENT, add_arrays, keep_as_marks, read_array
+from personsearch.indexing.store.arrays import add_arrays, keep_as_marks, read_array
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.database import Database, columns
+from personsearch.progress import track
 
 Erasure = list[Any]  # start, end and, for a face, its box: enough to know it again, and nothing of how it looks
 ARRAYS = {"track": {"face": "<f4", "template": "<f2"}, "turn": {"voice": "<f4", "mfcc": "<f4"}}
@@ -27,7 +28,7 @@ def erase(contents: Contents, faces: Iterable[int], voices: Iterable[int]) -> No
             start, end = float(records["start"][clip]), float(records["end"][clip])
             box = records["box"][clip].tolist() if records is contents.tracks else None
             by_file.setdefault(str(contents.files["hash"].iat[contents.file[clip]]), []).append([start, end, box])
-    for content, places in by_file.items():
+    for content, places in track(by_file.items(), "Erasing", len(by_file)):
         remember(contents.database, content, places)
 
 
@@ -41,8 +42,9 @@ def remember(database: Database, content: str, places: Sequence[Erasure] = ()) -
         if not (places := [*erasures(database, content), *places]):
             return
         database.set_meta(**{f"erased {content}": json.dumps(places)})
-        connection.execute(f"DELETE FROM files WHERE hash = ? AND id NOT IN ({CURRENT})", (content,))
-        for (file,) in database.rows("SELECT id FROM files WHERE hash = ?", content):
+        analyses = sorted(database.rows("SELECT id FROM files WHERE hash = ?", content))
+        connection.executemany("DELETE FROM files WHERE id = ?", analyses[:-1])
+        for (file,) in analyses[-1:]:
             _blank(connection, file, places)
             # As a new analysis, it tells open pages that it has changed, and they cannot write their vectors back.
             facts = ", ".join(columns()["files"][1:])
