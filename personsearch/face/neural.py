@@ -73,7 +73,8 @@ class FaceDetector:
         sides = np.exp(boxes[found, 2:]) * stride
         corners = (cell + boxes[found, :2]) * stride - sides / 2
         rows = np.column_stack([corners, sides, (np.tile(cell, 5) + points[found]) * stride, confidence[found]])
-        return rows[np.array(cv2.dnn.NMSBoxes(rows[:, :4].astype(int).tolist(), rows[:, 14].tolist(), 0, 0.3), int)]
+        kept = cv2.dnn.NMSBoxes(rows[:, :4].astype(int).tolist(), rows[:, 14].tolist(), 0, 0.3)
+        return np.asarray(rows[np.array(kept, int)])
 
 
 @lru_cache(maxsize=32)

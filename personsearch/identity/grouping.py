@@ -17,7 +17,7 @@ from personsearch.retrieval.arrays import Floats, Ids
 
 NOBODY, NEW = -1, -2  # in no group; and not yet grouped
 OTHER = {"face": "voice", "voice": "face"}
-PASSES, MERGES = 2, 6  # rounds of merging, after which the stragglers are assigned
+PASSES, MERGES = 3, 6  # rounds of merging, after which the stragglers are assigned
 SETTLED = 0.9  # the share of groups that a round of linking leaves, at which it is the last
 RECOGNISABLE = 3.0  # nats that a track or turn must be able to expect from its like, to found a group
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Identities:
             return self._judge(self.seen.part(slice(None), names), self.cast(names), evidence)
         pool, clips = focus(self.seen, names, evidence)
         cast = self._cast(names, pool.tobytes()).spread(np.searchsorted(clips, pool), len(clips))
-        near = self._judge(self.seen.part(clips, names), cast, evidence.renumbered(partial(np.searchsorted, clips)))
+        near = self._judge(self.seen.part(clips, names), cast, evidence.renumbered(clips.searchsorted))
         return near.widened(clips, self.seen)
 
     def _judge(self, seen: Observations, cast: Cast, evidence: Evidence) -> Presence:

@@ -107,7 +107,7 @@ class SVM(Learner):
             rest, wrong = np.setdiff1d(rest, taken), np.empty(0, np.intp)
             if len(rest):
                 margin = sign[rest] * (kernel.sums(points[taken[used]], weights, vectors.of(points[rest])) + bias)
-                wrong = rest[best_first(-margin, min(len(taken), np.count_nonzero(margin < 1 - TOLERANCE)))]
+                wrong = rest[best_first(-margin, min(len(taken), int(np.sum(margin < 1 - TOLERANCE))))]
             if not len(wrong):
                 return taken[used], weights, bias
             taken = np.union1d(taken, wrong)

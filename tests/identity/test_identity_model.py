@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import personsearch as ps
-from personsearch.identity import NOBODY, Evidence, Identities, focus, model, neighbours
+from personsearch.identity import NOBODY, Evidence, Identities, calibration, focus, model, neighbours
 from personsearch.identity.calibration import ENCODERS
 from personsearch.identity.observations import observe
 from personsearch.identity.profiles import Profiles
@@ -194,3 +194,63 @@ def test_one_person_may_be_most_of_a_collection_of_own_vectors(share):
     person = np.where(np.arange(900) < 900 * share, 0, 1 + np.arange(900) % 50)
     groups = ps.Collection.from_vectors(vectors("face", person)).gallery()["clips"]
     assert sorted(map(sorted, groups)) == sorted(np.flatnonzero(person == one).tolist() for one in range(51))
+
+
+def test_turns_over_the_back_of_a_head_do_not_count_against_the_speakers_face():
+    shots = [*SOLOS, *[(20, 20)] * 2, *[(21, 20)] * 5]
+    quality = [1] * 34 + [0.02] * 5
+    assert answers(footage(shots, quality=quality), [example(20, ["face"])])[1] == list(range(32, 39))
+    assert 32 not in answers(footage(shots), [example(20, ["face"])])[1]  # a clear face is a rival
+
+
+@pytest.fixture
+def small_cells(monkeypatch):
+    monkeypatch.setattr(neighbours, "FEW", 150)
+    monkeypatch.setattr(neighbours, "CELL", 20)
+
+
+def test_a_lead_who_fills_many_cells_is_one_person(small_cells):
+    shots = [(0, 0)] * 1500 + [(person, person) for person in range(1, 41)] * 6
+    cast = footage(shots)[1].cast()
+    for name in BOTH:
+        assert len(set(zip(cast.known(name), np.array(shots)[:, 0], strict=True))) == len(cast.size) == 41
+
+
+@pytest.mark.parametrize("copies", [1, 400], ids=["distinct", "all the same"])
+def test_cells_hold_every_row_once_and_stay_small(small_cells, copies):
+    rows = vectors("face", np.arange(400 // copies)).repeat(copies, axis=0)
+    divided = neighbours.cells(rows, np.random.default_rng(0))
+    assert sorted(np.concatenate(divided)) == list(range(400)) and max(map(len, divided)) <= 60
+
+
+def test_most_find_their_like_without_being_compared_with_all(small_cells):
+    one, other = (Profiles.of(vectors("voice", np.arange(390), seed), np.ones(390, "f4")) for seed in (1, 2))
+    rows, columns = neighbours.nearest(one, other, np.random.default_rng(0))
+    assert np.bincount(rows).max() <= neighbours.CANDIDATES and (rows == columns).sum() > 0.6 * 390
+
+
+@pytest.mark.parametrize("modern", [True, False])
+def test_a_search_of_a_large_collection_finds_more_of_a_lead_than_it_groups(modern, monkeypatch):
+    monkeypatch.setattr(model, "WHOLE", 100)
+    monkeypatch.setattr(focus, "POOL", 90)
+    monkeypatch.setattr(calibration, "COPIED", 100)
+    person = np.where(np.arange(1000) % 5, 1 + np.arange(1000) % 199, 0)
+    if modern:
+        found = answers(footage(np.column_stack([person, person])), [example(0)], face={5: False})[0]
+    else:
+        search = ps.Collection.from_vectors(vectors("face", person) + 3).search(0, fusion="adaptive")
+        search.mark(irrelevant=[5])
+        found = sorted(search.appearances()["clip"])
+        assert (person[search.page(150).index] == 0).all() and search.presence.no["face"].tolist() == [5]
+    assert found == [clip for clip in np.flatnonzero(person == 0) if clip != 5]
+
+
+def test_hundreds_of_noes_each_take_out_their_own_person(monkeypatch):
+    shots = [(person, person) for person in range(150)] * 3
+    made, marks = footage(shots), dict.fromkeys(range(1, 150), False)
+    exact = made[1].presence(Evidence([example(0)], {"clip": marks}))
+    monkeypatch.setattr(calibration, "BLOCK", 1)
+    quick = made[1].presence(Evidence([example(0)], {"clip": marks}))
+    for name in BOTH:
+        np.testing.assert_allclose(quick.kept[name], exact.kept[name], atol=0.01)
+        assert np.flatnonzero(quick.score[name] >= 0.5).tolist() == [0, 150, 300]

@@ -36,7 +36,7 @@ class Footage:
 def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
     """Find the cuts and follow every face between `piece.start` and `piece.end`."""
     chains: list[Chain] = []
-    times, thumbnails, stills, looks = [], [], [], []
+    times, thumbnails, stills, looks = [], [], [], list[float]()
     shown: list[Detection] = []
     rate, looked = lips.RATE if read_lips else TICKS, 0
     # A few ticks beyond each edge show whether there is a cut right at it.
@@ -91,7 +91,7 @@ def _mouths(run: Chain, cuts: list[float]) -> list[lips.Step]:
 
 def _faces_change(chains: list[Chain], time: float, finder: FaceFinder) -> bool:
     """Whether a face comes, goes or turns into another at `time`. If none does, a small change was only movement."""
-    pairs = []
+    pairs: list[tuple[Detection, Detection]] = []
     for chain in chains:
         before = [detection for detection in chain if time - NEAR <= detection.time < time]
         after = [detection for detection in chain if time <= detection.time < time + NEAR]
@@ -100,7 +100,7 @@ def _faces_change(chains: list[Chain], time: float, finder: FaceFinder) -> bool:
         pairs += zip(before[-1:], after[:1], strict=True)
     for one, other in pairs:
         vector, other_vector = finder.encode(one), finder.encode(other)
-        if (_resemblance(one, other) if vector is None else vector @ other_vector) < SAME_TAKE:
+        if (_resemblance(one, other) if vector is None or other_vector is None else vector @ other_vector) < SAME_TAKE:
             return True
     return False
 
@@ -125,7 +125,7 @@ def _one_person_each(run: Chain, finder: FaceFinder) -> list[Chain]:
                 chosen.append(at)
     vectors = {at: finder.encode(run[at]) for at in sorted(chosen)}
     for (first, one), (last, other) in pairwise(vectors.items()):
-        if one is not None and one @ other < ANOTHER:
+        if one is not None and other is not None and one @ other < ANOTHER:
             for detection in run[max(0, first - 1) : last + 2]:
                 finder.encode(detection)
     return _divided(run)

@@ -1,0 +1,64 @@
+"""Analysis leaves out the work that adds nothing, and nothing else."""
+
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from personsearch import media
+from personsearch.face import lips
+from personsearch.face.neural import FaceDetector, FaceEncoder
+from personsearch.indexing.analysis.pieces import Task, analyse
+from personsearch.indexing.models import find_models
+from personsearch.indexing.records import Recipe
+
+
+@pytest.mark.parametrize("side", [250, 333, 640])
+def test_the_faces_are_those_that_opencv_finds_with_the_same_network(shared, side):
+    model, faces = shared / "models" / "face_detector.onnx", 0
+    detector = FaceDetector(model)
+    for file in sorted((shared / "data" / "drama" / "files").iterdir())[:6]:
+        image = next(media.frames(file)).image(side)
+        theirs = cv2.FaceDetectorYN.create(str(model), "", image.shape[1::-1], 0.7).detect(image[..., ::-1].copy())[1]
+        ours = [[*face.box, *face.landmarks.ravel(), face.confidence] for face in detector.detect(image)]
+        np.testing.assert_allclose(ours, [] if theirs is None else theirs, atol=1e-2)
+        faces += len(ours)
+    assert faces >= 3
+
+
+def test_one_speaker_at_the_camera_takes_few_encodings_and_little_lip_reading(shared, monkeypatch):
+    calls = []
+    for owner, name in [(FaceEncoder, "embed"), (lips, "jaw_drop")]:
+        work = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given, name=name, work=work: calls.append(name) or work(*given))
+    models = find_models(shared / "models")
+    outcome = analyse(Task(min((shared / "data" / "rooms").rglob("*.mp4")), Recipe(models=models.hashes), models))
+    (track,) = outcome.findings.tracks
+    assert track.vector is not None and 1 <= calls.count("embed") < outcome.info.duration
+    assert not track.jaw and 1 < calls.count("jaw_drop") < lips.RATE
+
+
+@pytest.mark.parametrize("doubt", [True, False])
+def test_a_photo_is_known_for_one_and_lips_are_read_only_in_speech(doubt):
+    random = np.random.default_rng(0)
+    mouth = cv2.GaussianBlur(random.integers(0, 255, (lips.PATCH, lips.PATCH), np.uint8), (0, 0), 1.5)
+    jaw = lips.follow_jaw([(step / lips.RATE, mouth, mouth) for step in range(60)], [(1, 3)], doubt)
+    times, drops = np.array(jaw).T
+    assert 1 - lips.MARGIN <= times[0] < 1 and 3 < times[-1] <= 3 + lips.MARGIN
+    assert lips.synchrony(times, drops, random.normal(size=250), 0.02) == -np.inf
+
+
+def test_a_worker_loads_no_tables_and_librosa_stays_whole():
+    code = """
+import sys, numba, numpy as np
+from personsearch.indexing.analysis.pieces import voice
+decorators = numba.vectorize, numba.guvectorize
+voice.mfcc(np.ones(1600))
+assert "pandas" not in sys.modules and decorators == (numba.vectorize, numba.guvectorize)
+import librosa
+assert librosa.util.abs2(np.array([3 + 4j])).tolist() == [25]
+assert librosa.util.localmax(np.array([0, 2, 1, 3, 0])).tolist() == [False, True, False, True, False]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
