@@ -1,6 +1,6 @@
 """Index `rooms` with modern features, against dlib with Resemblyzer at two frames a second, each on all cores.
 
-    pip install dlib-bin face-recognition-models resemblyzer "setuptools<81"
+    pip install joblib dlib-bin face-recognition-models resemblyzer "setuptools<81"
     PERSONSEARCH_SHARED=... python benchmarks/against_dlib.py
 
 Both times include starting the processes and loading the models. The AP shows that the same work was done.

@@ -80,7 +80,8 @@ def index(path, cores):
                     continue
 
     allowed = me.cpu_affinity()
-    me.cpu_affinity(allowed[:cores])
+    for process in [me, *me.children(recursive=True)]:  # workers linger from the run before
+        process.cpu_affinity(allowed[:cores])
     threading.Thread(target=watch).start()
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
@@ -98,11 +99,16 @@ def measure(folder, minutes, grain):
         enlarge(SHARED / "data" / "programme" / "programme.mp4", once, grain)
     repeat(once, long, 60 * minutes)
     repeat(once, short, 10 * minutes)
-    decoding, (on_two, memory), (on_one, _), (_, less) = decode(long), index(long, 2), index(long, 1), index(short, 2)
+    decoding, (indexing, memory), (on_two, less), (on_one, _) = (
+        decode(long),
+        index(long, 2),
+        index(short, 2),
+        index(short, 1),
+    )
     print(f"{minutes:g} minutes of 1080p at {long.stat().st_size * 8 / 60e6 / minutes:.1f} Mbit/s")
     print(f"Decoding alone   {decoding:6.1f} s")
-    print(f"Index, two cores {on_two:6.1f} s  ({on_two / decoding:.2f} times decoding; target at most 1.5)")
-    print(f"Index, one core  {on_one:6.1f} s  ({on_one / on_two:.2f} times two cores; target at least 1.7)")
+    print(f"Index, two cores {indexing:6.1f} s  ({indexing / decoding:.2f} times decoding; target at most 1.3)")
+    print(f"A sixth, one core {on_one:5.1f} s  ({on_one / on_two:.2f} times as long as on two)")
     print(f"Largest worker   {memory / 1e6:6.0f} MB ({less / 1e6:.0f} MB at a sixth of the length; target under 1,000)")
 
 

@@ -67,7 +67,7 @@ def svm_round(collection, person):
     order = np.lexsort((-fuse(*z), -fuse(*map(three_sigma, z))))
     expected = order[~np.isin(order, known)][:PAGE]
     ours = np.median(seconds)
-    print(f"SVM round, {MARKS} marks, to the next page  {ours:6.2f} s  (first {seconds[0]:.2f} s; target about 0.5)")
+    print(f"SVM round, {MARKS} marks, to the next page  {ours:6.2f} s  (first {seconds[0]:.2f} s; target 0.36)")
     print(f"scikit-learn's decision_function alone {plain:6.2f} s  ({plain / ours:.1f} times as long; target 15)")
     print(f"Top {PAGE}: {len(set(top) & set(expected))} clips the same, {(top == expected).sum()} in the same place")
 
@@ -84,7 +84,7 @@ def adaptive_query(collection, person):
     results = [timed(lambda q=q: collection.search(q, fusion="adaptive").page(PAGE).index) for q in range(6)]
     found = np.mean([(person[page[:9]] == person[query]).mean() for query, (page, _) in enumerate(results)])
     first, *later = (seconds for _, seconds in results)
-    print(f"Adaptive query, to the first page      {np.median(later):6.2f} s  (first {first:.2f} s; target about 1)")
+    print(f"Adaptive query, to the first page      {np.median(later):6.2f} s  (first {first:.2f} s; target 0.28)")
     print(f"The person's other nine clips fill {found:.0%} of the first nine places")
 
 

@@ -27,7 +27,7 @@ def focus(seen: Observations, modalities: Sequence[str], evidence: Evidence) -> 
         centre = given[name] if given[name].weight[0] else profiles[pool[-1][:10]].pooled()
         cosines = np.fmax(profiles.mean @ centre.mean[0], -1)  # of what is missing
         pool.append(best_first(cosines, POOL // 3))
-        halfway = calibration.strangers + max(calibration.gap / 2, 2 * calibration.deviation) * (
+        halfway = calibration.strangers + max(calibration.gap / 2, 3 * calibration.deviation) * (
             1 - calibration.strangers
         )
         alike.append(np.flatnonzero(cosines > halfway))

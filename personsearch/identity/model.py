@@ -47,7 +47,10 @@ class Identities:
             return self._judge(self.seen.part(slice(None), names), self.cast(names), evidence)
         pool, clips = focus(self.seen, names, evidence)
         cast = self._cast(names, pool.tobytes()).spread(np.searchsorted(clips, pool), len(clips))
-        near = self._judge(self.seen.part(clips, names), cast, evidence.renumbered(clips.searchsorted))
+        part = self.seen.part(clips, names)
+        if len(clips) - len(pool) > sum(map(len, evidence.marks.values())):  # more are alike than the pool holds
+            cast = find_cast(part, self.parameters, cast)
+        near = self._judge(part, cast, evidence.renumbered(clips.searchsorted))
         return near.widened(clips, self.seen)
 
     def _judge(self, seen: Observations, cast: Cast, evidence: Evidence) -> Presence:

@@ -85,11 +85,11 @@ def test_a_released_modern_index_is_searched_at_once_and_gains_what_it_lacks(sha
 
     assert len(old.names) == 2 and (len(marks(old)), sum(mark for *_, mark in marks(old))) == counts
     assert old.features == "modern" and set(old.names) <= set(old.timeline()["person"])
-    assert np.isnan(old.contents.clips["lips"]).all()
+    assert np.isnan(old.contents.tracks["strength"]).all()
     before, videos = marks(old), tmp_path / "videos"
     videos.mkdir()
     for file in (shared / "data" / "javanese").glob("*.mp4"):
         if old.contents.clips_of(hashlib.sha256(file.read_bytes()).hexdigest()):
             shutil.copyfile(file, videos / file.name)
     new = ps.index(videos, path, models=shared / "models")
-    assert not np.isnan(new.contents.clips["lips"]).all() and marks(new) == before
+    assert not np.isnan(new.contents.tracks["strength"]).any() and marks(new) == before

@@ -17,7 +17,6 @@ LEAST_SPEECH = 8  # frames
 SAME_EDIT = 0.8  # seconds within which a change of speaker and a cut are one event
 PAUSE = 1.6  # seconds between two phrases of one turn, at most
 SAME_VOICE, PER_SIGN = 0.54, 0.08  # cosines
-PAUSES = 0.2  # the share of a phrase's frames that lie between words
 STEP = round(voice.HOP * voice.RATE)
 Samples = NDArray[np.float32]
 
@@ -31,10 +30,10 @@ def find_turns(
     """
     if len(samples) < LEAST_SPEECH * STEP or not samples.any():
         return []
-    mfcc = voice.mfcc(samples)
+    mfcc, plain = voice.mfcc(samples), voice.speech_frames(samples)
     edits = [round((cut - offset) / voice.HOP) for cut in cuts]
     found = []
-    speakers = _by_segmenter(samples, segmenter) if segmenter else _by_bic(mfcc, voice.speech_frames(samples), edits)
+    speakers = _by_segmenter(samples, segmenter) if segmenter else _by_bic(mfcc, plain, edits)
     for speaker, (spoken, alone) in enumerate(speakers):
         for frames in phrases(spoken, edits) if encoder else [spoken]:
             heard = frames[np.isin(frames, alone)]
@@ -45,8 +44,7 @@ def find_turns(
             first = max(0, int(heard[0]) - SHORTEST)  # with the background around it
             sound = samples[first * STEP : (heard[-1] + SHORTEST) * STEP - 1]
             mask = np.isin(first + np.arange(1 + len(sound) // STEP), heard)
-            # The segmenter's speech has the pauses between words in it.
-            voiced = heard[mfcc[heard, 0] >= np.quantile(mfcc[heard, 0], PAUSES if segmenter else 0)]
+            voiced = heard[plain[heard]]  # the segmenter's speech has the pauses between words in it
             phrase = Turn(
                 start=offset + voice.HOP * int(frames[0]),
                 end=offset + voice.HOP * int(frames[-1]),
