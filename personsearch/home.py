@@ -7,7 +7,7 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """For what can be made again: the synthetic cast and downloaded models."""
+    """For what can be made again: the synthetic cast, downloaded models and their faster forms."""
     return _folder("cache", platformdirs.user_cache_path("personsearch"))
 
 

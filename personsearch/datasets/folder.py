@@ -108,7 +108,7 @@ def index(
     unreachable = walk.drop_vanished(database, before, hashes, prune)
     if read:
         _store_labels(database, read, hashes, given)
-    local = 1 if scheduler or len(hashes) == 1 else jobs
+    local = 1 if scheduler else max(1, min(jobs or os.cpu_count() or 1, len(hashes)))  # workers that will have work
     recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
     work = _work(database, hashes, recipe, given)
     failed = {
@@ -164,7 +164,7 @@ def _recipe(
     features: str,
     detector: str,
     folder: PathLike | None,
-    jobs: int | None,
+    jobs: int,
     notes: list[str],
 ) -> tuple[Recipe, Models | None]:
     """What this run can do. An index that has modern features goes on getting them, from the same place."""

@@ -8,7 +8,7 @@ from personsearch.identity.observations import Observations
 from personsearch.identity.presence import Evidence
 from personsearch.retrieval.arrays import Ids, best_first
 
-POOL = 900  # clips that are grouped
+POOL = 600  # clips that are grouped
 
 
 def focus(seen: Observations, modalities: Sequence[str], evidence: Evidence) -> tuple[Ids, Ids]:

@@ -17,10 +17,10 @@ from personsearch.media import MediaError
 from personsearch.progress import Progress, track
 
 
-def check_models(models: Models, jobs: int | None = 1) -> None:
+def check_models(models: Models, jobs: int = 1) -> None:
     """Refuse files that are not models, before the index takes them for its own. The workers keep them loaded."""
     with local_workers(load_models, jobs) as workers:
-        for _, error in workers.run(deque([models] * workers.slots)):
+        for _, error in workers.run(deque([models] * jobs)):
             if error:
                 raise error if isinstance(error, BadModels) else BadModels(f"The models cannot be loaded: {error}")
 

@@ -22,11 +22,14 @@ _HEAD_START = 0.1  # the picture often starts a frame or two after the sound, an
 _LOOK_AHEAD = 8  # packets; they are stored out of order, so a frame's successor may come a few later
 
 
-def frames(path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None) -> Iterator[Frame]:
+def frames(
+    path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None, exact_every: int = 1
+) -> Iterator[Frame]:
     """The frame on screen at each time k / `rate` from `start` up to, but not at, `end`.
 
     The ticks belong to the file, so reading it in pieces gives what reading it whole gives. A photo has one frame, at
-    time 0; a sound file has none; a truncated video ends early.
+    time 0; a sound file has none; a truncated video ends early. With `exact_every`, only one tick in so many has its
+    very frame. The others have the latest that was decoded anyway, as those on which others are built are.
     """
     if not 0 < rate < math.inf:
         raise InputError(f"rate must be a positive number of frames a second, not {rate}")
@@ -36,7 +39,9 @@ def frames(path: str | Path, rate: float = 2.0, start: float = 0.0, end: float |
             yield Frame(0.0, photo)
         return
     with Reader(path) as reader:
-        for since, until, picture in shown(reader, tick / rate, rate):
+        independent = reader.video is not None and reader.video.codec_context.codec.intra_only
+        exact = rate if independent else rate / exact_every
+        for since, until, picture in shown(reader, tick // exact_every * exact_every / rate, exact):
             tick = max(tick, _first_tick(since - _HEAD_START, rate))
             while tick / rate < min(until - _SLACK, end):
                 yield Frame(tick / rate, picture, max(0.0, tick / rate - since))

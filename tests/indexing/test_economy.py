@@ -62,3 +62,13 @@ assert librosa.util.abs2(np.array([3 + 4j])).tolist() == [25]
 assert librosa.util.localmax(np.array([0, 2, 1, 3, 0])).tolist() == [False, True, False, True, False]
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("start", [0, 1.1])
+def test_the_ticks_between_exact_ones_have_a_frame_from_just_before(shared, start):
+    file = min((shared / "data" / "drama" / "files").iterdir())
+    exact, quick = (list(media.frames(file, 12, start, 3, every)) for every in (1, 2))
+    assert [frame.time for frame in quick] == [frame.time for frame in exact]
+    for one, other in zip(exact, quick, strict=True):
+        assert round(one.time * 12) % 2 or np.array_equal(one.image(), other.image())
+    assert max(frame.age for frame in exact) < max(frame.age for frame in quick) < 0.12

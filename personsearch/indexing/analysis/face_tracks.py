@@ -40,7 +40,7 @@ def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder
     shown: list[Detection] = []
     rate, looked = lips.RATE if read_lips else TICKS, 0
     # A few ticks beyond each edge show whether there is a cut right at it.
-    for frame in media.frames(path, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN):
+    for frame in media.frames(path, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN, rate // TICKS):
         if read_lips and frame.time < piece.end:
             _keep_mouths(shown, frame)
         if round(frame.time * rate) % (rate // TICKS):
@@ -100,28 +100,30 @@ def _faces_change(chains: list[Chain], time: float, finder: FaceFinder) -> bool:
         pairs += zip(before[-1:], after[:1], strict=True)
     for one, other in pairs:
         vector, other_vector = finder.encode(one), finder.encode(other)
-        if (_resemblance(one, other) if vector is None or other_vector is None else vector @ other_vector) < SAME_TAKE:
+        if (
+            _resemblance(one, other, 1) if vector is None or other_vector is None else vector @ other_vector
+        ) < SAME_TAKE:
             return True
     return False
 
 
-def _resemblance(one: Detection, other: Detection) -> float:
-    """The correlation of their templates."""
+def _resemblance(one: Detection, other: Detection, unknown: float) -> float:
+    """The correlation of their templates, or `unknown` where the paper's detector gave none."""
     if one.template is None or other.template is None:
-        return 1.0
+        return unknown
     first, second = stretch(np.array([one.template, other.template])).reshape(2, -1)
     return float(unit(first - first.mean()) @ unit(second - second.mean()))
 
 
 def _one_person_each(run: Chain, finder: FaceFinder) -> list[Chain]:
     """Encode the faces that add something: the best of every few if it looks new, and all where those disagree."""
-    spans = np.array_split(np.arange(len(run)), math.ceil(math.sqrt(len(run))))
+    spans = np.array_split(np.arange(len(run)), math.ceil(math.sqrt(len(run) / 2) - 0.25))
     best = [max(span, key=lambda at: (run[at].vector is not None, run[at].quality)) for span in spans]
     chosen = [max(best, key=lambda at: run[at].quality)]
-    ends = [0, len(run) - 1] if len(run) > 3 else []  # or a dissolve near one of them would go unseen
+    ends = [0, len(run) - 1] if len(spans) > 1 else []  # or a dissolve near one of them would go unseen
     for candidates, new in [(best, FAMILIAR), (ends, UNLIKE)]:
         for at in candidates:
-            if max(_resemblance(run[at], run[other]) for other in chosen) < new:
+            if max(_resemblance(run[at], run[other], 0) for other in chosen) < new:
                 chosen.append(at)
     vectors = {at: finder.encode(run[at]) for at in sorted(chosen)}
     for (first, one), (last, other) in pairwise(vectors.items()):

@@ -122,7 +122,7 @@ class Database:
         return connection
 
     def check(self, thorough: bool = True) -> None:
-        """Raise `Damaged` if it is. Unless `thorough`, the descriptors and posters, which are nearly all, go unread."""
+        """Raise `Damaged` if it is. Unless `thorough`, what analysis wrote, which is nearly all, goes unread."""
         with self.transaction(write=False) as connection:
             if thorough:
                 self._check_structure()
