@@ -60,7 +60,7 @@ def main():
     ):
         for _ in range(arguments.repeats + 1):
             button.append(seconds_until(browser, stock.address, ".widget-button"))
-            grid.append(seconds_until(browser, ours.address, GRID, refine))
+            grid.append(seconds_until(browser, ours.page("search.ipynb"), GRID, refine))
 
     print(f"Synthetic cast, {len(collection):,} clips. Each server's first load is left out.")
     print(f"{'':42}{'median':>8}{'worst':>8}")
