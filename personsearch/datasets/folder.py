@@ -61,6 +61,8 @@ def index(
     >>> len(ps.index(collection.source(0), "one.psx", features="paper", split="never"))
     1
     """
+    from loky import cpu_count
+
     from personsearch.indexing import moved, walk
 
     check_choice("features", features, ("paper", "modern", "both"))
@@ -108,7 +110,7 @@ def index(
     unreachable = walk.drop_vanished(database, before, hashes, prune)
     if read:
         _store_labels(database, read, hashes, given)
-    local = 1 if scheduler else max(1, min(jobs or os.cpu_count() or 1, len(hashes)))  # workers that will have work
+    local = 1 if scheduler else max(1, min(jobs or cpu_count(), len(hashes)))  # workers that will have work
     recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
     work = _work(database, hashes, recipe, given)
     failed = {
