@@ -77,11 +77,23 @@
     setTimeout(followKernel, now.ready ? 10_000 : 2_000, notice);
   }
 
-  function hideSpinnerOnceDrawn(notebook) {
-    // Voilà swaps each output's script for a placeholder, and that for the widget.
-    const waiting = () => notebook.querySelector(".site-output > script, .jp-OutputArea-output.jupyter-widgets:not(:has(*))");
-    const check = () => (waiting() ? setTimeout(check, 50) : notebook.classList.add("site-drawn"));
-    check();
+  // Voilà would draw before the widgets' state has come, and ipywidgets then gives up for good on a model that comes
+  // during its last wait for it. So the outputs are drawn here, afterwards.
+  async function draw(notebook) {
+    while (!window.jupyterapp?.widgetManager?.restoredStatus) await new Promise((wake) => setTimeout(wake, 20));
+    const { rendermime } = jupyterapp.widgetManager;
+    const drawings = [...notebook.querySelectorAll(".site-output > script")].map((script) => {
+      const output = JSON.parse(script.textContent);
+      const type = rendermime.preferredMimeType(output.data, "any");
+      if (!type) return;
+      const renderer = rendermime.createRenderer(type);
+      renderer.addClass("jp-OutputArea-output");
+      renderer.constructor.attach(renderer, script.parentElement);
+      script.remove();
+      return renderer.renderModel(output).catch((error) => (renderer.node.textContent = error.message));
+    });
+    await Promise.all(drawings);
+    notebook.classList.add("site-drawn");
   }
 
   document.addEventListener("DOMContentLoaded", () => {
@@ -90,7 +102,7 @@
     if (location.hash === "#open") document.getElementById("source")?.focus();
     if (card) followIndexing(card);
     if (notebook) {
-      hideSpinnerOnceDrawn(notebook);
+      draw(notebook);
       followKernel(document.querySelector(".site-notice"));
     }
   });

@@ -214,6 +214,22 @@ def test_a_page_keeps_its_kernel_until_it_is_really_left(browser, cast):
         eventually(lambda: not server.kernels(), 10)
 
 
+def test_a_page_is_drawn_however_late_its_timers_and_its_kernel_are(browser, cast):
+    # As on a busy machine, or in a tab in the background. ipywidgets looks for a model for two seconds, and changes
+    # its way of asking for them after four.
+    late = "{ const set = setTimeout; setTimeout = (run, ms, ...rest) => set(run, ms === 100 ? 3000 : ms, ...rest) }"
+    with browsing.demo(cast.path) as server, browsing.behind_proxy(server) as proxy:
+        with visit(browser, proxy.page("home.ipynb")) as page:
+            page.add_init_script(late)
+            page.goto(proxy.page("search.ipynb"))
+            assert len(clips(results(drawn(page)))) == 45
+        with visit(browser, proxy.page("home.ipynb")) as page:
+            page.goto(proxy.page("search.ipynb"))
+            proxy.lag = 4.2
+            assert len(clips(results(drawn(page)))) == 45
+            proxy.lag = 0
+
+
 def test_own_notebooks_open_whatever_their_names(browser, cast, tmp_path):
     copy_notebooks(tmp_path / "course")
     shutil.copy(NOTEBOOKS / "occlusions.ipynb", tmp_path / "course" / "Übung 1.ipynb")
