@@ -63,7 +63,7 @@ class FaceDetector:
         """A row for each face, as OpenCV's FaceDetectorYN gives it: the box, five landmarks and the confidence."""
         height, width = (-(-(side + 2 * margin) // STRIDES[-1]) * STRIDES[-1] for side in image.shape[:2])
         batch = np.zeros((1, 3, height, width), np.float32)
-        batch[0, ::-1, margin : margin + image.shape[0], margin : margin + image.shape[1]] = image.transpose(2, 0, 1)
+        batch[0, ::-1, margin : margin + image.shape[0], margin : margin + image.shape[1]] = cv2.split(image)
         outputs = self._network.outputs(batch, [f"{head}_{stride}" for head in HEADS for stride in STRIDES])
         kind, presence, boxes, points = (np.hstack(outputs[at : at + 3])[0] for at in range(0, len(outputs), 3))
         confidence = np.sqrt(kind * presence)[:, 0]

@@ -16,8 +16,9 @@ CONTRAST = 2.5  # a cut against the motion around it
 
 def change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> float:
     """The share of the picture that changed noticeably. Black bars are not picture."""
-    changed = np.abs(after.astype(np.int16) - before) > NOTICEABLE
-    return float(changed.sum() / max(int(np.sum(np.maximum(before, after) > NOTICEABLE)), changed.size / 4))
+    lighter = np.maximum(before, after)
+    changed = np.count_nonzero(lighter - np.minimum(before, after) > NOTICEABLE)
+    return float(changed / max(int(np.count_nonzero(lighter > NOTICEABLE)), lighter.size / 4))
 
 
 def may_cut(thumbnails: Sequence[NDArray[np.uint8]]) -> bool:

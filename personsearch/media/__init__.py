@@ -9,6 +9,7 @@ from personsearch.media.encode import LONGEST_PREVIEW, jpeg, preview, wav, write
 from personsearch.media.formats import EXTENSIONS, MAX_PIXELS, PHOTO_EXTENSIONS, MediaError
 from personsearch.media.info import MediaInfo, probe
 from personsearch.media.picture import Frame
+from personsearch.media.source import Source, opened
 from personsearch.media.video import frames
 
 __all__ = [
@@ -20,8 +21,10 @@ __all__ = [
     "Frame",
     "MediaError",
     "MediaInfo",
+    "Source",
     "frames",
     "jpeg",
+    "opened",
     "preview",
     "probe",
     "sound",

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path
 
 import av
 
 from personsearch.media.formats import MediaError
-from personsearch.media.photo import read_photo
+from personsearch.media.photo import Photo
 from personsearch.media.reader import Reader
+from personsearch.media.source import Source, opened
 from personsearch.media.video import shown
 
 NO_PICTURE_RATE = 25  # as in the cut list, which counts even a sound file in frames
@@ -35,19 +35,19 @@ class MediaInfo:
     cut_short: bool = False  # the header promises more than there is
 
 
-def probe(path: str | Path) -> MediaInfo:
+def probe(path: Source) -> MediaInfo:
     """Describe a file, or raise `MediaError` with the reason why nothing in it can be used."""
-    if photo := read_photo(path):
-        return MediaInfo(0.0, True, False, True, *photo.size)
-    with Reader(path) as reader:
+    with opened(path) as reader:
+        if isinstance(reader, Photo):
+            return MediaInfo(0.0, True, False, True, *reader.size)
         if not reader.streams:
-            raise MediaError(path, "it holds no picture or sound in a known encoding")
+            raise MediaError(reader.path, "it holds no picture or sound in a known encoding")
         frame_rate = reader.video.guessed_rate if reader.video else None
         timecode = _timecode(reader, frame_rate)
         size = next((picture.size for _, _, picture in shown(reader, 0.0, 1.0)), None)
         has_audio = any(_decodes(reader, index) for index in [track.index for track in reader.tracks])
         if size is None and not has_audio:
-            raise MediaError(path, "damaged: none of its picture or sound can be decoded")
+            raise MediaError(reader.path, "damaged: none of its picture or sound can be decoded")
         width, height = size or (0, 0)
         duration = _duration(reader)
         cut_short = duration < 0.98 * _promised(reader) - 0.5

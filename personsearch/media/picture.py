@@ -1,6 +1,7 @@
 """From a decoded frame to what a player would show: upright, square pixels, one field, ordinary colours."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -82,7 +83,7 @@ class Display:
     """How the frames of one stream are meant to be shown."""
 
     def __init__(self, first: VideoFrame) -> None:
-        self.scaler = VideoReformatter()  # keeps its tables from frame to frame
+        self.scalers = defaultdict[tuple[int, int], VideoReformatter](VideoReformatter)  # each keeps a size's tables
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.transposed = abs(b) > abs(a)
@@ -117,7 +118,7 @@ class VideoPicture(Picture):
         hdr = frame.color_trc in _HDR
         rows = frame.height if frame.interlaced_frame else height
         layout = "rgb48le" if hdr else "rgb24"
-        scaled = self.display.scaler.reformat(frame, width, rows, layout, interpolation="AREA", threads=1)
+        scaled = self.display.scalers[width, rows].reformat(frame, width, rows, layout, interpolation="AREA", threads=1)
         pixels: NDArray[Any] = scaled.to_ndarray()
         if frame.interlaced_frame:  # the two fields are different moments, so keep one
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)

@@ -63,10 +63,8 @@ class Reader:
 
     def time_of(self, packet: Packet[Any]) -> float | None:
         """When a packet is shown or heard, if it says."""
-        stamp = packet.dts if packet.pts is None else packet.pts
-        return (
-            None if stamp is None else stamp * packet.time_base.numerator / packet.time_base.denominator - self.origin
-        )
+        stamp, unit = packet.dts if packet.pts is None else packet.pts, packet.time_base
+        return None if stamp is None else stamp * unit.numerator / unit.denominator - self.origin
 
     def packets(self, indices: list[int], start: float) -> Iterator[Packet[Any]]:
         """The packets of some streams, from a key frame no later than `start` to the end of what can be read."""

@@ -5,7 +5,6 @@ from __future__ import annotations  # Packet is generic only in PyAV's type stub
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import av
@@ -13,9 +12,10 @@ from av.packet import Packet
 
 from personsearch.errors import InputError
 from personsearch.media.formats import MAX_PIXELS
-from personsearch.media.photo import read_photo
+from personsearch.media.photo import Photo
 from personsearch.media.picture import Display, Frame, VideoPicture
 from personsearch.media.reader import Reader
+from personsearch.media.source import Source, opened
 
 _SLACK = 0.001  # seconds; many containers round their times to this
 _HEAD_START = 0.1  # the picture often starts a frame or two after the sound, and should still serve the first tick
@@ -23,7 +23,7 @@ _LOOK_AHEAD = 8  # packets; they are stored out of order, so a frame's successor
 
 
 def frames(
-    path: str | Path, rate: float = 2.0, start: float = 0.0, end: float | None = None, exact_every: int = 1
+    path: Source, rate: float = 2.0, start: float = 0.0, end: float | None = None, exact_every: int = 1
 ) -> Iterator[Frame]:
     """The frame on screen at each time k / `rate` from `start` up to, but not at, `end`.
 
@@ -34,11 +34,11 @@ def frames(
     if not 0 < rate < math.inf:
         raise InputError(f"rate must be a positive number of frames a second, not {rate}")
     tick, end = _first_tick(max(start, 0), rate), math.inf if end is None else end
-    if photo := read_photo(path):
-        if tick == 0 and end > 0:
-            yield Frame(0.0, photo)
-        return
-    with Reader(path) as reader:
+    with opened(path) as reader:
+        if isinstance(reader, Photo):
+            if tick == 0 and end > 0:
+                yield Frame(0.0, reader)
+            return
         independent = reader.video is not None and reader.video.codec_context.codec.intra_only
         exact = rate if independent else rate / exact_every
         for since, until, picture in shown(reader, tick // exact_every * exact_every / rate, exact):
@@ -72,8 +72,11 @@ def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, 
     packets = reader.packets([reader.video.index], start)
     stream = reader.video
     decoder, unit = stream.codec_context, float(stream.time_base or 0)
-    decoder.thread_count = 1  # indexing runs a process on every core
-    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    if decoder.is_open:  # it was probed
+        decoder.flush_buffers()
+    else:
+        decoder.thread_count = 1  # indexing runs a process on every core
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
     usual_size, usual_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
     usual_duration, independent = 1 / float(stream.guessed_rate or 25), decoder.codec.intra_only
     display, following = None, 0.0

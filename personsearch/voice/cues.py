@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import irfft, rfft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from personsearch.voice.cepstrum import FRAME, RATE, Floats, split_frames
@@ -44,7 +45,7 @@ def background(power: Floats) -> Floats:
 
 
 def _measure(frames: Floats) -> Floats:
-    spectrum = np.fft.rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
+    spectrum = rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
     power = np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
     noise = background(power) + 1e-8 * power.max() + 1e-12
     level = 10 * np.log10(np.maximum(power - 2 * noise, 0)[:, _LOWEST:].sum(axis=1) + 1e-12)
@@ -68,7 +69,7 @@ def _comb(peaks: Floats) -> Floats:
     weights = ((1 + kilohertz**2) ** -0.5).astype(np.float32)  # low harmonics are clearest
     weighted = peaks * weights
     weighted /= np.sqrt((weighted**2).sum(axis=1, keepdims=True) + 0.03 * weights @ weights)
-    cepstrum = np.fft.irfft(weighted, 1024)[:, _PERIODS] * np.float32(512 / np.sqrt(128))
+    cepstrum = irfft(weighted, 1024)[:, _PERIODS] * np.float32(512 / np.sqrt(128))
     nearly = np.pad(maximum_filter1d(cepstrum, 7, mode="constant"), ((1, 1), (0, 0)))
     return np.asarray((nearly[:-2] + cepstrum + nearly[2:]).max(axis=1) / 3)
 

@@ -6,7 +6,7 @@ import kaldi_native_fbank as kaldi
 import numpy as np
 
 from personsearch.errors import InputError
-from personsearch.networks import Network
+from personsearch.networks import Network, streamlined
 from personsearch.voice.cepstrum import HOP, RATE, STEP, Floats
 from personsearch.voice.speech import Mask, widen
 
@@ -21,7 +21,7 @@ class VoiceEncoder:
     """An ONNX speaker network that takes Kaldi filter banks, run on one thread."""
 
     def __init__(self, model_path: str | Path) -> None:
-        self._network = Network(Path(model_path))
+        self._network = Network(streamlined(Path(model_path)))
 
     def embed(self, samples: Floats, speech: Mask) -> Floats:
         """The raw vector of the voice in `samples`, whose frames of speech `speech` marks."""

@@ -63,6 +63,18 @@ def made(tmp_path_factory):
     return make
 
 
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_file_that_is_opened_once_gives_what_its_path_gives(made, name):
+    def read(source):
+        info, spans = media.probe(source), [(0, None), (1.5, None), (0, 1), (0, None)]
+        return info, [
+            [(each.time, each.image().tobytes()) for each in media.frames(source, 4, *span)] for span in spans
+        ]
+
+    with media.opened(made(name)) as source:
+        assert read(source) == read(made(name))
+
+
 @pytest.mark.parametrize("name", awkward.VIDEOS | awkward.MUTE)
 def test_pictures_are_upright_and_on_time(made, name):
     info = media.probe(made(name))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -78,13 +79,13 @@ class FaceFinder:
                 faces = self._detect(image, grey, [])
         boxes = [np.divide(face.box, np.tile(image.shape[1::-1], 2)) for face in faces]
         pairs = pair_up([chain[-1].upright_box for chain in chains], boxes)
-        found = []
+        found, larger = [], cache(frame.turned(self.quarters).image)
         for index, (face, box) in enumerate(zip(faces, boxes, strict=True)):
             chain = chains[pairs[index]] if index in pairs else None
             aligned_on = self._pupils(grey, face)
             template = None if aligned_on is None else align(grey, aligned_on.pupils)
             small = face.box[2] < 56 and max(image.shape) == self._side
-            closer = frame.turned(self.quarters).image(CLOSER_SIDE) if small else image
+            closer = larger(CLOSER_SIDE) if small else image
             zoom = closer.shape[1] / image.shape[1]
             portrait, corner = _portrait(closer, np.multiply(face.box, zoom))
             worth, landmarks = face.confidence, None

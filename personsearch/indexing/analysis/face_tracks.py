@@ -4,7 +4,6 @@ import math
 from bisect import bisect
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -33,14 +32,14 @@ class Footage:
     end: float  # of what could be decoded
 
 
-def track_faces(path: Path, piece: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
+def track_faces(source: media.Source, piece: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
     """Find the cuts and follow every face between `piece.start` and `piece.end`."""
     chains: list[Chain] = []
     times, thumbnails, stills, looks = [], [], [], list[float]()
     shown: list[Detection] = []
     rate, looked = lips.RATE if read_lips else TICKS, 0
     # A few ticks beyond each edge show whether there is a cut right at it.
-    for frame in media.frames(path, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN, rate // TICKS):
+    for frame in media.frames(source, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN, rate // TICKS):
         if read_lips and frame.time < piece.end:
             _keep_mouths(shown, frame)
         if round(frame.time * rate) % (rate // TICKS):

@@ -46,15 +46,18 @@ class Outcome:
 
 
 def analyse(task: Task) -> Outcome:
-    if task.info is None:
-        pieces = divide(task, media.probe(task.path))
-        assert pieces[0].info is not None
-        return analyse(pieces[0]) if len(pieces) == 1 else Outcome(pieces[0].info, pieces=pieces)
-    info, findings, decoded = task.info, Findings(task.start, task.end), 0.0
+    with media.opened(task.path) as source:
+        info = task.info or media.probe(source)
+        pieces = (task,) if task.info else divide(task, info)
+        return _analyse(pieces[0], source, info) if len(pieces) == 1 else Outcome(info, pieces=pieces)
+
+
+def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome:
+    findings, decoded = Findings(task.start, task.end), 0.0
     read_lips = info.has_audio and info.has_video and task.recipe.split == "auto"
     if info.has_video:
         finder = FaceFinder(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
-        footage = track_faces(task.path, findings, info.duration, finder, read_lips)
+        footage = track_faces(source, findings, info.duration, finder, read_lips)
         findings.cuts, findings.tracks, findings.stills = footage.cuts, footage.tracks, footage.stills
         decoded = footage.end
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
@@ -65,7 +68,8 @@ def analyse(task: Task) -> Outcome:
             doubt = len(findings.tracks) > 1 or len(speech) > 1 or task.end - task.start < info.duration
             for track, steps in zip(findings.tracks, footage.mouths, strict=True):
                 track.jaw = lips.follow_jaw(steps, speech, doubt)
-            findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
+            if doubt or any(track.jaw for track in findings.tracks):
+                findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 
