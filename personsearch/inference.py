@@ -1,13 +1,15 @@
 """What follows from a record of marks: where the person is, and the ranking."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from personsearch.clips import Clips
 from personsearch.identity import Evidence, Presence
 from personsearch.identity.ranking import ranked
-from personsearch.mark_record import MarkRecord
+from personsearch.mark_record import MarkRecord, recall
 from personsearch.marks import Verdict
 from personsearch.retrieval import Example, Ranker, Ranking, Settings, resolve
 
@@ -19,6 +21,26 @@ class Inference:
     clips: Clips
     features: str
     settings: Settings
+
+    @classmethod
+    def for_saved(
+        cls, clips: Clips, name: str, record: MarkRecord, features: str | None, settings: Settings
+    ) -> tuple[Self, MarkRecord]:
+        """For the person of that name, with `record` joined by what the index has of them."""
+        inference = cls(clips, clips.descriptors.choose(features), settings)
+        record = recall(record, clips, clips.people.find(name))
+        if (
+            features is None
+            and inference.features == "modern"
+            and not (inference.examples(record) or record.marked(True))
+        ):
+            warnings.warn(
+                f"{name} was saved before these models were in use, so this search uses the paper's features. "
+                "Mark a clip of them, and the next search uses the modern ones.",
+                stacklevel=4,
+            )
+            return replace(inference, features="paper"), record
+        return inference, record
 
     def examples(self, record: MarkRecord) -> list[int | Example]:
         descriptors = self.clips.descriptors

@@ -13,7 +13,10 @@ from personsearch.clips import Clips, PathLike
 from personsearch.corrections import Corrections, among
 from personsearch.errors import InputError
 from personsearch.gallery import Gallery, Saved
+from personsearch.identity import Presence
 from personsearch.identity.observations import PARTS
+from personsearch.inference import Inference
+from personsearch.mark_record import MarkRecord
 from personsearch.people import clean
 from personsearch.questions import Question, doubts
 from personsearch.retrieval import Settings
@@ -270,11 +273,15 @@ class Roster(Clips):
         hidden = {name for _, name, hidden in self.people.journal.rows()["people"] if hidden}
         if not (names := [name for name in self.names if name not in hidden]):
             raise InputError("Nobody has been named in this collection yet, or all who have are hidden.")
-        found = {name: self._search_for(name).appearances(threshold, file=file) for name in names}
+        found = {
+            name: Search(self, [], "both", None, Settings(), name).appearances(threshold, file=file) for name in names
+        }
         return export.write(found, self.recordings, format)
 
-    def _search_for(self, name: str, features: str | None = None) -> Search:
-        return Search(self, [], "both", features, Settings(), name)
+    def _presence(self, name: str, features: str | None) -> Presence:
+        """As a search for the name has it, without the ranking, which costs twice as much."""
+        inference, record = Inference.for_saved(self, name, MarkRecord(()), features, Settings())
+        return inference.presence(record, "both")
 
     def _two(self, person: str, other: str) -> tuple[int, int]:
         one, two = (self._everyone().number(clean(each)) for each in (person, other))
@@ -304,7 +311,7 @@ class Roster(Clips):
                 evidence[row[0]].append(row[1:])
             for person, name, hidden in rows["people"]:
                 key = tuple(evidence[person])
-                presences[key] = known.get(key) or self._search_for(name, features).presence
+                presences[key] = known.get(key) or self._presence(name, features)
                 saved.append(Saved(name, bool(hidden), presences[key]))
             gallery = gallery or Gallery(self.contents, self.descriptors.identities(self.space(features)))
             gallery = gallery.having(saved, labels) if saved or labels or state else gallery

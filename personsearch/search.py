@@ -50,14 +50,8 @@ class Search:
         self._shown, self._shown_at = tuple[int, ...](), 0.0
         self._presence: Presence | None = None
         if name is not None:
-            self._record = mark_record.recall(self._record, clips, clips.people.find(name))
-            if features is None and self.features == "modern" and not self.examples and not self.confirmed:
-                self.features = "paper"
-                warnings.warn(
-                    f"{name} was saved before these models were in use, so this search uses the paper's features. "
-                    "Mark a clip of them, and the next search uses the modern ones.",
-                    stacklevel=3,
-                )
+            inference, self._record = Inference.for_saved(clips, name, self._record, features, settings)
+            self.features = inference.features
         self._rank()
         if not self.result.comparable:
             wanted = "face or voice" if modality == "both" else modality

@@ -163,9 +163,7 @@ class _Grouping:
     def assign(self) -> tuple[dict[str, Ids], dict[str, Floats]]:
         """Move each track and turn to its likeliest person. Returns that person, and the probability, by clip."""
         # No number of blurred faces adds up to a clear one, so an encoder's group counts as its typical member.
-        typical = {
-            name: Profiles.of(of.mean, of.reliability) if self.seen.neural else of for name, of in self.profiles.items()
-        }
+        typical = {name: of.typical if self.seen.neural else of for name, of in self.profiles.items()}
         distinct = sum(self.calibrations[name].distinctness(profiles) for name, profiles in typical.items())
         # An encoder vouches for a single face. With other features, a person takes several clips that agree.
         least = self.luck + (0 if self.seen.neural else 3 * self.parameters.strictness / self.size)
@@ -231,5 +229,4 @@ def _link(units: Profiles, calibration: Calibration, parameters: Parameters, ran
         group = joined[group]
         if len(divided) <= 1 or count > SETTLED * len(parts):
             return group
-        pooled = units.pooled(group, count)
-        parts = Profiles.of(pooled.mean, pooled.reliability)  # each as its typical member, to be as strict as before
+        parts = units.pooled(group, count).typical  # to be as strict as before

@@ -7,7 +7,7 @@ division parts, the next is likely to bring together.
 import numpy as np
 
 from personsearch.identity.profiles import Profiles
-from personsearch.retrieval.arrays import Floats, Ids, unit
+from personsearch.retrieval.arrays import Floats, Ids, take_largest, unit
 
 FEW, CELL = 2000, 200  # vectors that are all compared; and of more, the mean number around one seed
 CANDIDATES, PROBES = 4, 3  # the neighbours of each, and the cells in which they are looked for
@@ -46,11 +46,8 @@ def closest(vectors: Floats, others: Floats, count: int) -> tuple[Ids, Floats]:
     shape, step = (len(vectors), min(count, len(others))), 1 + BLOCK // (1 + len(others))
     best, products = np.empty(shape, np.intp), np.empty(shape, np.float32)
     for start in range(0, len(vectors), step):
-        block, rows = vectors[start : start + step] @ others.T, slice(start, start + step)
-        for place in range(shape[1]):  # for so few, this is quicker than a partition
-            best[rows, place] = block.argmax(axis=1)
-            found = np.arange(len(block)), best[rows, place]
-            products[rows, place], block[found] = block[found], -np.inf
+        rows = slice(start, start + step)
+        best[rows], products[rows] = take_largest(vectors[rows] @ others.T, shape[1])
     return best, products
 
 

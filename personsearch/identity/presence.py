@@ -61,6 +61,7 @@ class Presence:
         """Where these were only the `clips` of `whole`: with `score`, `no` and `evidence` by the whole's clip ids."""
         wide = copy.copy(self)
         wide._near, wide.clips, wide.seen, wide.evidence = self, clips, whole, self.evidence.renumbered(clips.take)
+        del wide.yes, wide.direct, wide.kept  # which go by place among `clips`, and are `near`'s alone
         wide.no = {name: clips[ids] for name, ids in self.no.items()}
         wide.score = {name: np.where(whole.unit[name] < 0, np.nan, 0) for name in self.score}
         for name, score in self.score.items():

@@ -68,6 +68,11 @@ class Profiles:
         return Profiles(coo_array((shares, (group, rows)), (count, len(self))) @ self.mean, weight, square)
 
     @property
+    def typical(self) -> "Profiles":
+        """Each pool as one typical member of it."""
+        return Profiles.of(self.mean, self.reliability)
+
+    @property
     def bare(self) -> "Profiles":
         """Without the vectors, so that taking many rows costs little."""
         return Profiles(self.mean[:, :0], self.weight, self.square)

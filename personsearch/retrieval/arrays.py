@@ -29,13 +29,19 @@ def best_first(scores: Floats, size: int | None = None) -> Ids:
     return np.argsort(-scores, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
 
 
+def take_largest(matrix: Floats, count: int) -> tuple[Ids, Floats]:
+    """The columns and the values of each row's few largest, in order. They are struck out of `matrix`."""
+    columns, values = np.empty((len(matrix), count), np.intp), np.empty((len(matrix), count), matrix.dtype)
+    for place in range(count):  # for so few, this is quicker than a partition
+        columns[:, place] = matrix.argmax(axis=1)
+        found = np.arange(len(matrix)), columns[:, place]
+        values[:, place], matrix[found] = matrix[found], -np.inf
+    return columns, values
+
+
 def nearest(points: Floats, count: int) -> Ids:
     """For each of a few thousand `points` at most, the positions of its `count` nearest others, the nearest first."""
-    distances = points @ (-2 * points.T)
-    distances += np.vecdot(points, points)  # each row's own length changes nothing in its order
-    rows = found = np.arange(len(points))
-    columns = []
-    for _ in range(count):  # for so few, this is quicker than a partition
-        distances[rows, found] = np.inf
-        columns.append(found := distances.argmin(axis=1))
-    return np.stack(columns, axis=1)
+    nearness = points @ (2 * points.T)
+    nearness -= np.vecdot(points, points)  # each row's own length changes nothing in its order
+    np.fill_diagonal(nearness, -np.inf)
+    return take_largest(nearness, count)[0]

@@ -32,6 +32,11 @@ def solve_with_svc(kernel: Floats, labels: Floats, costs: Floats) -> Solution:
     return model.support_, model.dual_coef_[0], float(model.intercept_[0])
 
 
+def _one_class(count: int) -> Solution:
+    """The mean kernel to so many positives, which is their Parzen density."""
+    return np.arange(count), np.full(count, 1 / count), 0.0
+
+
 @dataclass(frozen=True)
 class SVM(Learner):
     """The paper's SVM. It scores by the decision function, with the classes weighted equally however few the positives.
@@ -85,8 +90,8 @@ class SVM(Learner):
         if self.kernel == "polynomial" and not np.isfinite(kernel).all():
             raise InputError("The polynomial kernel overflows on these vectors. Raise sigma or lower degree.")
         count = len(kernel)
-        if positives == count:  # one class: the mean kernel to the positives, which is their Parzen density
-            return np.arange(count), np.full(count, 1 / count), 0.0
+        if positives == count:
+            return _one_class(count)
         labels = np.zeros(count)
         labels[:positives] = 1
         return self.solver(kernel.astype(np.float64), labels, costs)
@@ -99,7 +104,7 @@ class SVM(Learner):
         """
         sign, rest = np.where(np.arange(len(points)) < positives, 1, -1), np.arange(len(points))
         if positives == len(points) > AT_ONCE:
-            return rest, np.full(positives, 1 / positives), 0.0
+            return _one_class(positives)
         taken = np.concatenate([part[:: 1 + len(part) // AT_ONCE] for part in np.split(rest, [positives])])
         while True:
             gram = kernel.between(points[taken], vectors)
