@@ -8,7 +8,7 @@ from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.space import Vectors
 
 KERNELS = ("rbf", "linear", "polynomial")
-ROWS = 4096  # at a time: enough for BLAS to share among the cores
+ROWS = 4096  # at a time: fewer make the products slower
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,16 @@ class Kernel:
         by_point = -scaled @ vectors.mean
         if self.name == "rbf":
             by_point -= np.vecdot(centred, centred) / (2 * self.sigma)
-        sums = np.empty(len(vectors))
-        for rows in vectors.blocks(ROWS):
+        radius = vectors.squared_radius if self.name == "rbf" else None
+
+        def of_block(rows: slice) -> Floats:
             products = scaled @ vectors.values[rows].T
             products += by_point[:, None]
-            if self.name == "rbf":
-                products -= vectors.squared_radius[rows] / np.float32(2 * self.sigma)
-            sums[rows] = weights @ self._finish(products)
-        return sums
+            if radius is not None:
+                products -= radius[rows] / np.float32(2 * self.sigma)
+            return weights @ self._finish(products)
+
+        return vectors.by_slice(of_block, ROWS)
 
     def matrix(self, vectors: Vectors) -> Floats:
         """For all pairs of clips, kept until another kernel is asked for. For small collections only."""

@@ -126,7 +126,8 @@ class SVM(Learner):
             used, weights, bias = self._solve(matrix.take(ids[:, None] * len(matrix) + ids), positives, costs)
         else:
             points = np.concatenate([feedback.outside, vectors.values[ids]])
-            used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
+            with vectors.sparing_cores():
+                used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
         if density:
             some = np.arange(0, positives, 1 + positives // AT_ONCE)
             used, weights = np.append(used, some), np.append(weights, [density / len(some)] * len(some))

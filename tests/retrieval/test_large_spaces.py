@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from personsearch.retrieval import SVM, QueryByExample, learners, minkowski
+from personsearch.retrieval import SVM, QueryByExample, learners, minkowski, space
 from personsearch.retrieval.space import Vectors
 
 
@@ -27,3 +27,12 @@ def test_the_nearest_of_many_clips_have_their_exact_distances(offset):
     scores, exact = QueryByExample()(clips, clips[:1]), -minkowski(clips, clips[0])
     np.testing.assert_array_equal(scores[:51], exact[:51])
     np.testing.assert_allclose(scores, exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("learner", [SVM(), SVM(kernel="polynomial"), learners.Gaussian(), QueryByExample(p=1)])
+def test_blocks_that_are_shared_among_threads_score_as_on_one(learner, monkeypatch):
+    clips = np.random.default_rng(0).normal(size=(space.SHARED_OUT + 1, 8)).astype("f4")
+    clips[-2] = np.nan
+    shared = learner(clips, clips[:5], clips[5:9])
+    monkeypatch.setattr(space, "SHARED_OUT", len(clips) + 1)
+    np.testing.assert_allclose(shared, learner(clips, clips[:5], clips[5:9]), rtol=1e-4, atol=1e-4)
