@@ -6,14 +6,17 @@ import re
 import secrets
 import tempfile
 from dataclasses import asdict
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import jinja2
+from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
 from jupyterlab_server.config import get_federated_extensions
 from tornado import web
+from traitlets import default
 from traitlets.config import Config
 from voila import notebook_renderer
 from voila.app import Voila
@@ -92,6 +95,14 @@ class CompiledOnce(jinja2.FileSystemLoader):
         return super().load(environment, *arguments, **keywords)
 
 
+class KernelManager(ServerKernelManager):
+    """Jupyter lists a kernel a moment before it dates it, and prints a traceback if it looks for idle ones then."""
+
+    @default("last_activity")
+    def _now(self) -> datetime:
+        return datetime.now(UTC)
+
+
 def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
     config = Config()
     config.VoilaConfiguration.update(
@@ -105,6 +116,7 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
     notebook_renderer.VoilaExporter = partial(VoilaExporter, extra_loaders=[CompiledOnce(visit.scratch)])
     # A page stops its kernel on leaving. This is for the browser that crashed or lost its network.
     config.MappingKernelManager.update(cull_idle_timeout=60, cull_interval=10)
+    config.MappingKernelManager.kernel_manager_class = f"{__name__}.KernelManager"
     config.MappingKernelManager.transport_encryption = "auto"  # against other users of the machine
     config.ZMQChannelsWebsocketConnection.limit_rate = False  # a dropped message would leave a widget half drawn
     config.IdentityProvider.cookie_options = {"samesite": "Lax"}

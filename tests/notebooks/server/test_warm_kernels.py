@@ -1,5 +1,6 @@
 """Kernels that are forked from one warm process share nothing but code, and the scripts of a page come at once."""
 
+import subprocess
 import sys
 
 import browsing
@@ -62,3 +63,18 @@ def test_forks_draw_their_own_numbers_and_the_fork_server_is_replaced_or_ends_wi
         assert len(left) >= 2
         server.process.kill()
         eventually(lambda: not any(each.is_running() and each.status() != "zombie" for each in left))
+
+
+def test_a_kernel_that_has_just_started_is_not_idle(tmp_path):
+    code = """
+import asyncio, sys
+from personsearch_notebooks.server import voila_app as app
+async def main():
+    server = app.application(app.Path(sys.argv[1]), None, app.Visit(scratch=sys.argv[1]), "")
+    kernels = server.settings["kernel_manager"]
+    kernel, _, name = kernels.pre_start_kernel(None, {})
+    kernels._kernels[name] = kernel
+    await kernels.cull_kernel_if_idle(name)
+    print(name in kernels)
+asyncio.run(main())"""
+    assert subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True).stdout == "True\n"
