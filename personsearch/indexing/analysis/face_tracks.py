@@ -116,10 +116,11 @@ def _resemblance(one: Detection, other: Detection, unknown: float) -> float:
 
 def _one_person_each(run: Chain, finder: FaceFinder) -> list[Chain]:
     """Encode the faces that add something: the best of every few if it looks new, and all where those disagree."""
-    spans = np.array_split(np.arange(len(run)), math.ceil(math.sqrt(len(run) / 2) - 0.25))
+    count = max(2, math.ceil(math.sqrt(len(run) / 2) - 0.25))  # in a short shot, a second look adds the most
+    spans = np.array_split(np.arange(len(run)), min(count, len(run)))
     best = [max(span, key=lambda at: (run[at].vector is not None, run[at].quality)) for span in spans]
     chosen = [max(best, key=lambda at: run[at].quality)]
-    ends = [0, len(run) - 1] if len(spans) > 1 else []  # or a dissolve near one of them would go unseen
+    ends = [0, len(run) - 1]  # or a dissolve near one of them would go unseen
     for candidates, new in [(best, FAMILIAR), (ends, UNLIKE)]:
         for at in candidates:
             if max(_resemblance(run[at], run[other], 0) for other in chosen) < new:
