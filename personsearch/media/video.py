@@ -76,7 +76,9 @@ def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, 
         decoder.flush_buffers()
     else:
         decoder.thread_count = 1  # indexing runs a process on every core
-        decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        # H.264's B-frames add so little that smoothing their blocks, a tenth of the work, changes nothing visible.
+        smoothing = {"skip_loop_filter": "bidir"} if decoder.name == "h264" else {}
+        decoder.options = {"max_pixels": str(MAX_PIXELS), **smoothing}
     usual_size, usual_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
     usual_duration, independent = 1 / float(stream.guessed_rate or 25), decoder.codec.intra_only
     display, following = None, 0.0
