@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from personsearch.errors import InputError
 from personsearch.identity import Presence
 from personsearch.identity.observations import PARTS
 from personsearch.indexing.store.contents import Contents
@@ -69,6 +70,17 @@ def caveat(presence: Presence, features: str) -> str:
     if features != "modern":
         return "These vectors, or so few of them, cannot tell one person from another with any certainty."
     return "The example is too unclear or too short to be sure of anyone. Add a clear photo, or more speech."
+
+
+def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) -> pd.DataFrame:
+    """One person's `ranges`, in those of the `allowed` clips that reach the `threshold`."""
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
+    hits = {}
+    for name, score in presence.score.items():
+        clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
+        hits[name] = clips, np.zeros_like(clips), score[clips]
+    return ranges(contents, hits).drop(columns="person")
 
 
 def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> pd.DataFrame:

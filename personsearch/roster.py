@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from personsearch import export
+from personsearch import appearances, export
 from personsearch.clips import Clips, PathLike
 from personsearch.corrections import Corrections, among
 from personsearch.errors import InputError
@@ -21,7 +21,6 @@ from personsearch.people import clean
 from personsearch.questions import Question, doubts
 from personsearch.retrieval import Settings
 from personsearch.retrieval.checks import check_choice, check_count, check_number
-from personsearch.search import Search
 from personsearch.together import overlaps
 from personsearch.turns import speaker_turns
 
@@ -273,12 +272,11 @@ class Roster(Clips):
         hidden = {name for _, name, hidden in self.people.journal.rows()["people"] if hidden}
         if not (names := [name for name in self.names if name not in hidden]):
             raise InputError("Nobody has been named in this collection yet, or all who have are hidden.")
-        found = {
-            name: Search(self, [], "both", None, Settings(), name).appearances(threshold, file=file) for name in names
-        }
+        allowed = self.contents.files_under(file)[self.contents.file]
+        found = {name: appearances.of(self.contents, self._presence(name), threshold, allowed) for name in names}
         return export.write(found, self.recordings, format)
 
-    def _presence(self, name: str, features: str | None) -> Presence:
+    def _presence(self, name: str, features: str | None = None) -> Presence:
         """As a search for the name has it, without the ranking, which costs twice as much."""
         inference, record = Inference.for_saved(self, name, MarkRecord(()), features, Settings())
         return inference.presence(record, "both")

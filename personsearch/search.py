@@ -334,13 +334,7 @@ class Search:
         >>> set(collection.search(0).appearances(0.999999)["status"])
         {'confirmed'}
         """
-        if not 0 <= threshold <= 1:
-            raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
-        allowed, hits = self._within(folder, file), {}
-        for name, score in self.presence.score.items():
-            clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
-            hits[name] = clips, np.zeros_like(clips), score[clips]
-        found = appearances.ranges(self._clips.contents, hits).drop(columns="person")
+        found = appearances.of(self._clips.contents, self.presence, threshold, self._within(folder, file))
         found.attrs["note"] = appearances.caveat(self.presence, self.features)
         return found
 
