@@ -86,7 +86,8 @@ def _places(height: int, width: int) -> Points:
 
 class FaceEncoder:
     def __init__(self, model: Path) -> None:
-        self._network = Network(streamlined(model))
+        blobs = cv2.resize(np.random.default_rng(0).uniform(0, 255, (8, 8, 3)), (CROP, CROP))
+        self._network = Network(streamlined(model, blobs.transpose(2, 0, 1)[None]))
 
     def embed(self, crop: Image) -> NDArray[np.float32]:
         """The raw vector of an aligned crop."""

@@ -70,7 +70,8 @@ def _sha256(path: Path) -> str:
 
 @lru_cache(maxsize=16)  # every query file checks the models
 def _digest(path: Path, size: int, modified: int) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:

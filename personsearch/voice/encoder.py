@@ -21,7 +21,8 @@ class VoiceEncoder:
     """An ONNX speaker network that takes Kaldi filter banks, run on one thread."""
 
     def __init__(self, model_path: str | Path) -> None:
-        self._network = Network(streamlined(Path(model_path)))
+        murmur = np.random.default_rng(0).normal(0, 2, (1, 20, _BANDS // 4)).repeat(5, axis=1).repeat(4, axis=2)
+        self._network = Network(streamlined(Path(model_path), murmur))
 
     def embed(self, samples: Floats, speech: Mask) -> Floats:
         """The raw vector of the voice in `samples`, whose frames of speech `speech` marks."""

@@ -1,0 +1,61 @@
+"""ONNX networks, loaded so that they run fast on one core."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from personsearch.home import cache_folder
+
+FAITHFUL = 0.98  # the least cosine between an encoder's vector and that of its rounded form
+
+
+class Network:
+    """A function of one array. Files are analysed side by side, so each network gets one thread."""
+
+    def __init__(self, model: Path | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, batch: NDArray[Any]) -> NDArray[np.float32]:
+        return self.outputs(batch)[0]
+
+    def outputs(self, batch: NDArray[Any], names: list[str] | None = None) -> list[NDArray[np.float32]]:
+        return list(self._session.run(names, {self._input: np.ascontiguousarray(batch, np.float32)}))
+
+
+def streamlined(path: Path, sample: NDArray[Any] | None = None) -> Path | bytes:
+    """The model in a form that runs faster. That takes a second, so the cache keeps it while this code is the same.
+
+    An encoder comes with a `sample` input. Its largest layers are rounded to 8 bits, if that keeps the sample's vector.
+    """
+    with path.open("rb") as file:
+        key = hashlib.file_digest(file, "sha256")
+    key.update(bytes([sample is None]) + b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+    with suppress(OSError):  # with a home that cannot be written to, each process sees to itself
+        kept = cache_folder() / f"network-{key.hexdigest()[:20]}.onnx"
+        if not kept.exists():
+            partial = kept.with_suffix(f".{os.getpid()}")
+            partial.write_bytes(_streamline(path, sample))
+            partial.replace(kept)
+        return kept
+    return _streamline(path, sample)
+
+
+def _streamline(path: Path, sample: NDArray[Any] | None) -> bytes:
+    from personsearch.networks.rewriting import rewrite
+
+    if sample is not None:
+        rounded = rewrite(path, rounding=True)
+        one, other = (Network(model)(sample).ravel() for model in (path, rounded))
+        if one @ other >= FAITHFUL * np.linalg.norm(one) * np.linalg.norm(other):
+            return rounded
+    return rewrite(path, rounding=False)
