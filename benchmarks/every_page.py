@@ -51,7 +51,7 @@ def tabs(region, *names):
 PAGES = {
     "home": (".site-cards", []),
     "search": (
-        f"{RESULTS} img",
+        f"{RESULTS} :is(img, .ps-faceless)",
         [
             ("Play", keys(f"{RESULTS} .ps-tile", "Space"), RESULTS),
             ("Mark", keys(f"{RESULTS} .ps-tile", "Escape", "y"), ".ps-tray"),
