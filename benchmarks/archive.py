@@ -3,7 +3,8 @@
     PERSONSEARCH_SHARED=... python benchmarks/archive.py [--files 10000]
 
 The first part indexes copies of one second of a `javanese` clip, each with other bytes, with modern features. Files so
-short make the first run cheap, and so the ratio hard. The second part stores 100 clips of random vectors for each file.
+short make the first run cheap, and so the ratio hard. The second part stores 100 clips of random vectors for each file,
+and finds their people, as indexing ends by doing. No two clips are one person, which is the most work.
 """
 
 import argparse
@@ -65,11 +66,11 @@ def open_large(folder, files):
             entry = store.add_entry(connection, content, Recipe(models="random"), (CLIPS, "25", None, 1, 1, None))
             store.add_arrays(connection, entry, arrays)
             connection.execute("INSERT INTO paths VALUES (?, 0, 0, ?)", (f"/videos/{number}.mp4".encode(), content))
-    (first, peak), (again, _) = (run("-c", FIRST_PAGE, database.path) for _ in range(2))
-    share = int(peak) * 1024 / (files * CLIPS * (128 + 192) * 4)
-    print(f"{files * CLIPS:,} clips: from starting Python to the first page {first:.1f} s (target 5)")
-    print(f"The same again at once: {again:.1f} s")
-    print(f"Peak memory {int(peak) * 1024 / 1e9:.2f} GB, {share:.2f} times the vectors' size (target under 2)")
+    print(f"{files * CLIPS:,} clips, from starting Python to the first page")
+    for name in ("with the people still to find", "with the people found (target 5 s, and under 2 times)"):
+        seconds, peak = run("-c", FIRST_PAGE, database.path)
+        share = int(peak) * 1024 / (files * CLIPS * (128 + 192) * 4)
+        print(f"{seconds:6.1f} s, {int(peak) * 1024 / 1e9:.2f} GB, {share:.2f} times the vectors' size: {name}")
 
 
 def main():
