@@ -1,6 +1,7 @@
-"""Paths as users type them."""
+"""Paths as users type them, and the hash that knows a file wherever it lies."""
 
 import errno
+import hashlib
 import os
 import unicodedata
 from pathlib import Path
@@ -31,6 +32,12 @@ def resolved(given: str | os.PathLike[str]) -> Path:
 def composed(name: str) -> str:
     """With each accent as part of its letter. macOS writes names the other way."""
     return unicodedata.normalize("NFC", name)
+
+
+def content_hash(path: Path) -> str:
+    """The SHA-256 of the file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _as_stored(path: Path) -> Path:

@@ -1,6 +1,5 @@
 """Where the neural models come from: a folder of the user's, or the Hugging Face hub."""
 
-import hashlib
 import os
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,7 +9,7 @@ from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.indexing.records import BIC
 from personsearch.indexing.store.database import Database
-from personsearch.paths import resolved
+from personsearch.paths import content_hash, resolved
 from personsearch.progress import tell
 
 SEGMENTER = "speech_segmenter.onnx"
@@ -70,8 +69,7 @@ def _sha256(path: Path) -> str:
 
 @lru_cache(maxsize=16)  # every query file checks the models
 def _digest(path: Path, size: int, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return content_hash(path)
 
 
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:

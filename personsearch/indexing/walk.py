@@ -1,6 +1,5 @@
 """Which files are in the index's folders, and what their content is."""
 
-import hashlib
 import json
 import os
 import stat
@@ -13,6 +12,7 @@ from pathlib import Path
 from personsearch.indexing.store.database import Database
 from personsearch.media import EXTENSIONS
 from personsearch.media.formats import UNREAD_EXTENSIONS
+from personsearch.paths import content_hash
 from personsearch.progress import Progress, track
 
 Stamp = tuple[int, int]  # size and modification time: a shortcut to the hash, never a file's identity
@@ -93,8 +93,7 @@ def identify(database: Database, found: Survey, progress: Progress | None) -> di
     pending, saved = [], time.monotonic()
     for path in track(new, "Reading files", len(new), progress) if new else ():
         try:
-            with Path(path).open("rb") as file:
-                hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()
+            hashes[path] = content_hash(Path(path))
             pending.append((os.fsencode(path), *found.stamps[path], hashes[path]))
         except OSError as error:
             found.problems[path] = error.strerror or str(error)

@@ -11,6 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from personsearch.home import cache_folder
+from personsearch.paths import content_hash
 
 FAITHFUL = 0.98  # the least cosine between an encoder's vector and that of its rounded form
 
@@ -37,11 +38,10 @@ def streamlined(path: Path, sample: NDArray[Any] | None = None) -> Path | bytes:
 
     An encoder comes with a `sample` input. Its largest layers are rounded to 8 bits, if that keeps the sample's vector.
     """
-    with path.open("rb") as file:
-        key = hashlib.file_digest(file, "sha256")
-    key.update(bytes([sample is None]) + b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+    sources = [content_hash(file) for file in (path, *sorted(Path(__file__).parent.glob("*.py")))]
+    key = hashlib.sha256(f"{sources} {sample is None}".encode()).hexdigest()[:20]
     with suppress(OSError):  # with a home that cannot be written to, each process sees to itself
-        kept = cache_folder() / f"network-{key.hexdigest()[:20]}.onnx"
+        kept = cache_folder() / f"network-{key}.onnx"
         if not kept.exists():
             partial = kept.with_suffix(f".{os.getpid()}")
             partial.write_bytes(_streamline(path, sample))

@@ -26,14 +26,10 @@ def rewrite(path: Path, rounding: bool) -> bytes:
         value.type.tensor_type.ClearField("shape")
     replaced = {name for node in graph.node for name in node.input} - {name for node in nodes for name in node.input}
     kept = [tensor for name, tensor in weights.items() if name not in replaced]
-    for field, values in [
-        (graph.node, nodes),
-        (graph.input, inputs),
-        (graph.initializer, kept),
-        (graph.value_info, []),
-    ]:
-        del field[:]
-        field.extend(values)
+    del graph.node[:], graph.input[:], graph.initializer[:], graph.value_info[:]
+    graph.node.extend(nodes)
+    graph.input.extend(inputs)
+    graph.initializer.extend(kept)
     if all(opset.domain != RUNTIME for opset in model.opset_import):
         model.opset_import.append(make_opsetid(RUNTIME, 1))
     model.ir_version = max(model.ir_version, 4)  # before that, weights had to be inputs
