@@ -4,7 +4,7 @@
 
 The first part indexes copies of one second of a `javanese` clip, each with other bytes, with modern features. Files so
 short make the first run cheap, and so the ratio hard. The second part stores 100 clips of random vectors for each file,
-and finds their people, as indexing ends by doing. No two clips are one person, which is the most work.
+and finds their people, as indexing ends by doing. No two clips are one person.
 """
 
 import argparse
