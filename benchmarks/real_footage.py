@@ -67,7 +67,7 @@ def part_of(collection, ids, features=None):
     whole = collection.space(features)
     space = Space(whole.face[ids], whole.voice[ids], whole.kind)
     if whole.kind == "modern":
-        identities = Identities(collection.descriptors.identities(whole).seen.part(ids, ["face", "voice"]))
+        identities = Identities(collection.descriptors.identities(whole).observations.part(ids, ["face", "voice"]))
     else:
         own = ps.Collection.from_vectors(space.face, space.voice)
         identities = own.descriptors.identities(own.space())
@@ -101,7 +101,7 @@ def ranking(index, names=("javanese", "rooms", "adverse"), draws=10):
 def trials(collection, features=None, has=("face", "voice")):
     """One clip of each person asks of the other files: with the person, without them, and of two strangers' files."""
     person, file, rows = collection.clips["person"].to_numpy(), collection.contents.file, []
-    space, seen = collection.space(features), collection.descriptors.identities(collection.space(features)).seen
+    space, seen = collection.space(features), collection.descriptors.identities(collection.space(features)).observations
     for clip in np.unique(person, return_index=True)[1]:
         vectors = {name: space.modalities[name].values[clip] for name in has}
         example = Example(**vectors, **{f"{name}_quality": float(seen.profiles[name].weight[clip]) for name in has})

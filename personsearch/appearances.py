@@ -1,7 +1,7 @@
 """From a judgement of each clip to time ranges in each recording."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.identity import Presence
+from personsearch.identity.encoders import Encoder
 from personsearch.identity.observations import PARTS
+from personsearch.identity.priors import STRICTNESS
 from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 from personsearch.tables import printable
 
 REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
+SURE = 0.8  # the score under which a stretch gets a row of its own
 INSTANT = 1e-6  # the length that a photo is given while ranges are merged
 
 
@@ -56,16 +59,20 @@ def left_out(contents: Contents) -> list[str]:
     return sorted(printable(Path(os.fsdecode(path)).name) for path, content in paths if content not in covered)
 
 
-def caveat(presence: Presence, features: str) -> str:
+def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> str:
     """Why there may be few suggestions, or nothing if the evidence is good."""
-    expected = sum(
-        presence.calibrations[name].distinctness(given.pooled())[0] for name, given in presence.given.items()
-    )
-    if not presence.given:
+    judgement = presence.judgement
+    calibrations = judgement.observations.calibrations
+    expected = sum(calibrations[name].distinctness(given.pooled())[0] for name, given in judgement.given.items())
+    if not judgement.given:
         return "No example has a face or a voice that the collection's can be compared with."
     if features == "paper":
         return "The paper's features can rank clips, but can seldom be sure of a person. The modern ones can."
-    if expected >= presence.cast.luck + 2:
+    if judgement.matches_crowd:
+        return "The face encoder takes many people here for one, as it does drawn faces. Check each suggestion."
+    if features == "modern" and not all(encoder.is_fitted for encoder in encoders):
+        return "These encoders have no calibration, so the scores are rough. `personsearch calibrate` makes one."
+    if expected >= np.log(judgement.parameters.strangers) + STRICTNESS:
         return ""
     if features != "modern":
         return "These vectors, or so few of them, cannot tell one person from another with any certainty."
@@ -84,7 +91,9 @@ def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) 
 
 
 def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> pd.DataFrame:
-    """A row for each stretch in which one person stays seen or not, heard or not, and confirmed or not.
+    """A row for each stretch in which one person stays seen or not, heard or not, and confirmed, sure or in doubt.
+
+    Its score is that of its weakest part, so that a sure face lends nothing to a doubtful voice or to the next shot.
 
     `hits` has, for the face and the voice: clips, a number for the person in each, and its score, 1 if confirmed.
     """
@@ -101,15 +110,17 @@ def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> p
     first, count = place[: len(clip)], place[len(clip) :] - place[: len(clip)]
     hit = np.repeat(np.arange(len(clip)), count)
     piece = first[hit] + np.arange(len(hit)) - (np.cumsum(count) - count)[hit]
-    seen, heard = (np.bincount(piece, kind[hit], len(time)) > 0 for kind in (is_face, ~is_face))
-    best, shown = np.zeros(len(time)), np.zeros(len(time), np.intp)
-    np.maximum.at(best, piece, score[hit])
+    by_face, by_voice, shown = np.zeros(len(time)), np.zeros(len(time)), np.zeros(len(time), np.intp)
+    np.maximum.at(by_face, piece, (score * is_face)[hit])
+    np.maximum.at(by_voice, piece, (score * ~is_face)[hit])
+    seen, heard, confirmed = by_face > 0, by_voice > 0, (by_face == 1) | (by_voice == 1)
+    weakest = np.minimum(np.where(seen, by_face, 1), np.where(heard, by_voice, 1))
     worth = np.lexsort([score, is_face])  # a piece plays the clip of its best face, or else of its best voice
     np.maximum.at(shown, piece, np.argsort(worth)[hit])
     # No hit covers the piece after a lane's last edge, so a run of like pieces never leaves its lane.
-    runs = np.flatnonzero(_changes(seen, heard, best == 1))
+    runs = np.flatnonzero(_changes(seen, heard, confirmed, weakest >= SURE))
     covered = (seen | heard)[runs]
-    at, until, score = runs[covered], np.roll(runs, -1)[covered], np.maximum.reduceat(best, runs)[covered]
+    at, until, score = runs[covered], np.roll(runs, -1)[covered], np.minimum.reduceat(weakest, runs)[covered]
     names, file = contents.files["file"], lane[at] & (2**32 - 1)
     columns = {
         "file": names.array.take(file),
@@ -119,7 +130,7 @@ def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> p
         "seen": seen[at],
         "heard": heard[at],
         "score": score,
-        "status": pd.array(["suggested", "confirmed"], str).take((score == 1).astype(np.intp)),
+        "status": pd.array(["suggested", "confirmed"], str).take(confirmed[at].astype(np.intp)),
         "clip": clip[worth[shown[at]]],
     }
     order = np.lexsort([time[at], names.factorize(sort=True)[0][file]])

@@ -297,6 +297,14 @@ def people(
 
 
 @app.command()
+def calibrate(index: Index) -> None:
+    """Fit your own encoders to the labels of an index, so that their scores are probabilities in every index."""
+    saved = evaluation.calibrate(ps.load(index, read_only=True))
+    lines = [f"The {modality} encoder's calibration is in {path}.\n" for modality, path in saved.items()]
+    _print("".join(lines) or "Both encoders come with a calibration, so nothing was changed.\n")
+
+
+@app.command()
 def check(
     index: Index,
     rescue: Annotated[Path | None, Option(help="Copy the names and marks that can be read to this new index.")] = None,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from personsearch.paths import composed, resolved
 from personsearch.progress import Progress
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import Settings, Space
+from personsearch.retrieval.checks import check_choice
 from personsearch.roster import Roster
 from personsearch.search import Search
 
@@ -118,6 +120,20 @@ class Collection(Roster):
         made = {modality: made[modality] for modality in modalities}
         space = Space.of({modality: rows.values for modality, rows in made.items()})
         return Collection(self.contents, self._models_folder, descriptors.having(name, {name: made}, space))
+
+    def with_priors(self, **changes: float) -> "Collection":
+        """The same collection under other priors of who is who: any fields of `personsearch.identity.Parameters`.
+
+        Nothing is written, and this collection stays as it is.
+
+        >>> cautious = collection.with_priors(strangers=10_000)
+        >>> len(cautious.search(0).appearances()) <= len(collection.search(0).appearances())
+        True
+        """
+        for name in changes:
+            check_choice("prior", name, vars(self.descriptors.parameters))
+        parameters = replace(self.descriptors.parameters, **changes)
+        return Collection(self.contents, self._models_folder, self.descriptors.assuming(parameters))
 
     def subset(self, clips: ArrayLike | Iterable[int]) -> "Collection":
         """These clip ids in this order, or those where a mask is True, with ids from 0 again.
@@ -234,7 +250,7 @@ class Collection(Roster):
             self.features not in BUILT_IN and self.features in fresh.sets
         )
         descriptors = fresh.having(self.features if kept else fresh.sets[0], self.descriptors.given)
-        whole = Collection(contents, self._models_folder, descriptors)
+        whole = Collection(contents, self._models_folder, descriptors.assuming(self.descriptors.parameters))
         if not self.contents.origin:
             return whole
         ids = pd.Index(contents.keys).get_indexer(pd.Index(self.contents.keys))

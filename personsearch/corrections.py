@@ -25,7 +25,7 @@ class Corrections:
 
     def at(self, clips: Iterable[int], about: str | None) -> pd.DataFrame:
         """The tracks and turns of these clips, whoever has them."""
-        units = self.gallery.seen.unit
+        units = self.gallery.observations.unit
         rows = [(name, clip, units[name][clip]) for clip in clips for name in units if about in (None, name)]
         return pd.DataFrame([row for row in rows if row[2] >= 0], columns=["about", "clip", "unit"])
 
@@ -54,7 +54,7 @@ class Corrections:
 
     def mark(self, name: str, pieces: pd.DataFrame, relevant: bool | None) -> None:
         """One word on each track and turn, in place of any earlier one on any of its clips. None takes it back."""
-        person, units = self._people.find(name), self.gallery.seen.unit
+        person, units = self._people.find(name), self.gallery.observations.unit
         examples, verdicts = self._people.recall(person)
         changes: dict[int, Verdict] = {}
         for about, own in pieces.groupby("about"):

@@ -11,7 +11,9 @@ import numpy as np
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.identity import Evidence, Identities
-from personsearch.identity.observations import observe, reliabilities
+from personsearch.identity.encoders import encoders_of, signs
+from personsearch.identity.observations import observe
+from personsearch.identity.parameters import DEFAULTS, Parameters
 from personsearch.identity.ranking import ranked
 from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.contents import Contents
@@ -35,6 +37,7 @@ class Descriptors:
         self._contents, self._whole, database = contents, whole, contents.database
         self.models, self.has_media = database.meta("models"), not own_vectors.holds_vectors(database)
         self._current = (contents.files["models"] == self.models).to_numpy() & bool(self.models)
+        self.encoders, self.parameters = encoders_of(self.models), DEFAULTS
         self.given: dict[str, FeatureSet] = {}
         self.described: list[Rows] = whole.described if whole else []  # by functions, lately
         self._spaces: dict[str, Space] = {}
@@ -57,9 +60,14 @@ class Descriptors:
         other._spaces |= {default: space} if space else {}
         return other
 
+    def assuming(self, parameters: Parameters) -> "Descriptors":
+        other = copy.copy(self)
+        other.parameters = parameters
+        return other
+
     def subset(self, contents: Contents) -> "Descriptors":
         part = Descriptors(contents, self.whole)
-        part.given, part.sets = dict(self.given), self.sets
+        part.given, part.sets, part.parameters = dict(self.given), self.sets, self.parameters
         return part
 
     @property
@@ -105,18 +113,21 @@ class Descriptors:
 
     def identities(self, space: Space) -> Identities:
         """Who is in the clips, as far as the vectors of `space` tell."""
-        return space.derived("identities", lambda: self._identities(space))
+        return space.derived("identities", lambda: self._identities(space), version=self.parameters)
 
     def _identities(self, space: Space) -> Identities:
         of = self._contents
+        file = of.file if self.has_media else np.arange(len(of.file))  # vectors alone share no recording
         if not of.origin:
-            seen = observe(space, of.file, of.clips, of.tracks, of.turns, self.models)
-            unsaved = self.given and of.database.path and not seen.neural  # of which nothing is written until `save`
-            return Identities(seen, kept=None if unsaved else partial(kept_cast, of, self.models, space))
+            observations = observe(space, file, of.clips, of.tracks, of.turns, self.encoders)
+            unsaved = self.given and of.database.path and not observations.neural  # nothing is written until `save`
+            is_trial = self.parameters != DEFAULTS
+            kept = None if unsaved or is_trial else partial(kept_cast, of, self.models, self.encoders, space)
+            return Identities(observations, self.parameters, kept)
         at = np.argsort(of.ids)  # a file's clips must lie together
         space = Space.of({name: vectors.values[at] for name, vectors in space.modalities.items()}, space.kind)
-        seen = observe(space, of.file[at], of.clips[at], of.tracks[at], of.turns[at], self.models)
-        return Identities(seen.part(np.argsort(at), seen.profiles))
+        observations = observe(space, file[at], of.clips[at], of.tracks[at], of.turns[at], self.encoders)
+        return Identities(observations.part(np.argsort(at), observations.profiles), self.parameters)
 
     def _reduction(self, features: str, settings: Settings) -> Reduction:
         if features == "paper":  # one number is that of the eigenfaces, which are principal components already
@@ -143,7 +154,7 @@ class Descriptors:
         elif features != "modern":
             example = self._own_example(query, features)
         elif query.models == self.models:
-            example = Example(query.face, query.voice, query.face_quality, query.voice_quality)
+            example = Example(query.face, query.voice, query.face_quality, query.voice_quality, query.narrowband)
         else:
             raise InputError(
                 "The example was described by other models than the collection, so they cannot be compared."
@@ -207,7 +218,8 @@ class Descriptors:
                 ("mfcc", "turn", "<f4"),
             ]
         )
-        reliability = reliabilities(contents.tracks[[clip]], contents.turns[[clip]], self.models)
+        records = {"face": contents.tracks[[clip]], "voice": contents.turns[[clip]]}
+        reliability = {name: self.encoders[name].reliability(signs(name, each)) for name, each in records.items()}
         return Query(
             self.models if current else "",
             face if current else None,
@@ -217,6 +229,7 @@ class Descriptors:
             float(reliability["face"][0]),
             float(reliability["voice"][0]),
             poster,
+            narrowband=float(np.nan_to_num(contents.turns["narrowband"][clip])),
         )
 
     @property

@@ -11,6 +11,7 @@ import pandas as pd
 from personsearch.appearances import ranges
 from personsearch.errors import InputError
 from personsearch.identity import Identities, Presence
+from personsearch.identity.judgement import UNCONFIRMED
 from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids, best_first
 
@@ -34,8 +35,8 @@ class Gallery:
         self, contents: Contents, identities: Identities, saved: Sequence[Saved] = (), reserved: Collection[str] = ()
     ) -> None:
         self.contents, self.identities, self.saved, self._reserved = contents, identities, saved, reserved
-        self.seen, self.cast, self._bare = identities.seen, identities.cast(), self
-        claimed = {name: np.zeros(len(self.seen), bool) for name in self.cast.profiles}
+        self.observations, self.cast, self._bare = identities.observations, identities.cast(), self
+        claimed = {name: np.zeros(len(self.observations), bool) for name in self.cast.profiles}
         parts: dict[str, list[tuple[Ids, Ids, Floats]]] = {name: [] for name in claimed}
         for number, person in enumerate(saved):
             for name in claimed.keys() & person.presence.score.keys():
@@ -49,7 +50,7 @@ class Gallery:
         free = np.append(lead[:-1] >= 0, False)
         for name, taken in claimed.items():
             clips = np.flatnonzero(free[group := self.cast.known(name)] & ~taken)
-            parts[name].append((clips, group[clips] + len(saved), self.cast.certainty[name][clips].clip(max=0.999)))
+            parts[name].append((clips, group[clips] + len(saved), self.cast.score(name)[clips].clip(max=UNCONFIRMED)))
         self.hits: dict[str, tuple[Ids, Ids, Floats]] = {
             name: tuple(map(np.concatenate, zip(*found, strict=True)))  # type: ignore[misc]
             for name, found in parts.items()
@@ -93,15 +94,15 @@ class Gallery:
         whole = dict.fromkeys(["clip", "person", "unit"], int) | {"about": str, "score": float, "merit": float}
         tables = [pd.DataFrame(columns=[*whole, "alone"]).astype(whole | {"alone": bool})]
         for name, (clips, person, score) in sorted(self.hits.items()):
-            profiles = self.seen.profiles[name][:]
+            profiles = self.observations.profiles[name][:]
             centres = profiles.pooled(person, int(person.max(initial=0)) + 1, clips)
             alone = np.ones(len(clips), bool)  # the clip has nobody else's face or voice
             for other in self.hits.keys() - {name}:
                 its_clips, its_person, its_score = self.hits[other]
                 own = pd.Index((person << 32) + clips).isin(((its_person << 32) + its_clips)[its_score >= SURE])
-                alone = own | (self.seen.unit[other][clips] < 0)
+                alone = own | (self.observations.unit[other][clips] < 0)
             merit = score * profiles.weight[clips] * profiles.cosines(clips, centres, person) * (1 + alone / 4)
-            columns = {"clip": clips, "person": person, "unit": self.seen.unit[name][clips], "about": name}
+            columns = {"clip": clips, "person": person, "unit": self.observations.unit[name][clips], "about": name}
             table = pd.DataFrame(columns | {"score": score, "merit": merit, "alone": alone})
             tables.append(table.take(best_first(merit)))
         return pd.concat(tables, ignore_index=True)
@@ -112,10 +113,17 @@ class Gallery:
         same = ["person", "about", "unit"]
         return self._by_clip.assign(score=self._by_clip.groupby(same)["score"].transform("max")).drop_duplicates(same)
 
+    def _seconds_spoken(self) -> "pd.Series[float]":
+        """By person: their speech itself, without the pauses that their appearances bridge."""
+        turns = self._by_clip[self._by_clip["about"] == "voice"].drop_duplicates(["person", "unit"])
+        seconds = np.nan_to_num(self.contents.turns["spoken"][turns["clip"].to_numpy()]).astype(float)
+        return pd.Series(seconds).groupby(turns["person"].to_numpy()).sum()
+
     @cached_property
     def _totals(self) -> pd.DataFrame:
         rows = self._ranges
-        people = rows[["seen", "heard"]].mul(rows["end"] - rows["start"], axis="index").groupby(rows["person"]).sum()
+        people = (rows["seen"] * (rows["end"] - rows["start"])).groupby(rows["person"]).sum().to_frame("seen")
+        people["heard"] = self._seconds_spoken().reindex(people.index, fill_value=0.0)
         # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
         own = self._by_clip.drop_duplicates("clip")
         shared = self._by_clip[~self._by_clip["person"].isin(own["person"])].drop_duplicates(["clip", "person"])

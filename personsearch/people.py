@@ -71,7 +71,7 @@ class People:
             stored = connection.execute("SELECT * FROM queries WHERE person = ?", (person,)).fetchall()
             for clip, query in queries:
                 anchor = NOWHERE if clip is None else anchor_of(self._contents, clip)
-                rest = query.face_quality, query.voice_quality, query.poster
+                rest = query.face_quality, query.voice_quality, query.poster, query.narrowband
                 if (row := (person, *anchor, query.models, *_blobs(query), *rest)) not in stored:
                     connection.execute(f"INSERT INTO queries VALUES ({', '.join('?' * len(row))})", row)
         return person
@@ -112,7 +112,7 @@ class People:
                     queries.append(clips[0])
                 elif row[1:9] not in rejected:
                     template = None if template is None else template.reshape(40, 30)
-                    queries.append(Query(row[9], face, voice, template, mfcc, *row[14:]))
+                    queries.append(Query(row[9], face, voice, template, mfcc, *row[14:17], narrowband=row[17]))
             return list(dict.fromkeys(queries)), _verdicts(self._stored("person = ?", person))
 
     def rename(self, name: str, new_name: str) -> None:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from personsearch.errors import InputError
 from personsearch.excerpts import Excerpt
 from personsearch.identity import NOBODY, Identities
+from personsearch.identity.encoders import encoders_of
 from personsearch.identity.observations import PARTS, Observations, observe
-from personsearch.identity.speakers import speaking_odds
+from personsearch.identity.speaking import speaking_odds
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Findings, Recipe, Vector, unit
 from personsearch.indexing.store.arrays import arrays_of
@@ -34,6 +35,7 @@ class Query:
     poster: bytes = field(default=b"", repr=False)
     excerpt: Excerpt | None = field(default=None, repr=False)  # for the user's own functions; it is never saved
     key: int | None = field(default=None, repr=False)  # of a clip of the index that lies outside a subset
+    narrowband: float = field(default=0.0, repr=False)  # 1 if the voice came over a telephone
 
     @property
     def has_face(self) -> bool:
@@ -84,17 +86,19 @@ def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str
         by_clip(*each) for each in [("tracks", "track"), ("turns", "turn"), ("template", "track"), ("mfcc", "turn")]
     )
     space = Space(by_clip("face", "track"), by_clip("voice", "turn"), "modern") if models else Space(mfcc, kind="paper")
-    seen = observe(space, np.zeros(len(clips), np.intp), clips, tracks.ravel(), turns.ravel(), models)
-    face, voice = _owners(Identities(seen if models else seen.part(slice(None), [])), clips)
+    observations = observe(
+        space, np.zeros(len(clips), np.intp), clips, tracks.ravel(), turns.ravel(), encoders_of(models)
+    )
+    face, voice = _owners(Identities(observations if models else observations.part(slice(None), [])), clips)
     seconds = clips["end"] - clips["start"] + 0.1
-    clear = seen.profiles["face"].weight if models and found.tracks else 1
+    clear = observations.profiles["face"].weight if models and found.tracks else 1
     lead, weight = (face, seconds * tracks.ravel()["box"][:, 3] * clear) if found.tracks else (voice, seconds)
     people = np.bincount(lead[lead >= 0], weight[lead >= 0])
     queries = []
     for person in np.argsort(-people, kind="stable")[: np.count_nonzero(people) if found.tracks else 1]:
         shown, heard = (_one_each(clips[of], who == person) for of, who in [("track", face), ("turn", voice)])
         (face_vector, face_quality), (voice_vector, voice_quality) = (
-            _pooled(seen, name, ids if models else ids[:0]) for name, ids in [("face", shown), ("voice", heard)]
+            _pooled(observations, name, ids if models else ids[:0]) for name, ids in [("face", shown), ("voice", heard)]
         )
         template = templates[shown][~np.isnan(templates[shown]).any(axis=(1, 2))] if len(shown) else []
         speech = [len(found.turns[turn].mfcc) for turn in clips["turn"][heard]]
@@ -107,6 +111,7 @@ def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str
             mfcc=np.average(mfcc[heard], axis=0, weights=speech).astype(np.float32) if len(heard) else None,
             face_quality=face_quality,
             voice_quality=voice_quality,
+            narrowband=float(np.average(turns.ravel()["narrowband"][heard], weights=speech)) if len(heard) else 0.0,
             poster=found.tracks[clips["track"][main]].poster if len(shown) else b"",
             excerpt=_excerpt(path, found, clips[main], clips[shown], clips[voice == person]),
         )
@@ -134,8 +139,13 @@ def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
         return face, voice if (voice >= 0).any() else np.minimum(turn, 0)
     stray = (face == NOBODY) & (track >= 0)
     face, free = np.where(stray, 2 * len(clips) + track, face), ~np.isin(voice, face[face >= 0])
-    odds = speaking_odds(identities.seen, identities.parameters)
-    for clip in np.flatnonzero(stray & free & (turn >= 0) & (2 * odds > 1 + np.bincount(turn + 1, odds)[turn + 1])):
+    odds = speaking_odds(identities.observations.staging, identities.parameters)
+    for clip in np.flatnonzero(
+        stray
+        & free
+        & (turn >= 0)
+        & (2 * odds > identities.parameters.seen_in_scene + np.bincount(turn + 1, odds)[turn + 1])
+    ):
         voice[turn == turn[clip]] = face[clip]
     return face, voice
 
@@ -145,9 +155,9 @@ def _one_each(parts: NDArray[np.integer], wanted: NDArray[np.bool_]) -> Ids:
     return np.flatnonzero(wanted)[np.unique(parts[wanted], return_index=True)[1]]
 
 
-def _pooled(seen: Observations, name: str, clips: Ids) -> tuple[Vector | None, float]:
+def _pooled(observations: Observations, name: str, clips: Ids) -> tuple[Vector | None, float]:
     """One vector and its reliability, which grows as the noise of the parts cancels."""
     if not len(clips):
         return None, 1.0
-    pool = seen.profiles[name][clips].pooled()
+    pool = observations.profiles[name][clips].pooled()
     return unit(pool.mean[0]), min(1.0, float(pool.reliability[0] / np.linalg.norm(pool.mean)))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from personsearch.gallery import Gallery
 from personsearch.identity.profiles import Profiles
-from personsearch.identity.speakers import speaking_odds
+from personsearch.identity.speaking import speaking_odds
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 MOST_PEOPLE, MOST_PIECES = 1000, 2000  # that are compared: the longest seen, and the clearest
@@ -71,8 +71,10 @@ def _unsure(gallery: Gallery, held: "_Held", about: str, own: pd.DataFrame, name
 
 def _loose(gallery: Gallery, held: "_Held", about: str, names: list[str]) -> Iterator[Question]:
     """The tracks or turns that nobody has."""
-    unit, profiles = gallery.seen.unit[about], gallery.seen.profiles[about]
-    clips = gallery.seen.distinct(about, ~np.isin(unit, gallery.pieces["unit"][gallery.pieces["about"] == about]))
+    unit, profiles = gallery.observations.unit[about], gallery.observations.profiles[about]
+    clips = gallery.observations.distinct(
+        about, ~np.isin(unit, gallery.pieces["unit"][gallery.pieces["about"] == about])
+    )
     clips = clips[np.argsort(-profiles.weight[clips], kind="stable")[:MOST_PIECES]]
     refused = np.column_stack([np.isin(unit[clips], no[about]) for no in held.rejected])
     odds = held.odds({about: profiles[clips]}, held.beside(about, unit[clips]), refused)
@@ -85,18 +87,23 @@ class _Held:
     """What the people have now. They are numbered by their `row` in `pieces`."""
 
     def __init__(self, gallery: Gallery, pieces: pd.DataFrame, count: int) -> None:
-        seen, self._gallery, self._count = gallery.seen, gallery, count
-        self.pieces = {about: pieces[pieces["about"] == about] for about in seen.profiles}
+        observations, self._gallery, self._count = gallery.observations, gallery, count
+        self.pieces = {about: pieces[pieces["about"] == about] for about in observations.profiles}
         self.profiles = {
-            about: seen.profiles[about][own["clip"].to_numpy()].pooled(own["row"].to_numpy(), count)
+            about: observations.profiles[about][own["clip"].to_numpy()].pooled(own["row"].to_numpy(), count)
             for about, own in self.pieces.items()
         }
-        self.size: Floats = sum((profiles.square for profiles in self.profiles.values()), np.zeros(count))
+        self.size: Floats = sum(
+            (profiles.weight * profiles.reliability for profiles in self.profiles.values()), np.zeros(count)
+        )
         # By clip, what a face or a voice counts for. Even a brief line is somebody's, while nobody can judge a blur.
-        self.stake = {about: each.square ** (about == "face") for about, each in seen.profiles.items()}
-        self._speaking = np.nan_to_num(speaking_odds(seen, gallery.identities.parameters))
+        self.stake = {
+            about: each.reliability**2 if about == "face" else np.ones(len(each))
+            for about, each in observations.profiles.items()
+        }
+        self._speaking = np.nan_to_num(speaking_odds(observations.staging, gallery.identities.parameters))
         self._whose = {  # by clip; -1 for nobody's
-            about: pd.Series(seen.unit[about]).map(own.groupby("unit")["row"].first()).fillna(-1).to_numpy(int)
+            about: pd.Series(observations.unit[about]).map(own.groupby("unit")["row"].first()).fillna(-1).to_numpy(int)
             for about, own in self.pieces.items()
         }
         self.rejected = [self._rejected(number) for number in gallery.people.index[:count]]
@@ -104,19 +111,21 @@ class _Held:
     def _rejected(self, number: int) -> dict[str, Ids]:
         """The tracks and turns of which the user said that they are not this person's."""
         no = self._gallery.saved[number].presence.no if number < len(self._gallery.saved) else {}
-        return {about: unit[no.get(about, [])] for about, unit in self._gallery.seen.unit.items()}
+        return {about: unit[no.get(about, [])] for about, unit in self._gallery.observations.unit.items()}
 
     def odds(self, profiles: dict[str, Profiles], speaking: Floats, refused: Floats | Mask) -> Floats:
         """For each row of `profiles` and each person: the odds that it is them, and not someone new."""
-        cast = self._gallery.cast
-        evidence = sum(cast.calibrations[name].evidence(own, self.profiles[name]) for name, own in profiles.items())
+        calibrations, parameters = self._gallery.observations.calibrations, self._gallery.identities.parameters
+        evidence = sum(
+            calibrations[name].evidence(own.all_pairs(self.profiles[name])) for name, own in profiles.items()
+        )
         comparable = sum(np.outer(own.weight, self.profiles[name].weight) for name, own in profiles.items()) > 0
-        prior = comparable * np.sqrt(self.size) / np.exp(cast.luck) + speaking
+        prior = comparable * np.sqrt(self.size) / parameters.strangers + speaking / parameters.in_scene
         return np.asarray(np.exp(np.clip(evidence / TEMPER, -50, 50, dtype=float)) * prior * (refused == 0))
 
     def beside(self, about: str, units: Ids) -> Floats:
         """For each of these tracks or turns and each person: the odds, from who speaks, that it goes with them."""
-        row = pd.Index(units).get_indexer(pd.Index(self._gallery.seen.unit[about]))
+        row = pd.Index(units).get_indexer(pd.Index(self._gallery.observations.unit[about]))
         return self._speaking_between(about, row, len(units))
 
     def ties(self) -> Floats:
@@ -141,15 +150,7 @@ class _Held:
             for row, no in enumerate(self.rejected):
                 apart[row, rows[np.isin(units, no[about])] if len(no[about]) else []] = 1
         if "face" in self.pieces:
-            clips, contents = self.pieces["face"]["clip"].to_numpy(), self._gallery.contents
-            faces = self.pieces["face"][["row"]].assign(
-                file=contents.file[clips], start=contents.tracks["start"][clips], end=contents.tracks["end"][clips]
-            )
-            faces = faces.dropna().sort_values(["file", "start"])
-            for step in (1, 2, 3):
-                later = faces.shift(-step)
-                shared = (later["file"] == faces["file"]) & (
-                    later["start"] <= np.maximum(faces["end"] - 0.5, faces["start"])
-                )
-                apart[faces["row"][shared], later["row"][shared].astype(int)] = 1
+            one, other = self._whose["face"][self._gallery.observations.in_one_frame()]
+            both_held = (one >= 0) & (other >= 0)
+            apart[one[both_held], other[both_held]] = 1
         return apart + apart.T

@@ -335,7 +335,9 @@ class Search:
         {'confirmed'}
         """
         found = appearances.of(self._clips.contents, self.presence, threshold, self._within(folder, file))
-        found.attrs["note"] = appearances.caveat(self.presence, self.features)
+        found.attrs["note"] = appearances.caveat(
+            self.presence, self.features, self._clips.descriptors.encoders.values()
+        )
         return found
 
     def export(

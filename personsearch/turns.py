@@ -8,12 +8,18 @@ import pandas as pd
 from personsearch.identity import NOBODY, Cast
 from personsearch.indexing.store.contents import Contents
 
-BREATH = 0.5  # seconds between two turns of one speaker that make them one
+PLAUSIBLE = 0.1  # the probability that a doubtful sound is someone's voice, from which it counts as speech
+BREATH = 1.0  # seconds between two turns of one speaker that make them one
 
 
 def speaker_turns(contents: Contents, cast: Cast) -> pd.DataFrame:
-    """A voice too brief to be sure of goes to its likeliest speaker, or else gets a label of its own."""
-    clips = np.flatnonzero(contents.clips["turn"] >= 0)
+    """A voice too brief to be sure of goes to its likeliest speaker, or else gets a label of its own.
+
+    A sound that is more likely a bark or a cry than speech is left out, unless it has someone's voice.
+    """
+    is_known = cast.certainty["voice"] >= PLAUSIBLE if "voice" in cast.person else False
+    is_doubtful = contents.turns["confidence"] < 0.5
+    clips = np.flatnonzero((contents.clips["turn"] >= 0) & (is_known | ~is_doubtful))
     person = cast.person["voice"][clips] if "voice" in cast.person else np.full(len(clips), NOBODY)
     columns = {edge: contents.turns[edge][clips] for edge in ("start", "end")}
     turns = pd.DataFrame(

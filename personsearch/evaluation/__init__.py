@@ -1,5 +1,6 @@
 """Measures, simulated users and experiments. This is the only part of a search that reads labels."""
 
+from personsearch.evaluation.calibrating import calibrate
 from personsearch.evaluation.claims import findings
 from personsearch.evaluation.experiment import Experiment, evaluate
 from personsearch.evaluation.intervals import Comparison, compare, last_round, summarise
@@ -30,6 +31,7 @@ __all__ = [
     "average_precision",
     "by_fusion",
     "by_page_size",
+    "calibrate",
     "compare",
     "effort",
     "evaluate",

@@ -1,71 +1,59 @@
-"""Whether a face's mouth moves with the sound. It needs no model: the jaw drops as the voice gets louder."""
+"""Following a mouth from frame to frame. It needs no model: optical flow tells how far the jaw drops."""
 
-import math
-from collections.abc import Sequence
 from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
+
+from personsearch.face.detection import Face
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.floating]
-Step = tuple[float, Image, Image]  # a time, the mouth one frame before it, and the mouth then
 
 RATE = 12  # frames a second
-PATCH = 48
-NOSE, CHIN = np.s_[8:20, 16:32], np.s_[26:38, 16:32]
-LAGS = np.linspace(-0.12, 0.08, 6)  # seconds: picture and sound are seldom quite in step
-STILL = 0.005  # pixels of the patch: a photo shows far less, and the least lively speaker far more
-LIVELY = 0.1  # pixels between frames, which no photo reaches
-MARGIN = 0.2  # seconds around speech, in which the mouth opens and closes
-SYLLABLE = 0.1  # seconds; slower changes are nods and phrasing, which any two faces share
+PATCH = 48  # pixels: a square from below the eyes to below the chin
+PATCH_SHARE = 0.72  # its side, as a share of the face's height
+MOUTH_HEIGHT = 0.75  # where the mouth lies in a face's box, from the top
+NOSE, UPPER_LIP, LOWER_LIP = np.s_[4:18, 14:34], np.s_[10:21, 16:32], np.s_[28:38, 16:32]
+ABOVE_MOUTH = 0.05  # how far the patch's centre lies above the mouth, as a share of its side
 
 
-def mouth_patch(grey: Image, box: tuple[float, float, float, float]) -> Image:
-    """From the eyes to below the chin. `box` is the face's, in fractions of the picture."""
-    x, y, width, height = (share * side for share, side in zip(box, grey.shape[::-1] * 2, strict=True))
-    size = max(2, round(width)), max(2, round(0.85 * height))
-    patch = cv2.getRectSubPix(grey, size, (x + width / 2, y + 0.725 * height))
-    return np.asarray(cv2.resize(patch, (PATCH, PATCH), interpolation=cv2.INTER_AREA), np.uint8)
+class Mouth:
+    """The mouth of a `face` that was found in a picture of `size` (width, height), from `grey` at `time` onwards.
 
-
-def follow_jaw(steps: Sequence[Step], speech: Sequence[tuple[float, float]], doubt: bool) -> list[tuple[float, float]]:
-    """The time and the drop of each step that falls in `speech`.
-
-    Where there is no `doubt` of who speaks, the only question is whether the face is a photo: one that moves gets none.
+    `jaw` has, for each later frame, its time and how far the jaw dropped since the frame before.
     """
-    jaw = []
-    for time, before, after in steps:
-        if any(start - MARGIN <= time <= end + MARGIN for start, end in speech):
-            jaw.append((time, jaw_drop(before, after)))
-            if not doubt and abs(jaw[-1][1] - jaw[0][1]) > LIVELY:
-                return []
-    return jaw
 
+    def __init__(self, face: Face, size: tuple[int, int], grey: Image, time: float) -> None:
+        x, y, width, height = face.box
+        mouth = (
+            (x + width / 2, y + MOUTH_HEIGHT * height) if face.landmarks is None else face.landmarks[3:].mean(axis=0)
+        )
+        side = PATCH_SHARE * height
+        # Both are fractions of the picture, which `grey` may show at another size.
+        self._centre = (np.array(mouth) - [0, ABOVE_MOUTH * side]) / size
+        self._side = side / np.array(size)
+        self._time, self._patch = time, self._cut_out(grey)
+        self.jaw: list[tuple[float, float]] = []
 
-def jaw_drop(before: Image, after: Image) -> float:
-    """How far the chin moved down between two patches, less the nose, which moves only with the head."""
-    down = _optical_flow().calc(before, after, np.empty(0))[..., 1]
-    return float(down[CHIN].mean() - down[NOSE].mean())
+    def follow(self, grey: Image, time: float) -> None:
+        """Measure the step to the frame at `time`, and move along with the head."""
+        if time <= self._time:  # a slow video shows one frame at several ticks
+            return
+        flow = _optical_flow().calc(self._patch, self._cut_out(grey), np.empty(0))  # (PATCH, PATCH, across and down)
+        drop = flow[LOWER_LIP][..., 1].mean() - flow[UPPER_LIP][..., 1].mean()
+        self.jaw.append((time, float(drop)))
+        head_movement = flow[NOSE].mean(axis=(0, 1)) / PATCH * self._side
+        self._centre = (self._centre + head_movement).clip(0, 1)
+        self._time, self._patch = time, self._cut_out(grey)
 
-
-def synchrony(times: Floats, drops: Floats, loudness: Floats, step: float) -> float:
-    """The correlation of the jaw's opening with the loudness, at the best lag, times the root of the frames' number.
-
-    About 1 for a face that is not the source of the sound, and about 3 for 4 s of one that is. NaN for too few frames,
-    and minus infinity for a mouth that does not move. `loudness` has a value every `step` seconds from time 0.
-    """
-    if len(times) < RATE / 2:
-        return math.nan
-    heard = loudness[np.round((times + LAGS[:, None]) / step).astype(int).clip(0, len(loudness) - 1)]
-    signals = np.vstack([np.cumsum(drops), heard])
-    signals -= gaussian_filter1d(signals, SYLLABLE * RATE)
-    if signals[0].std() < STILL:
-        return -math.inf
-    signals /= np.linalg.norm(signals, axis=1, keepdims=True) + 1e-9
-    return float((signals[1:] @ signals[0]).max() * math.sqrt(len(times)))
+    def _cut_out(self, grey: Image) -> Image:
+        size = grey.shape[::-1]
+        width, height = np.maximum(np.round(self._side * size), 2).astype(int).tolist()
+        centre = np.minimum(self._centre * size, np.subtract(size, 1))
+        patch = cv2.getRectSubPix(grey, (width, height), centre.tolist())
+        return np.asarray(cv2.resize(patch, (PATCH, PATCH), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 @cache

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-SHORTEST_SHOT = 0.8  # seconds
+SHORTEST_SHOT = 0.8  # seconds, unless a sure change ends it
 LEAST_CHANGE = 0.08  # of the picture: one person for another, before the same backdrop
 SURE_CHANGE = 0.4  # more than a sudden movement explains
 NOTICEABLE = 20  # grey levels
 CONTRAST = 2.5  # a cut against the motion around it
+LEAD = 0.25  # or so much more of the picture than that motion changes, since no share is 2.5 times a half
+BLANK = 20  # grey levels between the darkest and the lightest part of a picture that shows nothing
 
 
 def change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> float:
@@ -43,10 +45,12 @@ def find_cuts(times: Sequence[float], thumbnails: Sequence[NDArray[np.uint8]], e
     )
     around = np.delete(sliding_window_view(np.pad(lasting, 4), 9), 4, axis=1)
     motion = np.sort(around, axis=1)[:, -2]  # the largest may be the next cut
+    stands_out = lasting > np.maximum(LEAST_CHANGE, np.minimum(CONTRAST * motion, motion + LEAD))
     cuts: dict[float, float] = {}
-    candidates = np.flatnonzero(lasting > np.maximum(LEAST_CHANGE, CONTRAST * motion)).tolist()
-    for k in sorted(candidates, key=lambda k: -lasting[k]):
+    for k in sorted(np.flatnonzero(stands_out).tolist(), key=lambda k: -lasting[k]):
         time = (times[k] + times[k + 1]) / 2
-        if all(abs(time - other) >= SHORTEST_SHOT for other in [0.0, end, *cuts]):
+        has_room = all(abs(time - other) >= SHORTEST_SHOT for other in [0.0, end, *cuts])
+        fades = min(np.ptp(thumbnails[k]), np.ptp(thumbnails[k + 1])) < BLANK  # as a camera's first frames do
+        if has_room or (lasting[k] >= SURE_CHANGE and not fades):
             cuts[time] = float(lasting[k])
     return dict(sorted(cuts.items()))

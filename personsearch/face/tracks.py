@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 LONGEST_GAP = 2.1  # seconds that a face may go unfound and still be the same track
 SAME_PLACE = 0.2  # intersection over union
+ONE_LOOK = 0.5  # the cosine that a face is taken to have with itself a moment later, until that has been seen
+SAME_PERSON = 0.65  # the least cosine between two parts of one person's track, as a share of that within them
 
 
 def overlap(first: ArrayLike, second: ArrayLike) -> float:
@@ -27,18 +29,29 @@ def pair_up(old: Sequence[ArrayLike], new: Sequence[ArrayLike]) -> dict[int, int
     return pairs
 
 
-def identity_change(vectors: NDArray[np.float32]) -> int | None:
-    """Where a run of unit face vectors turns into someone else, as it does across a dissolve.
+def changes_of_person(vectors: NDArray[np.float32]) -> list[int]:
+    """The places at which a run of unit face vectors turns into someone else, as in a dissolve or a call's tile.
 
-    The two sides must be far less alike than each is with itself, which needs no threshold of the encoder's. The
-    faces at the change itself may be a blend of both, so the median counts.
+    Each face starts as a part of its own, and the most alike neighbours are joined for as long as they are about as
+    like each other as each is like itself. So the standard follows the encoder and the take, and lookalikes in a steady
+    shot are told apart.
     """
-    likeness = vectors @ vectors.T
-    least, where = 1.0, None
-    for split in range(2, len(vectors) - 1):
-        sides = likeness[:split, :split], likeness[split:, split:]
-        within = min(float(np.median(side[np.triu_indices(len(side), 1)])) for side in sides)
-        across = likeness[:split, split:]
-        if within > 0.5 and np.median(across) < 0.6 * within and across.mean() / within < least:
-            where, least = split, across.mean() / within
-    return where
+    cosines = vectors @ vectors.T
+    edges = list(range(len(vectors) + 1))
+
+    def within(start: int, end: int) -> float:
+        count = end - start
+        pairs, total = count * (count - 1) / 2, (cosines[start:end, start:end].sum() - count) / 2
+        return float(max((total + ONE_LOOK) / (pairs + 1), ONE_LOOK))
+
+    def likeness(start: int, edge: int, end: int) -> float:
+        across = cosines[start:edge, edge:end].mean()
+        return float(across / np.sqrt(within(start, edge) * within(edge, end)))
+
+    likenesses = [likeness(*edges[at : at + 3]) for at in range(len(edges) - 2)]  # one for each inner edge
+    while likenesses and max(likenesses) >= SAME_PERSON:
+        best = int(np.argmax(likenesses))
+        del likenesses[best], edges[best + 1]
+        for at in range(max(0, best - 1), min(best + 1, len(likenesses))):
+            likenesses[at] = likeness(*edges[at : at + 3])
+    return edges[1:-1]

@@ -1,35 +1,38 @@
 """The clips of a large collection that can matter to one search, so that it need not group everyone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from personsearch.identity.evidence import Evidence
 from personsearch.identity.observations import Observations
-from personsearch.identity.presence import Evidence
 from personsearch.retrieval.arrays import Ids, best_first
 
-POOL = 600  # clips that are grouped
+NEAREST = 200  # clips that are grouped: of the confirmed, and for each modality
+BRIDGES = 10  # the very nearest clips, which stand in for a modality that the examples lack
+ALIKE = 3.0  # standard deviations above the strangers
 
 
-def focus(seen: Observations, modalities: Sequence[str], evidence: Evidence) -> tuple[Ids, Ids]:
-    """The clips to group, and with them those to judge: all that are marked, or more like the person than not.
+class Focus(NamedTuple):
+    grouped: Ids  # the confirmed and the nearest
+    judged: Ids  # those, and all that are marked or more like the person than not
 
-    The former are the confirmed and the nearest: by what is given, and then by the other modality of the very nearest.
-    """
-    marked = [(clip, mark) for marks in evidence.marks.values() for clip, mark in marks.items()]
-    yes = np.array([clip for clip, mark in marked if mark], np.intp)
+
+def focus(observations: Observations, modalities: Sequence[str], evidence: Evidence) -> Focus:
+    """The nearest are found by what is given, and then by the other modality of the very nearest."""
+    marks = [(clip, mark) for said in evidence.marks.values() for clip, mark in said.items()]
+    yes = np.array([clip for clip, mark in marks if mark], np.intp)
     given = {
-        name: (seen.of_examples(name, evidence.examples) + seen.profiles[name][yes]).pooled() for name in modalities
+        name: (observations.of_examples(name, evidence.examples) + observations.profiles[name][yes]).pooled()
+        for name in modalities
     }
-    pool, alike = [yes[:POOL]], [np.array([clip for clip, _ in marked], np.intp)]
+    grouped, alike = [yes[:NEAREST]], [np.array([clip for clip, _ in marks], np.intp)]
     for name in sorted(given, key=lambda name: -given[name].weight[0]):
-        profiles, calibration = seen.profiles[name], seen.calibrations[name]
-        centre = given[name] if given[name].weight[0] else profiles[pool[-1][:10]].pooled()
+        profiles, calibration = observations.profiles[name], observations.calibrations[name]
+        centre = given[name] if given[name].present[0] else profiles[grouped[-1][:BRIDGES]].pooled()
         cosines = np.fmax(profiles.mean @ centre.mean[0], -1)  # of what is missing
-        pool.append(best_first(cosines, POOL // 3))
-        halfway = calibration.strangers + max(calibration.gap / 2, 3 * calibration.deviation) * (
-            1 - calibration.strangers
-        )
-        alike.append(np.flatnonzero(cosines > halfway))
-    pool.append(np.arange(0, len(seen), 3 * len(seen) // POOL))  # strangers, for the calibration
-    return np.unique(np.concatenate(pool)), np.unique(np.concatenate(pool + alike))
+        grouped.append(best_first(cosines, NEAREST))
+        least = calibration.strangers + max(calibration.gap / 2, ALIKE * calibration.deviation)
+        alike.append(np.flatnonzero(cosines > least))
+    return Focus(np.unique(np.concatenate(grouped)), np.unique(np.concatenate(grouped + alike)))

@@ -19,21 +19,21 @@ def cells(vectors: Floats, random: np.random.Generator) -> list[Ids]:
     if len(vectors) <= FEW:
         return [np.arange(len(vectors))] if len(vectors) else []
     seeds = _seeds(vectors, random)
-    found = _members(closest(vectors, seeds, 1)[0][:, 0], len(seeds))
+    found = members(closest(vectors, seeds, 1)[0][:, 0], len(seeds))
     return [part for rows in found if len(rows) for part in np.array_split(rows, -(-len(rows) // (3 * CELL)))]
 
 
-def nearest(units: Profiles, among: Profiles, random: np.random.Generator) -> Ids:
+def nearest(units: Profiles, among: Profiles) -> Ids:
     """Pairs, as two rows: each of `units` with its few nearest `among` the others."""
     rows, columns = np.flatnonzero(units.weight), np.flatnonzero(among.weight)
     own, others = units.mean[rows], among.mean[columns]
     if len(rows) * len(columns) <= FEW**2 or min(len(rows), len(columns)) <= PROBES * CELL:
         best = closest(own, others, CANDIDATES)[0]
     else:
-        seeds = _seeds(others, random)
+        seeds = _seeds(others, np.random.default_rng(len(others)))
         homes, probes = (closest(each, seeds, count)[0] for each, count in [(others, 1), (own, PROBES)])
         found, cosines = np.full((probes.size, 2), -1), np.full((probes.size, 2), -np.inf, np.float32)
-        for inside, asking in zip(*(_members(each.ravel(), len(seeds)) for each in (homes, probes)), strict=True):
+        for inside, asking in zip(*(members(each.ravel(), len(seeds)) for each in (homes, probes)), strict=True):
             near, cosine = closest(own[asking // PROBES], others[inside], 2)
             found[asking, : len(inside)], cosines[asking, : len(inside)] = inside[near], cosine
         order = np.argsort(-cosines.reshape(len(rows), -1), axis=1)[:, :CANDIDATES]
@@ -63,5 +63,6 @@ def _seeds(vectors: Floats, random: np.random.Generator) -> Floats:
     return unit(seeds - seeds.mean(axis=0))
 
 
-def _members(home: Ids, count: int) -> list[Ids]:
+def members(home: Ids, count: int) -> list[Ids]:
+    """For each of `count` homes, the rows that have it."""
     return np.split(np.argsort(home, kind="stable"), np.cumsum(np.bincount(home, minlength=count))[:-1])

@@ -1,23 +1,38 @@
 """What is known of each clip before anyone is identified."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from personsearch.identity.calibration import ENCODERS, Calibration, estimated
+from personsearch.identity.calibration import Calibration
+from personsearch.identity.encoders import Encoder, Records, signs
+from personsearch.identity.estimation import estimated
 from personsearch.identity.profiles import Profiles
 from personsearch.retrieval import Example, Space
 from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
 
 PARTS = {"face": "track", "voice": "turn"}
-SFACE = (  # as published, and its makers' block-quantised release in floats
-    "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
-    "a437775496c634500f9c9860f948cf9ea70777f85500fc7509d7faa69210645e",
+SCENE = 120.0  # seconds of a recording, which are taken to be in one room and among a few people
+INSTANT = 0.1  # seconds that a clip counts for at least
+TOGETHER = 0.2  # seconds that two tracks must share to be in one frame
+BACKGROUND = 0.1  # the attention that a face gets for being there, besides that for being recognisable
+
+STAGING = np.dtype(
+    [
+        ("file", np.intp),
+        ("scene", np.intp),
+        ("is_whole_recording", bool),  # of one face at most, whose lips were not read
+        ("track_start", float),
+        ("track_end", float),
+        ("seconds", np.float32),  # of the turn, within the clip
+        ("visible", np.float32),  # the share of the turn during which the clip shows its face
+        ("prominence", np.float32),  # the same, divided among the faces by their size and clarity
+        ("motion", np.float32),
+        ("synchrony", np.float32),
+        ("is_speech", np.float32),  # the probability that the turn is
+    ]
 )
-SFACE_STRENGTH = 6.0, 9.5  # the length of its raw vector for the back of a head, and for a face that anyone would know
-Records = NDArray[np.void]
 
 
 @dataclass(frozen=True)
@@ -26,14 +41,12 @@ class Observations:
 
     profiles: dict[str, Profiles]
     unit: dict[str, Ids]  # a number for the track or the turn, which several clips may share; -1 for none
-    prominence: Floats  # the face's share of the picture's attention during the turn, from 0 to 1
-    lips: Floats  # the evidence from its mouth that it speaks
-    faces: Ids  # how many tracks the recording has
+    staging: Records  # where the clip is, and how its face and its voice go together
     calibrations: dict[str, Calibration]
     centres: dict[str, Floats]  # what was taken off vectors that no neural encoder made
 
     def __len__(self) -> int:
-        return len(self.lips)
+        return len(self.staging)
 
     @property
     def neural(self) -> bool:
@@ -41,15 +54,18 @@ class Observations:
 
     def part(self, clips: Ids | slice, modalities: Iterable[str]) -> "Observations":
         profiles = {name: self.profiles[name][clips] for name in modalities}
-        columns = (column[clips] for column in (self.prominence, self.lips, self.faces))
         units = {name: self.unit[name][clips] for name in profiles}
-        return Observations(profiles, units, *columns, self.calibrations, self.centres)  # type: ignore[call-arg, arg-type]
+        return replace(self, profiles=profiles, unit=units, staging=self.staging[clips])
 
-    def of_examples(self, name: str, examples: Iterable[Example]) -> Profiles:
-        having = [example for example in examples if example.vector(name) is not None]
-        rows = np.array([example.vector(name) for example in having], np.float32)
-        rows = rows.reshape(len(having), self.profiles[name].mean.shape[1]) - self.centres.get(name, 0)
-        return Profiles.of(unit(rows), np.array([example.quality(name) for example in having], np.float32))
+    def of_examples(self, name: str, examples: Sequence[Example]) -> Profiles:
+        """A row for each example. One that lacks the modality has weight 0."""
+        vectors = np.zeros((len(examples), self.profiles[name].mean.shape[1]), np.float32)
+        reliability = np.zeros(len(examples), np.float32)
+        for row, example in enumerate(examples):
+            if (vector := example.vector(name)) is not None:
+                vectors[row], reliability[row] = vector - self.centres.get(name, 0), example.quality(name)
+        narrowband = np.array([example.narrowband for example in examples], np.float32)
+        return Profiles.single(unit(vectors), reliability, narrowband * (name == "voice"))
 
     def distinct(self, name: str, clips: Mask | Ids) -> Ids:
         """Those of `clips` that have the modality, one for each track or turn."""
@@ -57,45 +73,83 @@ class Observations:
         ids = ids[self.unit[name][ids] >= 0]
         return ids[np.unique(self.unit[name][ids], return_index=True)[1]]
 
+    def first_clips(self, name: str) -> Ids:
+        """A clip for each track, or each turn."""
+        return self.distinct(name, np.arange(len(self)))
 
-def reliabilities(tracks: Records, turns: Records, models: str) -> dict[str, Floats]:
-    """How much each face and voice can tell a neural encoder, from 0 to 1. What an older index lacks counts as fair."""
-    strength = np.nan_to_num(tracks["strength"], nan=np.inf) if set(models.split()) & set(SFACE) else np.inf
-    seconds = np.where(np.isnan(turns["seconds"]), turns["end"] - turns["start"], turns["seconds"])
-    face = tracks["quality"] * np.interp(strength, SFACE_STRENGTH, [0.02, 1])
-    voice = seconds / (seconds + 1) * np.interp(turns["quality"], [0, 0.25], [0.5, 1])
-    return {name: np.sqrt(np.nan_to_num(of)).astype(np.float32) for name, of in [("face", face), ("voice", voice)]}
+    def in_one_frame(self) -> Ids:
+        """(2, pairs) of clips whose tracks are on screen together, with each pair both ways round."""
+        clips = self.first_clips("face")
+        clips = clips[np.lexsort([self.staging["track_start"][clips], self.staging["file"][clips]])]
+        file, start, end = (self.staging[column][clips] for column in ("file", "track_start", "track_end"))
+        found, earlier = [np.empty((2, 0), np.intp)], np.arange(len(clips))
+        for step in range(1, len(clips)):  # each track against the next to start, then the one after that, and so on
+            earlier = earlier[earlier + step < len(clips)]
+            later = earlier + step
+            earlier = earlier[(file[later] == file[earlier]) & (start[later] < end[earlier] - TOGETHER)]
+            if not len(earlier):
+                break
+            found.append(clips[np.array([earlier, earlier + step])])
+        pairs = np.hstack(found)
+        return np.hstack([pairs, pairs[::-1]])
 
 
-def observe(space: Space, file: Ids, clips: Records, tracks: Records, turns: Records, models: str) -> Observations:
-    """From a collection's records, each laid out by clip. `models` are the hashes of those that made modern vectors."""
-    neural = space.kind == "modern"
-    reliability: Mapping[str, Floats] = reliabilities(tracks, turns, models) if neural else {}
+def observe(
+    space: Space, file: Ids, clips: Records, tracks: Records, turns: Records, encoders: dict[str, Encoder]
+) -> Observations:
+    """From a collection's records, each laid out by clip, with a file's clips together and in order.
+
+    `encoders` are those that made the vectors, if `space` has modern ones.
+    """
     profiles, units, calibrations, centres = {}, {}, {}, {}
-    for name, vectors in space.modalities.items():
-        if name not in PARTS or not len(vectors.sample):
+    for name, modality in space.modalities.items():
+        if name not in PARTS or not len(modality.sample):
             continue
-        weight = reliability.get(name, np.float32(1)) * vectors.present
         # Features of the user's own may be there where no track or turn is.
-        number = np.where(clips[PARTS[name]] < 0, 2**31 + np.arange(len(clips)), clips[PARTS[name]])
-        keys = np.append(-1, np.where(weight > 0, (file << 32) + number, -1))
-        _, first, place = np.unique(keys, return_index=True, return_inverse=True)
-        units[name], rows, calibrations[name] = place[1:] - 1, vectors.values, ENCODERS[name]
-        if not neural:
-            centres[name], rows, calibrations[name] = estimated(rows, first[1:] - 1)
-        profiles[name] = Profiles.of(rows, weight)
-    faces = np.maximum.reduceat(clips["track"], np.flatnonzero(np.diff(file, prepend=-1)))[file] + 1
-    seconds = (np.fmin(clips["end"], turns["end"]) - np.fmax(clips["start"], turns["start"])).clip(0.1)
-    size = np.nan_to_num(tracks["box"][:, 3], nan=1) * (0.1 + reliability.get("face", 1)) * (clips["track"] >= 0)
-    turn = np.unique((file << 32) + clips["turn"], return_inverse=True)[1]
-    covered = np.bincount(turn, seconds * (size > 0))[turn] / np.fmax(turns["end"] - turns["start"], 0.1)
-    prominence = seconds * size / np.bincount(turn, seconds * size)[turn].clip(1e-9) * covered.clip(max=1)
-    return Observations(profiles, units, prominence, _lips(clips["lips"], seconds), faces, calibrations, centres)
+        part = clips[PARTS[name]]
+        units[name] = _numbered(file, np.where(part < 0, -1 - np.arange(len(clips)), part), modality.present)
+        if space.kind == "modern":
+            vectors, calibrations[name] = modality.values, encoders[name].calibration
+            reliability = encoders[name].reliability(signs(name, tracks if name == "face" else turns))
+        else:
+            numbers, first_clips = np.unique(units[name], return_index=True)
+            centres[name], vectors, calibrations[name] = estimated(modality.values, first_clips[numbers >= 0])
+            reliability = np.ones(len(clips), np.float32)
+        narrowband = np.nan_to_num(turns["narrowband"]) * (name == "voice")
+        profiles[name] = Profiles.single(vectors, reliability * modality.present, narrowband)
+    face_reliability = profiles["face"].reliability if "face" in profiles else np.ones(len(clips))
+    staging = _staging(file, clips, tracks, turns, face_reliability)
+    return Observations(profiles, units, staging, calibrations, centres)
 
 
-def _lips(synchrony: Floats, seconds: Floats) -> Floats:
-    """A silent face's synchrony is about 1.1 with variance 0.8. A speaker's leads that by more the longer they speak,
-    unless the picture is out of step or the head turned away, as it is one time in five."""
-    lead = 0.8 * np.sqrt(seconds)
-    evidence = np.log(0.2 + 0.8 * np.exp((lead * (synchrony - 1.1 - lead / 2) / 0.8).clip(max=5)))
-    return np.asarray(np.where(synchrony == -np.inf, -5, np.nan_to_num(evidence)))
+def _numbered(file: Ids, within_file: Ids, present: Mask | bool = True) -> Ids:
+    """A number from 0 for each distinct pair of a file and a number within it, or -1 where it is not `present`."""
+    numbers, present = np.full(len(file), -1), np.broadcast_to(present, len(file))
+    keys = (file[present].astype(np.int64) << 32) + within_file[present]
+    numbers[present] = np.unique(keys, return_inverse=True)[1]
+    return numbers
+
+
+def _staging(file: Ids, clips: Records, tracks: Records, turns: Records, face_reliability: Floats) -> Records:
+    staging = np.zeros(len(clips), STAGING)
+    first_clips = np.flatnonzero(np.diff(file, prepend=-1))
+    staging["file"] = file = np.cumsum(np.diff(file, prepend=-1) != 0) - 1
+    one_face_at_most = np.maximum.reduceat(clips["track"], first_clips) < 1
+    any_lips = np.logical_or.reduceat(~np.isnan(clips["motion"]), first_clips)
+    staging["is_whole_recording"] = (one_face_at_most & ~any_lips)[file]
+    staging["track_start"], staging["track_end"] = tracks["start"], tracks["end"]
+    staging["motion"], staging["synchrony"] = clips["motion"], clips["synchrony"]
+    staging["is_speech"] = np.nan_to_num(turns["confidence"], nan=1)
+
+    duration = np.maximum.reduceat(clips["end"], first_clips)[file].clip(INSTANT)
+    scenes = np.round(duration / SCENE).clip(1)
+    staging["scene"] = _numbered(file, (clips["start"] / duration * scenes).astype(np.intp))
+
+    turn = _numbered(file, clips["turn"])
+    seconds = (np.fmin(clips["end"], turns["end"]) - np.fmax(clips["start"], turns["start"])).clip(INSTANT)
+    visible = (clips["track"] >= 0) * seconds / np.fmax(turns["end"] - turns["start"], seconds)
+    attention = visible * np.nan_to_num(tracks["box"][:, 3], nan=1) * (BACKGROUND + face_reliability)
+    any_face = np.bincount(turn, visible)[turn].clip(max=1)
+    staging["seconds"], staging["visible"] = seconds, visible
+    staging["prominence"] = any_face * attention / np.bincount(turn, attention)[turn].clip(1e-9)
+    return staging

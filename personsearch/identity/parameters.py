@@ -1,17 +1,38 @@
-"""The model's parameters. What depends on an encoder is in `calibration`."""
+"""What the model assumes of people and of how they are filmed. What depends on an encoder is in `encoders`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+from personsearch.retrieval.checks import check_number
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """Evidence is counted in nats: the natural logarithm of a likelihood ratio."""
+    """The priors of the model. None of them depends on what a collection holds.
 
-    caution: float = 10.0  # a match must beat the luck of this many strangers, besides the people found
-    strictness: float = 5.0  # nats more, where a face or a voice decides on its own
-    on_screen: float = 2.0  # the odds that the one face of a shot is its speaker's, in an edited recording
-    unedited: float = 30.0  # the same where a recording has a single face track
-    off_screen: float = 0.25  # the share of a person's turns during which the picture does not show them
+    >>> from personsearch.identity import Parameters
+    >>> Parameters(strangers=1000).in_scene
+    3.0
+    """
+
+    strangers: float = 40.0
+    """A match must beat the luck of this many strangers."""
+    in_scene: float = 3.0
+    """Or of this many, where the person is in the same scene anyway."""
+    seen_in_scene: float = 1.0
+    """Or of this many, for a voice and someone who is seen in its scene: few speakers are never shown."""
+    mirrors: float = 0.001
+    """The odds that two faces in one frame are one person."""
+    on_screen: float = 10.0
+    """How much likelier a person's face is to fill the picture while they speak than while they do not."""
+    unedited: float = 30.0
+    """The same for the only face of a recording whose lips were not read."""
+    off_screen: float = 0.25
+    """The share of a person's turns during which the picture shows only others."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check_number(field.name, getattr(self, field.name))
+        check_number("off_screen", self.off_screen, least=0.01, most=1)
 
 
 DEFAULTS = Parameters()

@@ -1,6 +1,6 @@
 """Faces or voices as unit vectors with a reliability, alone or pooled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -8,50 +8,49 @@ import numpy as np
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 from personsearch.retrieval.space import BLOCK
 
-
-class Directions:
-    """The unit vectors about a centre, worked out as rows are taken, so that a large matrix is not held twice."""
-
-    def __init__(self, vectors: Floats, centre: Floats) -> None:
-        self._vectors, self._centre, self.shape = vectors, centre, vectors.shape
-        blocks = (vectors[start : start + BLOCK] - centre for start in range(0, len(vectors), BLOCK))
-        self._lengths = np.sqrt(np.concatenate([np.vecdot(block, block) for block in blocks])).clip(1e-30)
-
-    def __getitem__(self, rows: Any) -> Floats:
-        directions = self._vectors[rows] - self._centre
-        directions /= self._lengths[rows, None]
-        return np.asarray(directions)
-
-    def __matmul__(self, other: Floats) -> Floats:
-        """With one vector."""
-        return np.asarray((self._vectors @ other - self._centre @ other) / self._lengths)
+NOTHING = 1e-3  # a weight that is only rounding
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """A row for each track, turn or pool of them. A row that lacks the modality has weight 0."""
+    """A row for each track, turn or pool of them. A row that lacks the modality has weight 0.
 
-    mean: Floats  # of unit vectors, so the product of two rows is the mean cosine between their members
-    weight: Floats  # the sum of the members' reliabilities, each from 0 to 1
-    square: Floats  # and of their squares
+    Members count by their reliability, so `mean`, `reliability` and `narrowband` are weighted means over them.
+    """
+
+    mean: Floats  # (rows, dimensions): of unit vectors, so the product of two rows is the mean cosine of their members
+    weight: Floats  # the sum of the members' reliabilities
+    reliability: Floats  # how much of a vector is the person, from 0 to 1
+    narrowband: Floats  # from 0 to 1: how much of a voice came over a telephone
+    coherence: Floats  # the squared length of `mean`: 1 for a single member, and less the more the members differ
 
     @classmethod
-    def of(cls, vectors: Floats, reliability: Floats) -> "Profiles":
-        return cls(vectors, reliability, reliability**2)
+    def single(cls, vectors: Floats, reliability: Floats, narrowband: Floats | None = None) -> "Profiles":
+        """A row for each of the unit `vectors`."""
+        narrowband = np.zeros_like(reliability) if narrowband is None else narrowband
+        return cls(vectors, reliability, reliability, narrowband, np.ones_like(reliability))
 
     def __len__(self) -> int:
         return len(self.weight)
 
     def __getitem__(self, rows: Any) -> "Profiles":
-        return Profiles(self.mean[rows], self.weight[rows], self.square[rows])
+        return Profiles(*(column[rows] for column in self._columns()))
 
     def __add__(self, other: "Profiles") -> "Profiles":
         """The rows of both."""
-        return Profiles(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Profiles(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
+
+    def _columns(self) -> list[Floats]:
+        return [getattr(self, field.name) for field in fields(self)]
 
     @property
-    def reliability(self) -> Floats:
-        return np.asarray(self.square / np.maximum(self.weight, 1e-9))
+    def present(self) -> Mask:
+        return self.weight > 0
+
+    @property
+    def without_vectors(self) -> "Profiles":
+        """The same rows, of which many can be taken at little cost."""
+        return replace(self, mean=np.empty((len(self), 0), np.float32))
 
     def pooled(self, group: Ids | None = None, count: int = 1, rows: Ids | None = None) -> "Profiles":
         """A row for each of `count` groups, or one for all. `group` is that of each of `rows`, and -1 is none."""
@@ -59,35 +58,53 @@ class Profiles:
         group = np.zeros(len(rows), np.intp) if group is None else group
         inside = (group >= 0) & (self.weight[rows] > 0)
         rows, group = rows[inside], group[inside]
-        weight, square = (np.bincount(group, of[rows], count).astype("f4") for of in (self.weight, self.square))
-        shares = (self.weight[rows] / weight[group]).astype("f4")
+        weight = np.bincount(group, self.weight[rows], count).astype(np.float32)
+        shares = (self.weight[rows] / weight[group]).astype(np.float32)
         if count == 1:  # as a search asks many times
-            return Profiles(shares[None] @ self.mean[rows], weight, square)
-        from scipy.sparse import coo_array
+            mean = shares[None] @ self.mean[rows]
+        else:
+            from scipy.sparse import coo_array
 
-        return Profiles(coo_array((shares, (group, rows)), (count, len(self))) @ self.mean, weight, square)
-
-    @property
-    def typical(self) -> "Profiles":
-        """Each pool as one typical member of it."""
-        return Profiles.of(self.mean, self.reliability)
-
-    @property
-    def bare(self) -> "Profiles":
-        """Without the vectors, so that taking many rows costs little."""
-        return Profiles(self.mean[:, :0], self.weight, self.square)
+            mean = coo_array((shares, (group, rows)), (count, len(self))) @ self.mean
+        reliability = np.bincount(group, shares * self.reliability[rows], count).astype(np.float32)
+        narrowband = np.bincount(group, shares * self.narrowband[rows], count).astype(np.float32)
+        return Profiles(mean, weight, reliability, narrowband, np.vecdot(mean, mean))
 
     def cosines(self, rows: Ids, other: "Profiles", columns: Ids) -> Floats:
         """Of each of `rows` with the row of `other` that `columns` has in the same place."""
         blocks = [slice(start, start + BLOCK) for start in range(0, len(rows) + 1, BLOCK)]
         return np.concatenate([np.vecdot(self.mean[rows[block]], other.mean[columns[block]]) for block in blocks])
 
-    def against_rest(
-        self, rows: Ids, pools: "Profiles", columns: Ids, member: Mask | bool = True
-    ) -> tuple[Floats, "Profiles", "Profiles"]:
-        """As `cosines`, for single units, each taken out of the pool that it is a `member` of. With both sides bare."""
-        own, whole = self.bare[rows], pools.bare[columns]
-        taken = own.weight * member
-        weight = np.where(whole.weight - taken > 1e-3, whole.weight - taken, 0)
-        cosine = (self.cosines(rows, pools, columns) * whole.weight - taken) / np.maximum(weight, 1e-3)
-        return cosine, own, Profiles(own.mean, weight, (whole.square - taken**2) * (weight > 0))
+    def against_rest(self, rows: Ids, pools: "Profiles", columns: Ids, is_member: Mask | bool) -> "Pairs":
+        """Single units against pools, each unit taken out of the pool of which it is a member."""
+        own, pool = self.without_vectors[rows], pools.without_vectors[columns]
+        cosine = self.cosines(rows, pools, columns)
+        taken = own.weight * is_member
+        weight = np.where(pool.weight - taken > NOTHING, pool.weight - taken, 0)
+        scale = (weight > 0) / np.maximum(weight, NOTHING)
+        squared_sum = pool.weight**2 * pool.coherence - 2 * pool.weight * taken * cosine + taken**2
+        rest = Profiles(
+            mean=pool.mean,
+            weight=weight,
+            reliability=(pool.weight * pool.reliability - taken * own.reliability) * scale,
+            narrowband=(pool.weight * pool.narrowband - taken * own.narrowband) * scale,
+            coherence=squared_sum * scale**2,
+        )
+        return Pairs((pool.weight * cosine - taken) * scale, own, rest)
+
+    def pairs(self, rows: Ids, other: "Profiles", columns: Ids) -> "Pairs":
+        """Each of `rows` with the row of `other` that `columns` has in the same place."""
+        return Pairs(self.cosines(rows, other, columns), self.without_vectors[rows], other.without_vectors[columns])
+
+    def all_pairs(self, other: "Profiles") -> "Pairs":
+        """Each row with each of `other`, as a matrix."""
+        return Pairs(self.mean @ other.mean.T, self.without_vectors[:, None], other.without_vectors[None, :])
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Cosines, with what is known of the two sides of each. The sides' columns broadcast to the shape of `cosine`."""
+
+    cosine: Floats
+    one: Profiles
+    other: Profiles

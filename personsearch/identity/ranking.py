@@ -5,12 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from personsearch.identity.presence import Presence, sigmoid
+from personsearch.identity.presence import Presence
+from personsearch.identity.priors import logit, sigmoid
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.space import Reason
 
-Z_WORTH, TEMPER = 7.0, 10.0  # the nats in a standard deviation of a learner; and those that count as one in a ranking
+LEARNER_NATS = 7.0  # what a standard deviation of a learner's scores counts for
+PRESENCE_WEIGHT = 10.0  # how many nats of likeness count as one of the probability of presence
 LEAST, MOST = 0.02, 0.9  # probabilities beyond which only likeness tells clips apart
+SOMEONE_ELSES = 0.1  # the score under which a face or a voice in one of the person's clips is another's
+WEAK = 0.05  # the probability under which a clip has no reason to be shown
 
 
 def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[int], Reason | None]]:
@@ -18,48 +22,48 @@ def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[
 
     What went with a no sinks, however like the person it is.
     """
-    near, at = presence.near, presence.clips
-    chance = np.nan_to_num(near.either).clip(LEAST, MOST)
-    # A clip that was not judged is as unlike the person as the least like of those that were.
-    elsewhere, judged = (
-        np.full(len(presence.seen), TEMPER * np.log(LEAST / (1 - LEAST))),
-        TEMPER * np.log(chance / (1 - chance)),
-    )
-    for name in dict.fromkeys([*near.score, *z]):
-        learnt = z.get(name, np.zeros(len(elsewhere)))
-        learnt = np.where(np.isnan(learnt), 0, learnt)
-        if name in near.given:  # a learner takes one blur for another
-            learnt *= presence.seen.profiles[name].weight * near.given[name].reliability.max()
-        learnt *= Z_WORTH
-        likeness = np.zeros(len(chance)) + near.likeness.get(name, 0) + near.direct.get(name, 0)
-        another = (chance >= 0.5) & (near.score.get(name, chance) < 0.1)  # as is the face in a cutaway
-        judged += (likeness + learnt[at]) * ~another
-        elsewhere += learnt + likeness.min()
-    elsewhere[at] = judged
-    score = sigmoid(elsewhere / TEMPER)
-    score[at] *= np.where(chance < 0.5, np.min([np.ones(len(chance)), *near.kept.values()], axis=0).clip(1e-6), 1)
-    score[np.all([np.isnan(each) for each in (presence.either, *z.values())], axis=0)] = np.nan
-    return score, _reasons(near, at)
+    judgement, judged, count = presence.judgement, presence.judged, len(presence.observations)
+    chance = np.nan_to_num(judgement.either).clip(LEAST, MOST)
+    merit = np.full(count, PRESENCE_WEIGHT * logit(np.array(LEAST)))
+    judged_merit = PRESENCE_WEIGHT * logit(chance)
+    for name in dict.fromkeys([*judgement.score, *z]):
+        learnt = LEARNER_NATS * np.nan_to_num(z.get(name, np.zeros(count)))
+        if name in judgement.given:  # a learner takes one blur for another
+            learnt *= presence.observations.profiles[name].reliability * judgement.given[name].reliability.max()
+        likeness = np.zeros(len(judged)) + judgement.likeness.get(name, 0) + judgement.direct.get(name, 0)
+        is_another = (chance >= 0.5) & (judgement.score.get(name, chance) < SOMEONE_ELSES)  # as in a cutaway
+        judged_merit += np.where(is_another, 0, likeness + learnt[judged])
+        merit += learnt + likeness.min()  # a clip that was not judged is as unlike as the least like that was
+    merit[judged] = judged_merit
+
+    score = sigmoid(merit / PRESENCE_WEIGHT)
+    not_rejected = np.min([np.ones(len(judged)), *judgement.not_rejected.values()], axis=0)
+    score[judged] *= np.where(chance < 0.5, not_rejected.clip(1e-6), 1)
+    has_nothing = np.all([np.isnan(each) for each in (presence.either, *z.values())], axis=0)
+    score[has_nothing] = np.nan
+    return score, _reasons(presence)
 
 
-def _reasons(near: Presence, clips: Ids) -> Callable[[int], Reason | None]:
+def _reasons(presence: Presence) -> Callable[[int], Reason | None]:
     """What matches the examples; or if nothing does, the found clip that is most like this one and matches itself."""
+    judgement, judged = presence.judgement, presence.judged
+    profiles, direct, score = judgement.observations.profiles, judgement.direct, judgement.score
 
     @cache
     def bridges(name: str) -> tuple[Ids, Floats]:
-        matching = np.any([(near.direct[each] > 0) & (near.score[each] >= 0.5) for each in near.direct], axis=0)
-        rows = np.flatnonzero(matching & (near.score[name] >= 0.5))
-        return clips[rows], near.seen.profiles[name].mean[rows]
+        matching = np.any([(direct[each] > 0) & (score[each] >= 0.5) for each in direct], axis=0)
+        rows = np.flatnonzero(matching & (score[name] >= 0.5))
+        return judged[rows], profiles[name].mean[rows]
 
     def why(clip: int) -> Reason | None:
-        row = min(int(np.searchsorted(clips, clip)), len(clips) - 1)
-        if clips[row] != clip:
+        row = min(int(np.searchsorted(judged, clip)), len(judged) - 1)
+        if judged[row] != clip:
             return "", None
-        if not (found := [name for name, score in near.score.items() if score[row] >= 0.5]):
-            return None if near.either[row] > 0.05 or not near.given else ("", None)
-        if direct := [name for name in found if name in near.direct and near.direct[name][row] > 0]:
-            return " and ".join(direct), None
-        ids, vectors = bridges(found[0])
-        return ("via", int(ids[(vectors @ near.seen.profiles[found[0]].mean[row]).argmax()])) if len(ids) else None
+        if not (found := [name for name in score if score[name][row] >= 0.5]):
+            return None if judgement.either[row] > WEAK or not judgement.given else ("", None)
+        if matches := [name for name in found if name in direct and direct[name][row] > 0]:
+            return " and ".join(matches), None
+        clips, vectors = bridges(found[0])
+        return ("via", int(clips[(vectors @ profiles[found[0]].mean[row]).argmax()])) if len(clips) else None
 
     return why

@@ -11,11 +11,38 @@ Vector = NDArray[np.float32]
 Box = tuple[float, float, float, float]
 
 # One row of a file's `clips`, `tracks` and `turns` arrays. Changing these changes the index's format.
-CLIP = np.dtype([("start", "<f8"), ("end", "<f8"), ("track", "<i4"), ("turn", "<i4"), ("lips", "<f4")])
-TRACK = np.dtype(
-    [("start", "<f8"), ("end", "<f8"), ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4"), ("strength", "<f4")]
+CLIP = np.dtype(
+    [
+        ("start", "<f8"),
+        ("end", "<f8"),
+        ("track", "<i4"),
+        ("turn", "<i4"),
+        ("motion", "<f4"),  # how much the face's jaw moves during the turn; NaN where that was not measured
+        ("synchrony", "<f4"),  # the log-likelihood ratio that it moves with the sound; NaN likewise
+    ]
 )
-TURN = np.dtype([("start", "<f8"), ("end", "<f8"), ("quality", "<f4"), ("seconds", "<f4")])
+TRACK = np.dtype(
+    [
+        ("start", "<f8"),
+        ("end", "<f8"),
+        ("moment", "<f8"),
+        ("box", "<f4", 4),
+        ("quality", "<f4"),
+        ("strength", "<f4"),
+        ("confidence", "<f4"),
+    ]
+)
+TURN = np.dtype(
+    [
+        ("start", "<f8"),
+        ("end", "<f8"),
+        ("quality", "<f4"),
+        ("seconds", "<f4"),  # of the speech that its vector describes
+        ("spoken", "<f4"),
+        ("confidence", "<f4"),
+        ("narrowband", "<f4"),
+    ]
+)
 
 BIC = "bic"  # in place of a segmenter's hash
 VECTORS = "vectors"  # stands for the file and its hash, in a collection made from the user's own vectors
@@ -61,6 +88,7 @@ class Track:
     vector: Vector | None  # summed over frames, so that joining tracks is an addition
     poster: bytes
     strength: float = np.nan  # the length of the encoder's raw vectors
+    confidence: float = np.nan  # the detector's, that it is a face
     jaw: list[tuple[float, float]] = field(default_factory=list)  # each frame's time, and how far the jaw dropped
 
 
@@ -73,11 +101,27 @@ class Turn:
     quality: float
     mfcc: NDArray[np.float16]  # of the frames that hold speech
     vector: Vector | None  # its length is the seconds of speech, for the same reason
+    spoken: float = 0.0  # seconds, without the pauses
+    confidence: float = 1.0  # the probability that it is speech, and no bark or cry
+    narrowband: float = 0.0  # 1 if it lacks the treble, as on a telephone
+
+    @property
+    def seconds(self) -> float:
+        """Of speech with no other voice over it."""
+        return self.end - self.start if self.vector is None else float(np.linalg.norm(self.vector))
 
     def joined(self, later: "Turn") -> "Turn":
-        quality = float(np.average([self.quality, later.quality], weights=[len(self.mfcc), len(later.mfcc)]))
-        mfcc = np.concatenate([self.mfcc, later.mfcc])
-        return Turn(self.start, max(self.end, later.end), quality, mfcc, added(self.vector, later.vector))
+        lengths = [len(self.mfcc), len(later.mfcc)]
+        return Turn(
+            start=self.start,
+            end=max(self.end, later.end),
+            quality=float(np.average([self.quality, later.quality], weights=lengths)),
+            mfcc=np.concatenate([self.mfcc, later.mfcc]),
+            vector=added(self.vector, later.vector),
+            spoken=self.spoken + later.spoken,
+            confidence=max(self.confidence, later.confidence),
+            narrowband=float(np.average([self.narrowband, later.narrowband], weights=lengths)),
+        )
 
 
 @dataclass

@@ -185,7 +185,7 @@ class Space:
     def of(cls, matrices: Mapping[str, Any], kind: str = "custom") -> "Space":
         """The space of `matrices`, by modality."""
         for name in matrices:
-            if name in ("kind", "self", "face_quality", "voice_quality") or "__" in name:
+            if name in ("kind", "self", "face_quality", "voice_quality", "narrowband") or "__" in name:
                 raise InputError(f'No modality can be called "{name}". Choose another name.')
         return cls(**matrices, kind=kind)
 
@@ -223,6 +223,7 @@ class Example:
         voice: ArrayLike | None = None,
         face_quality: float = 1.0,
         voice_quality: float = 1.0,
+        narrowband: float = 0.0,
         **others: ArrayLike | None,
     ) -> None:
         given = {"face": face, "voice": voice, **others}
@@ -230,6 +231,7 @@ class Example:
         self.vectors: dict[str, Floats] = {name: vector for name, vector in arrays.items() if np.isfinite(vector).all()}
         self.face, self.voice = self.vector("face"), self.vector("voice")
         self.face_quality, self.voice_quality = face_quality, voice_quality
+        self.narrowband = narrowband  # 1 if the voice came over a telephone
 
     @classmethod
     def of(cls, vectors: Mapping[str, Any]) -> "Example":
@@ -241,7 +243,7 @@ class Example:
 
     def _contents(self) -> tuple[object, ...]:
         vectors = frozenset((name, vector.tobytes()) for name, vector in self.vectors.items())
-        return vectors, self.face_quality, self.voice_quality
+        return vectors, self.face_quality, self.voice_quality, self.narrowband
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Example) and self._contents() == other._contents()

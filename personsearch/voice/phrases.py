@@ -4,13 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import binary_opening, maximum_filter1d
 
-from personsearch.voice.cepstrum import HOP
+from personsearch.voice.cepstrum import BANDS, HOP
 
 Frames = NDArray[np.intp]
 
-SHORTEST, LONGEST = round(0.8 / HOP), round(4.5 / HOP)  # frames of speech
-BREATH, SILENCE = round(0.3 / HOP), round(1.0 / HOP)  # pauses at which a phrase may end, and must
+SHORTEST, LONGEST = round(0.6 / HOP), round(4.5 / HOP)  # frames of speech
+BREATH, SILENCE = round(0.24 / HOP), round(1.0 / HOP)  # pauses at which a phrase may end, and must
+LULL = 30.0  # dB under the loudest sound within a second
+
+
+def pauses(loudness: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """The frames of each lull that lasts a `BREATH`, which the segmenter bridges. `loudness` is the first MFCC."""
+    decibels = loudness / np.sqrt(BANDS)
+    quiet = decibels < maximum_filter1d(decibels, 2 * SILENCE + 1) - LULL
+    return np.asarray(binary_opening(quiet, np.ones(BREATH, bool)))
 
 
 def phrases(frames: Frames, cuts: Sequence[int] = ()) -> list[Frames]:

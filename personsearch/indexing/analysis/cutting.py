@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personsearch import voice
-from personsearch.face import lips
+from personsearch.face import synchrony
 from personsearch.indexing.records import CLIP, Findings, Track
 
 NONE = -1
 SLACK = 1.0  # seconds: a clip this near to the edge of its shot reaches the edge
 SLIVER = 0.4  # seconds: a turn that reaches less far into a shot or a track is not part of it
 SHORTEST_REST = 3.0  # seconds: less of a turn than this, beyond a face, stays with that face's clip
+AROUND_SPEECH = 0.2  # seconds in which the mouth opens and closes
 
 
 @dataclass(order=True)
@@ -34,9 +35,8 @@ def cut(found: Findings, split: str) -> tuple[Findings, NDArray[np.void]]:
     else:
         found = replace(found, tracks=sorted(found.tracks, key=lambda track: (track.start, track.box)))
         clips = _by_shot(found) or [Clip(found.start, found.end)]
-    rows = np.array(
-        [(clip.start, clip.end, clip.track, clip.turn, _synchrony(clip, found)) for clip in sorted(clips)], CLIP
-    )
+    rows = np.array([(clip.start, clip.end, clip.track, clip.turn, np.nan, np.nan) for clip in sorted(clips)], CLIP)
+    _read_lips(rows, found)
     return found, rows
 
 
@@ -111,11 +111,19 @@ def _faceless(held: Clip, faces: list[Clip]) -> list[Clip]:
     return clips
 
 
-def _synchrony(clip: Clip, found: Findings) -> float:
-    """How well the clip's face moves with its speech. NaN where there is no telling."""
-    if NONE in (clip.track, clip.turn):
-        return np.nan
-    turn, jaw = found.turns[clip.turn], found.tracks[clip.track].jaw
-    edges = max(clip.start, turn.start - lips.MARGIN), min(clip.end, turn.end + lips.MARGIN)
-    times, drops = np.reshape(jaw[bisect(jaw, (edges[0],)) : bisect(jaw, (edges[1],))], (-1, 2)).T
-    return lips.synchrony(times - found.start, drops, found.loudness, voice.HOP)
+def _read_lips(clips: NDArray[np.void], found: Findings) -> None:
+    """Fill in the `motion` and the `synchrony` of the clips whose mouth was followed during their speech."""
+    measured, correlations, frames = [], [], []
+    for at in np.flatnonzero((clips["track"] != NONE) & (clips["turn"] != NONE)):
+        clip = clips[at]
+        turn, jaw = found.turns[clip["turn"]], found.tracks[clip["track"]].jaw
+        start, end = max(clip["start"], turn.start - AROUND_SPEECH), min(clip["end"], turn.end + AROUND_SPEECH)
+        steps = jaw[bisect(jaw, (start,)) : bisect(jaw, (end,))]
+        if len(steps) >= synchrony.FEWEST_FRAMES:
+            times, drops = np.array(steps).T
+            clips["motion"][at] = synchrony.motion(drops)
+            measured.append(at)
+            correlations.append(synchrony.correlations(times - found.start, drops, found.loudness, voice.HOP))
+            frames.append(len(steps))
+    if measured:
+        clips["synchrony"][measured] = synchrony.evidence_of_speaking(np.array(correlations), np.array(frames))

@@ -29,6 +29,7 @@ FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
 class Detection:
     time: float
     face: Face
+    size: tuple[int, int]  # the width and height of the picture in whose pixels `face` is
     upright_box: Box
     quarters: int
     quality: float
@@ -38,7 +39,7 @@ class Detection:
     landmarks: Points | None  # in the portrait
     vector: Vector | None = None  # of those that were worth encoding
     strength: float = np.nan
-    mouths: list[tuple[float, Image]] = field(default_factory=list)  # from this look until the next
+    jaw: list[tuple[float, float]] = field(default_factory=list)  # as in a track, from this look until the next
 
     @property
     def box(self) -> Box:
@@ -92,8 +93,9 @@ class FaceFinder:
             if face.landmarks is not None:
                 landmarks = face.landmarks * zoom - corner
                 worth = quality(align_crop(portrait, landmarks), worth, in_picture(closer, face.landmarks * zoom))
-            seen = face, tuple(box.tolist()), self.quarters, worth, aligned_on, template, portrait, landmarks
-            found.append((Detection(frame.time, *seen), chain))
+            place = (image.shape[1], image.shape[0]), tuple(box.tolist()), self.quarters
+            detection = Detection(frame.time, face, *place, worth, aligned_on, template, portrait, landmarks)
+            found.append((detection, chain))
         return found
 
     def encode(self, detection: Detection) -> Vector | None:

@@ -13,7 +13,7 @@ from personsearch.indexing.records import Findings, Track, Turn, added, unit
 from personsearch.voice.turns import LONGEST_PAUSE
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed
-STRANGERS = 0.3  # correlation under which two faces in one place, with no cut between them, are two people
+STRANGERS = 0.45  # correlation under which two faces in one place, with no cut between them, are two people
 
 
 def join(pieces: Sequence[Findings], split: str) -> Findings:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from personsearch import media, voice
 from personsearch.errors import InputError
-from personsearch.face import lips
 from personsearch.face.neural import FaceDetector, FaceEncoder
 from personsearch.indexing.analysis.face_detections import FaceFinder
 from personsearch.indexing.analysis.face_tracks import track_faces
@@ -63,13 +62,8 @@ def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
         encoder, segmenter = _voice_models(task.models) if task.models else (None, None)
         findings.turns = find_turns(samples, task.start, findings.cuts, encoder, segmenter)
-        if read_lips:
-            speech = [(turn.start, turn.end) for turn in findings.turns]
-            doubt = len(findings.tracks) > 1 or len(speech) > 1 or task.end - task.start < info.duration
-            for track, steps in zip(findings.tracks, footage.mouths, strict=True):
-                track.jaw = lips.follow_jaw(steps, speech, doubt)
-            if doubt or any(track.jaw for track in findings.tracks):
-                findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
+        if read_lips and findings.tracks and findings.turns:
+            findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 

@@ -46,8 +46,8 @@ def arrays_of(found: Findings, modern: bool) -> dict[str, NDArray[Any]]:
     """The records and descriptors, with a row for each track or each turn."""
     tracks, turns = found.tracks, found.turns
     arrays: dict[str, NDArray[Any]] = {
-        "tracks": np.array([(t.start, t.end, t.moment, t.box, t.quality, t.strength) for t in tracks], TRACK),
-        "turns": np.array([(turn.start, turn.end, turn.quality, seconds_of(turn)) for turn in turns], TURN),
+        "tracks": np.array([_record(track, TRACK) for track in tracks], TRACK),
+        "turns": np.array([_record(turn, TURN) for turn in turns], TURN),
         "template": np.array([mean_template(track) for track in tracks], "<f2"),
         "mfcc": np.array([mean_mfcc(turn) for turn in turns], "<f4"),
     }
@@ -55,6 +55,10 @@ def arrays_of(found: Findings, modern: bool) -> dict[str, NDArray[Any]]:
         arrays["face"] = np.array([unit(track.vector) for track in tracks if track.vector is not None], "<f4")
         arrays["voice"] = np.array([unit(turn.vector) for turn in turns if turn.vector is not None], "<f4")
     return arrays
+
+
+def _record(part: Track | Turn, layout: np.dtype[np.void]) -> tuple[object, ...]:
+    return tuple(getattr(part, field) for field in layout.names or ())
 
 
 def add_entry(connection: sqlite3.Connection, content: str, recipe: Recipe, facts: Sequence[object]) -> int:
@@ -78,11 +82,6 @@ def mean_template(track: Track) -> NDArray[np.float32]:
     if not len(track.templates):
         return np.full((40, 30), np.nan, np.float32)
     return np.asarray(track.templates.mean(axis=0), np.float16).astype(np.float32)  # as it is stored
-
-
-def seconds_of(turn: Turn) -> float:
-    """Of speech with no other voice over it."""
-    return turn.end - turn.start if turn.vector is None else float(np.linalg.norm(turn.vector))
 
 
 def mean_mfcc(turn: Turn) -> NDArray[np.float32]:

@@ -9,6 +9,13 @@ LARGE = ("arrays", "details", "files", "paths")
 OWN = "key LIKE 'checksum of %'"  # the rows of `meta` that hold the sums
 
 
+def columns_of(connection: sqlite3.Connection) -> dict[str, list[str]]:
+    """By table."""
+    tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'")
+    names = "SELECT name FROM pragma_table_info(?)"
+    return {table: [name for (name,) in connection.execute(names, (table,))] for (table,) in tables.fetchall()}
+
+
 def keep(connection: sqlite3.Connection, columns: Columns) -> None:
     """Have this connection keep the sums. A table's is the total over its rows, so a write costs only its own rows."""
     connection.execute("PRAGMA recursive_triggers = ON")  # or REPLACE would delete unseen

@@ -16,7 +16,7 @@ from personsearch.errors import InputError
 from personsearch.indexing.store import checksums
 from personsearch.indexing.store.migration import migrate
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x50535831  # "PSX1"
 SCHEMA = f"""
 PRAGMA page_size = 8192;
@@ -50,7 +50,8 @@ CREATE INDEX marks_by_file ON marks (person, hash);
 CREATE TABLE queries (
     person INTEGER REFERENCES people ON DELETE CASCADE, hash TEXT, start REAL, end REAL, moment REAL,
     x REAL, y REAL, width REAL, height REAL,
-    models TEXT, face BLOB, voice BLOB, template BLOB, mfcc BLOB, face_quality REAL, voice_quality REAL, poster BLOB
+    models TEXT, face BLOB, voice BLOB, template BLOB, mfcc BLOB, face_quality REAL, voice_quality REAL, poster BLOB,
+    narrowband REAL DEFAULT 0
 );
 """
 QUICK_TO_CHECK = 200 << 20  # bytes; of a larger index, opening checks only what people have put in
@@ -70,8 +71,7 @@ def columns() -> dict[str, list[str]]:
     """By table, as the format has them."""
     with closing(sqlite3.connect(":memory:")) as empty:
         empty.executescript(SCHEMA)
-        tables = empty.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'")
-        return {name: [row[1] for row in empty.execute(f"PRAGMA table_info({name})")] for (name,) in tables.fetchall()}
+        return checksums.columns_of(empty)
 
 
 def remove_leftovers(folder: Path) -> None:
@@ -106,7 +106,8 @@ class Database:
                 if not writable:
                     self._connection.backup(copy := self._connect(None))  # the file stays as it is
                     self._connection, self.read_only = copy, True
-                migrate(self._connection)
+                if altered := migrate(self._connection):
+                    raise Damaged(path, f"its {' and '.join(altered)} are not as they were written")
             self.check(thorough=not path or path.stat().st_size < QUICK_TO_CHECK)
             if writable and not checksums.stored(self._connection):
                 with self.transaction() as connection:

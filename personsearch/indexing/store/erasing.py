@@ -79,7 +79,8 @@ def _blank(connection: sqlite3.Connection, file: int, places: Sequence[Erasure])
         details = [(file, name, number) for name in DETAILS[part] for number in gone.tolist()]
         connection.executemany("DELETE FROM details WHERE file = ? AND name = ? AND number = ?", details)
         touched |= (theirs := np.isin(clips[part], gone))
-        clips[part][theirs], clips["lips"][theirs] = -1, np.nan
+        clips[part][theirs] = -1
+        clips["motion"][theirs] = clips["synchrony"][theirs] = np.nan
     stills = [(file, number) for number in np.flatnonzero(touched).tolist()]
     connection.executemany("DELETE FROM details WHERE file = ? AND name = 'still' AND number = ?", stills)
     for (name,) in connection.execute(

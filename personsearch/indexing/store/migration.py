@@ -1,36 +1,94 @@
 """Indexes of earlier formats, brought up to the present one."""
 
 import sqlite3
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from personsearch.indexing.records import CLIP, TRACK, TURN
+from personsearch.indexing.store import checksums
+
+Records = NDArray[np.void]
 
 TIMES = [("start", "<f8"), ("end", "<f8")]
-FORMAT_1_ARRAYS = {
-    "clips": (np.dtype([*TIMES, ("track", "<i4"), ("turn", "<i4"), ("link", "<f4")]), CLIP),
-    "tracks": (np.dtype([*TIMES, ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4")]), TRACK),
-    "turns": (np.dtype([*TIMES, ("quality", "<f4")]), TURN),
+CLIP_1 = [*TIMES, ("track", "<i4"), ("turn", "<i4")]
+TRACK_1 = [*TIMES, ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4")]
+TURN_1 = [*TIMES, ("quality", "<f4")]
+LAYOUTS = {  # by format, and by the array's name
+    1: {"clips": [*CLIP_1, ("link", "<f4")], "tracks": TRACK_1, "turns": TURN_1},
+    2: {
+        "clips": [*CLIP_1, ("lips", "<f4")],
+        "tracks": [*TRACK_1, ("strength", "<f4")],
+        "turns": [*TURN_1, ("seconds", "<f4")],
+    },
+}
+NEW_COLUMNS = {  # by the first format that has them
+    2: [
+        "files ADD segmenter TEXT DEFAULT ''",
+        "people ADD hidden INTEGER DEFAULT 0",
+        "marks ADD about TEXT DEFAULT 'clip'",
+    ],
+    3: ["queries ADD narrowband REAL DEFAULT 0"],
 }
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """From format 1, in one transaction, so that a kill leaves the old format whole.
+def migrate(connection: sqlite3.Connection) -> list[str]:
+    """Do it in one transaction, so that a kill leaves the old format whole.
 
-    What was not measured then is NaN. An empty `segmenter` has the next indexing measure it.
+    If tables no longer add up to their checksums, nothing is changed, and their names are returned.
     """
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        if connection.execute("PRAGMA user_version").fetchone() != (1,):  # another process was first
-            return
-        connection.execute("ALTER TABLE files ADD segmenter TEXT DEFAULT ''")
-        connection.execute("ALTER TABLE people ADD hidden INTEGER DEFAULT 0")
-        connection.execute("ALTER TABLE marks ADD about TEXT DEFAULT 'clip'")
-        for name, (old, new) in FORMAT_1_ARRAYS.items():
-            for row, data in connection.execute("SELECT rowid, data FROM arrays WHERE name = ?", (name,)).fetchall():
-                before = np.frombuffer(data, old)
-                after = np.empty(len(before), new)
-                for field in new.names or ():
-                    after[field] = before[field] if field in (old.names or ()) else np.nan
-                connection.execute("UPDATE arrays SET data = ? WHERE rowid = ?", (after.tobytes(), row))
-        connection.execute("PRAGMA user_version = 2")
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version not in LAYOUTS:  # another process was first
+            return []
+        if altered := checksums.altered(connection, checksums.columns_of(connection)):
+            return altered
+        for change in (change for later, changes in NEW_COLUMNS.items() if later > version for change in changes):
+            connection.execute(f"ALTER TABLE {change}")
+        for name, convert in CONVERSIONS.items():
+            rows = connection.execute("SELECT rowid, data FROM arrays WHERE name = ?", (name,)).fetchall()
+            converted = [(convert(np.frombuffer(data, LAYOUTS[version][name])).tobytes(), row) for row, data in rows]
+            connection.executemany("UPDATE arrays SET data = ? WHERE rowid = ?", converted)
+        # An empty `segmenter` has the next indexing analyse a file again. That would lose the user's own vectors of it.
+        with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"
+        connection.execute(f"UPDATE files SET segmenter = '' WHERE id NOT IN ({with_own_vectors})")
+        connection.execute(f"DELETE FROM meta WHERE {checksums.OWN}")
+        checksums.begin(connection, checksums.columns_of(connection))
+        connection.execute(f"PRAGMA user_version = {max(NEW_COLUMNS)}")
+    return []
+
+
+def _laid_out(old: Records, layout: np.dtype[np.void], **values: ArrayLike) -> Records:
+    """The `old` records in the present `layout`, with these `values`. What was not measured then is NaN."""
+    new = np.empty(len(old), layout)
+    for field in layout.names or ():
+        new[field] = values.get(field, _field(old, field))
+    return new
+
+
+def _field(old: Records, name: str) -> NDArray[np.floating]:
+    return old[name] if name in (old.dtype.names or ()) else np.full(len(old), np.nan)
+
+
+def _clips(old: Records) -> Records:
+    """Format 2 had one number for the lips: minus infinity for a still mouth, or else a standardised correlation."""
+    lips = _field(old, "lips")
+    # As that release read it: about 1.1 with variance 0.8 for a listener, and more for a speaker four times in five.
+    lead = 0.8 * np.sqrt((old["end"] - old["start"]).clip(0.1))
+    synchrony = np.log(0.2 + 0.8 * np.exp((lead * (lips - 1.1 - lead / 2) / 0.8).clip(max=5)))
+    return _laid_out(old, CLIP, motion=np.where(lips == -np.inf, 0, np.nan), synchrony=synchrony)
+
+
+def _turns(old: Records) -> Records:
+    length = old["end"] - old["start"]
+    seconds = np.where(np.isnan(_field(old, "seconds")), length, _field(old, "seconds"))
+    return _laid_out(old, TURN, seconds=seconds, spoken=np.minimum(seconds, length))
+
+
+CONVERSIONS: dict[str, Callable[[Records], Records]] = {
+    "clips": _clips,
+    "tracks": lambda old: _laid_out(old, TRACK),
+    "turns": _turns,
+}

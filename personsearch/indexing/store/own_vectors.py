@@ -78,7 +78,7 @@ def contents_for(
     """All but the vectors, in memory. A clip's start and end are its id, which is how marks know it."""
     clips = np.zeros(count, CLIP)
     clips["start"] = clips["end"] = np.arange(count)
-    clips["lips"] = np.nan
+    clips["motion"] = clips["synchrony"] = np.nan
     for modality, part in [("face", "track"), ("voice", "turn")]:
         clips[part] = np.where(present.get(modality, False), np.arange(count), -1)
     database, arrays = Database(), dict[str, NDArray[Any]](clips=clips)
