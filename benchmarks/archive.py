@@ -56,6 +56,8 @@ def open_large(folder, files):
     clips, tracks, turns = (np.zeros(CLIPS, kind) for kind in (CLIP, TRACK, TURN))
     clips["start"] = clips["track"] = clips["turn"] = np.arange(CLIPS)
     clips["end"], tracks["quality"], turns["quality"], turns["seconds"] = clips["start"] + 1, 1, 1, 3
+    tracks["strength"], turns["confidence"], clips["motion"], clips["synchrony"] = np.nan, 1, np.nan, np.nan
+    tracks["confidence"] = 1
     database.set_meta(models="random")
     with database.transaction() as connection:
         for number in range(files):

@@ -21,7 +21,6 @@ import numpy as np
 from scipy.stats import ortho_group
 
 import personsearch as ps
-from personsearch.identity.calibration import ENCODERS
 from personsearch.indexing.store.arrays import read_array
 from personsearch.indexing.store.database import Database, columns
 from personsearch.retrieval.arrays import unit
@@ -42,7 +41,7 @@ def rotation(size, cast):
 def common_part(source, name):
     """What all people share: as long as makes two strangers as alike as the encoder's are."""
     people = source.descriptors.identities(source.space()).cast().profiles[name]
-    return unit(people.mean.sum(axis=0)) * ENCODERS[name].strangers ** 0.5
+    return unit(people.mean.sum(axis=0)) * source.descriptors.encoders[name].calibration.strangers ** 0.5
 
 
 def vary(rows, common, repeat, random):

@@ -140,12 +140,8 @@ def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
     stray = (face == NOBODY) & (track >= 0)
     face, free = np.where(stray, 2 * len(clips) + track, face), ~np.isin(voice, face[face >= 0])
     odds = speaking_odds(identities.observations.staging, identities.parameters)
-    for clip in np.flatnonzero(
-        stray
-        & free
-        & (turn >= 0)
-        & (2 * odds > identities.parameters.seen_in_scene + np.bincount(turn + 1, odds)[turn + 1])
-    ):
+    rival_odds = identities.parameters.seen_in_scene + np.bincount(turn + 1, odds)[turn + 1] - odds
+    for clip in np.flatnonzero(stray & free & (turn >= 0) & (odds > rival_odds)):
         voice[turn == turn[clip]] = face[clip]
     return face, voice
 

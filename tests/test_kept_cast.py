@@ -14,8 +14,8 @@ from personsearch.identity import grouping, model
 @pytest.fixture(autouse=True)
 def linked(monkeypatch):
     """How many tracks or turns each linkage was given."""
-    counts, link = [], grouping._link
-    monkeypatch.setattr(grouping, "_link", lambda units, *rest: counts.append(len(units)) or link(units, *rest))
+    counts, link = [], grouping.link
+    monkeypatch.setattr(grouping, "link", lambda units, new, *rest: counts.append(new.sum()) or link(units, new, *rest))
     for module in (model, folder):
         monkeypatch.setattr(module, "WHOLE", 5)
     return counts

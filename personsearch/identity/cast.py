@@ -75,7 +75,7 @@ class Cast:
         return np.asarray(np.append(self.people["is_crowd"], False)[self.person[name]])
 
     def score(self, name: str) -> Floats:
-        """By clip, the probability that the face or the voice is its person's, who is known by their face if they have one."""
+        """By clip, the probability that the face or the voice is its person's. A person with a face is that face."""
         pairing = np.append(self.people["pairing"], 0)[self.person[name]] if name == "voice" else 1
         return np.asarray(self.certainty[name] * pairing * np.where(self.in_crowd(name), IN_CROWD, 1))
 

@@ -54,7 +54,7 @@ class _Pairs:
 
 
 def fit(modality: str, labelled: Labelled, known: Calibration) -> Encoder:
-    """The record that `labelled` gives. What it has too few examples of, such as a shared room, is taken from `known`."""
+    """The record that `labelled` gives. What it shows too seldom, such as a shared room, is taken from `known`."""
     pairs = _Pairs.of(labelled)
     if len(np.unique(labelled.person[pairs.one[pairs.same_person]])) < FEWEST_PEOPLE:
         raise InputError(f"A calibration needs the {modality}s of {FEWEST_PEOPLE} people, each in two files or more.")

@@ -1,4 +1,4 @@
-"""Finding the people of a collection: link the most alike, merge on all evidence, and judge each track and turn again."""
+"""Finding the people of a collection: link the most alike, merge on all evidence, and judge each unit again."""
 
 import numpy as np
 

@@ -39,7 +39,7 @@ class Judgement:
         given = {name: examples[examples.present] + self._confirmed(name) for name, examples in self._examples.items()}
         self.given = {name: profiles for name, profiles in given.items() if len(profiles)}
         self.direct = {name: self._evidence_for(name, observations.profiles[name]) for name in self.given}
-        self._for_people = {name: self._evidence_for(name, cast.profiles[name]) for name in self.given}
+        self._for_people = {name: self._evidence_for_people(name) for name in self.given}
         self.not_rejected = {name: self._not_rejected(name) for name in names}
         self.chance = self._chances()
         self.score = {name: self._score(name) for name in names}
@@ -76,6 +76,17 @@ class Judgement:
             return calibration.strongest(profiles, given)
         handicap = np.append(np.full(len(given), np.log(len(given))), 0).astype(np.float32)
         return calibration.strongest(profiles, given + given.pooled(), handicap)
+
+    def _evidence_for_people(self, name: str) -> Floats:
+        """That of each person as a whole, or of their most alike face or voice, less what luck gives the best of many.
+
+        A portrait may be like the one frontal shot of someone who is otherwise seen in the dark.
+        """
+        people, person = self.cast.profiles[name], self.cast.known(name)
+        best_member = np.full(len(self.cast) + 1, -np.inf, np.float32)
+        np.maximum.at(best_member, person, self.direct[name].astype(np.float32))
+        by_member = best_member[:-1] - np.log(people.weight.clip(1)) - STRICTNESS
+        return np.maximum(self._evidence_for(name, people), by_member)
 
     def _not_rejected(self, name: str) -> Floats:
         """A no takes out whatever is more like it than like the examples."""

@@ -30,7 +30,7 @@ class Matcher:
         is_comparable = np.any([np.zeros(len(cast), bool), *map(cast.has, evidence)], axis=0)
         log_prior = np.log(odds_anywhere(cast.size, self.parameters) * weight + 1e-30)
         log_odds = np.where(is_comparable, log_prior + added_up(evidence, cast.has("face")), -np.inf)
-        # The odds of 1 stand for all who are unlikely, so those who happen to be in the collection must not add to them.
+        # The odds of 1 stand for all who are unlikely, so those who happen to be here must not add to them.
         is_rival = log_odds > 0
         log_total = np.logaddexp.reduce(np.append(log_odds[is_rival], 0))
         if "face" not in evidence and "face" in cast.profiles:

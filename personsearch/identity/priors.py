@@ -28,7 +28,7 @@ def odds_anywhere(size: Floats, parameters: Parameters, reliability: Floats | fl
 
 
 def one_sitting(people: Mapping[str, Profiles]) -> Floats:
-    """By person, the probability that all of them was recorded at once. Only two such can owe their likeness to a room."""
+    """By person, the probability that they were recorded in one sitting. Only then can a room explain a likeness."""
     if "face" not in people:
         return np.full(len(people["voice"]), UNSEEN_SITTING)
     by_coherence = np.interp(people["face"].coherence, [MANY_SITTINGS, ONE_SITTING], [0, 1])
@@ -36,7 +36,7 @@ def one_sitting(people: Mapping[str, Profiles]) -> Floats:
 
 
 def added_up(evidence: Mapping[str, Floats], two_faces: Mask) -> Floats:
-    """The sum of the face's and the voice's evidence. Where there are `two_faces` to compare, they have the last word."""
+    """The sum of the face's and the voice's evidence. Where there are `two_faces`, they have the last word."""
     if len(evidence) < 2:
         return np.asarray(sum(evidence.values()))
     face, voice = evidence["face"], evidence["voice"]

@@ -6,8 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import personsearch as ps
-from personsearch.identity import NOBODY, Evidence, Identities, calibration, focus, model, neighbours
-from personsearch.identity.calibration import ENCODERS
+from personsearch.identity import (
+    NOBODY,
+    Evidence,
+    Identities,
+    Parameters,
+    calibration,
+    estimation,
+    focus,
+    model,
+    neighbours,
+)
+from personsearch.identity.encoders import CAM_PLUS_PLUS, SFACE
 from personsearch.identity.observations import observe
 from personsearch.identity.profiles import Profiles
 from personsearch.indexing.records import CLIP, TRACK, TURN
@@ -18,6 +28,8 @@ CENTRES = dict(zip(["face", "voice"], unit(np.random.default_rng(0).normal(size=
 SHARES = {"face": (0.08, 0.6), "voice": (0.34, 0.38)}  # of a cosine: what all people have in common, and one person
 SOLOS = [(person, person) for person in range(8)] * 4
 BOTH = ("face", "voice")
+ENCODERS = {"face": SFACE, "voice": CAM_PLUS_PLUS}
+SPEAKING, STILL = 0.2, 0.01  # the motion of a mouth
 
 
 def vectors(name, people, seed=1):
@@ -31,19 +43,24 @@ def example(person, has=BOTH):
     return Example(**{name: vectors(name, [person], seed=2)[0] for name in has}, voice_quality=0.9)
 
 
-def footage(shots, edited=True, turn=None, lips=np.nan, quality=1, face=None):
-    """The space and people of 4 s shots, each of who is seen and who is heard. Shots with one `turn` are at once."""
+def footage(shots, edited=True, turn=None, quality=1, face=None, motion=np.nan, synchrony=np.nan, speech=1):
+    """The space and people of 4 s shots, each of who is seen and who is heard. Shots with one `turn` are at once.
+
+    Unless `edited`, each is a file of its own. A `quality` under 1 shortens the face's raw vector, as a profile does.
+    """
     (seen, heard), count = np.array(shots).T, len(shots)
     turn = np.arange(count) if turn is None else np.array(turn)
     clips, tracks, turns = (np.zeros(count, kind) for kind in (CLIP, TRACK, TURN))
     for records in (clips, tracks, turns):
         records["start"], records["end"] = 4 * turn, 4 * turn + 4
     clips["track"] = np.where(seen == NOBODY, -1, np.arange(count) * edited)
-    clips["turn"], clips["lips"] = np.where(heard == NOBODY, -1, turn * edited), lips
-    tracks["box"], tracks["quality"], turns["quality"], turns["seconds"] = 0.3, quality, 1, 4
+    clips["turn"] = np.where(heard == NOBODY, -1, turn * edited)
+    clips["motion"], clips["synchrony"] = motion, synchrony
+    tracks["box"], tracks["quality"], tracks["strength"] = 0.3, 1, np.interp(quality, [0, 1], [2.5, 12])
+    turns["quality"], turns["seconds"], turns["confidence"] = 1, 4, speech
     voice = vectors("voice", heard)[np.searchsorted(turn, turn)]
     space = Space(vectors("face", seen) if face is None else face, voice, "modern")
-    identities = Identities(observe(space, np.arange(count) * (not edited), clips, tracks, turns, ""))
+    identities = Identities(observe(space, np.arange(count) * (not edited), clips, tracks, turns, ENCODERS))
     space.adaptive = identities.fusion
     return space, identities
 
@@ -58,12 +75,12 @@ def truth(shots, person):
     return [np.flatnonzero(column == person).tolist() for column in np.array(shots).T]
 
 
-@given(st.floats(0, 1), st.floats(0, 1), st.floats(0, 1), st.sampled_from(BOTH))
-def test_more_likeness_is_never_less_evidence_and_nothing_reliable_is_none(cosine, more, reliability, name):
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(0, 1), st.floats(0, 1), st.sampled_from(BOTH))
+def test_more_likeness_is_never_less_evidence_and_nothing_reliable_is_none(cosine, more, reliability, same_room, name):
     higher = cosine + more * (1 - cosine)
-    others = Profiles.of(np.array([[each, (1 - each**2) ** 0.5] for each in (cosine, higher)]), np.ones(2))
-    one = Profiles.of(np.array([[1.0, 0], [1, 0]]), np.array([reliability, 0]))
-    (low, high), nothing = ENCODERS[name].evidence(one, others)
+    others = Profiles.single(np.array([[each, (1 - each**2) ** 0.5] for each in (cosine, higher)]), np.ones(2))
+    one = Profiles.single(np.array([[1.0, 0], [1, 0]]), np.array([reliability, 0]))
+    (low, high), nothing = ENCODERS[name].calibration.evidence(one.all_pairs(others), same_room)
     assert high >= low - 1e-9 and not nothing.any()
 
 
@@ -83,13 +100,89 @@ def test_a_cutaway_does_not_give_a_face_the_narrators_voice():
 
 def test_lips_tell_who_speaks_in_a_fixed_shot_of_three():
     shots = [(seen, heard) for heard in [0, 1, 2] * 3 for seen in range(3)]
-    made = footage(shots, turn=np.arange(27) // 3, lips=[3 if seen == heard else 1 for seen, heard in shots])
+    in_step = [2 if seen == heard else -1 for seen, heard in shots]
+    made = footage(shots, turn=np.arange(27) // 3, motion=SPEAKING, synchrony=in_step)
     for person in range(3):
         assert answers(made, [example(person, ["face"])]) == truth(shots, person)
 
 
-def test_a_still_picture_does_not_speak():
-    assert answers(footage([(0, 1)], edited=False, lips=-np.inf), [example(0, ["face"])]) == [[0], []]
+def test_a_mouth_that_hardly_moves_does_not_speak_though_it_is_the_only_one():
+    for motion, heard in [(0, []), (STILL, []), (SPEAKING, [0])]:
+        assert answers(footage([(0, 1)], edited=False, motion=motion), [example(0, ["face"])]) == [[0], heard]
+
+
+@pytest.mark.parametrize(("synchrony", "heard"), [(-0.5, [0]), (3, [0, 1, 2])], ids=["unchecked", "in step"])
+def test_a_pairing_spreads_to_other_files_only_once_it_is_checked(synchrony, heard):
+    shots = [(0, 1), (NOBODY, 1), (NOBODY, 1)]
+    made = footage(shots, edited=False, motion=[SPEAKING, np.nan, np.nan], synchrony=[synchrony, np.nan, np.nan])
+    assert answers(made, [example(0, ["face"])]) == [[0], heard]
+    assert answers(made, [example(1, ["voice"])])[1] == [0, 1, 2]
+
+
+def test_a_second_file_checks_a_pairing():
+    made = footage([(0, 1), (0, 1), (NOBODY, 1)], edited=False, motion=[SPEAKING, SPEAKING, np.nan])
+    assert answers(made, [example(0, ["face"])]) == [[0, 1], [0, 1, 2]]
+
+
+def test_a_sound_that_may_be_no_speech_is_no_person():
+    assert len(footage([(NOBODY, 0)] * 3, edited=False, speech=0.3)[1].cast()) == 0
+    assert len(footage([(NOBODY, 0)] * 3, edited=False)[1].cast()) == 1
+
+
+@pytest.mark.parametrize("edited", [True, False])
+def test_one_voice_never_merges_two_faces(edited):
+    made = footage([(0, 5), (1, 5)] * 6, edited, motion=SPEAKING, synchrony=3)
+    assert answers(made, [example(0, ["face"])])[0] == list(range(0, 12, 2))
+    assert len(set(made[1].cast().known("face"))) == 2
+
+
+def test_lookalikes_in_one_frame_are_two_people():
+    shots = [(0, NOBODY), (1, NOBODY)] * 5
+    face = unit(vectors("face", np.array(shots)[:, 0]) + 1.1 * CENTRES["face"][2])
+    assert len(footage(shots, face=face)[1].cast()) == 1
+    assert footage(shots, face=face, turn=np.arange(10) // 2)[1].cast().known("face").tolist() in (
+        [0, 1] * 5,
+        [1, 0] * 5,
+    )
+
+
+@given(
+    st.lists(st.tuples(st.integers(NOBODY, 3), st.integers(NOBODY, 3)), min_size=1, max_size=12), st.integers(1, 200)
+)
+def test_strangers_change_nobodys_appearances(shots, strangers):
+    company = [(person, person) for person in range(10, 10 + strangers)]
+    alone, together = (footage(each, edited=False, motion=SPEAKING) for each in (shots, shots + company))
+    for has in [BOTH, ("face",), ("voice",)]:
+        assert answers(alone, [example(0, has)]) == answers(together, [example(0, has)])
+
+
+def test_examples_that_are_unlike_each_other_each_find_their_own():
+    assert answers(footage(SOLOS), [example(0), example(1)])[0] == sorted([*range(0, 32, 8), *range(1, 32, 8)])
+
+
+def test_one_face_with_many_voices_is_divided_and_never_sure():
+    shots = [(person, person) for person in range(6)] * 6
+    person = np.array(shots)[:, 0]
+    face = unit(CENTRES["face"][398] + 0.5 * CENTRES["face"][person] + 0.3 * vectors("face", person + 100))
+    presence = footage(shots, edited=False, face=face, motion=SPEAKING, synchrony=3)[1].presence(
+        Evidence([Example(face=face[0])])
+    )
+    assert np.flatnonzero(presence.score["face"] >= 0.5).tolist() == list(range(0, 36, 6))
+    assert presence.judgement.matches_crowd and np.nanmax(presence.either) < 0.8
+
+
+def test_a_caller_can_pass_other_priors():
+    collection = ps.Collection.from_vectors(vectors("face", np.arange(120) % 30))
+    cautious = collection.with_priors(strangers=1e30)
+    assert [len(each.search(0).appearances()) for each in (collection, cautious, cautious.subset(range(90)))] == [
+        4,
+        1,
+        1,
+    ]
+    for bad in [{"strangers": 0}, {"off_screen": 2}, {"luck": 3}]:
+        with pytest.raises(ps.InputError, match=next(iter(bad))):
+            collection.with_priors(**bad)
+    assert collection.descriptors.parameters == Parameters()
 
 
 @pytest.mark.parametrize("edited", [True, False])
@@ -157,7 +250,7 @@ def test_one_modality_answers_only_its_own_question():
 @pytest.mark.parametrize("whole", [10_000, 100], ids=["the whole cast", "a pool"])
 def test_a_face_reaches_voices_by_way_of_a_clip_that_has_both(whole, monkeypatch):
     monkeypatch.setattr(model, "WHOLE", whole)
-    monkeypatch.setattr(focus, "POOL", 90)
+    monkeypatch.setattr(focus, "NEAREST", 30)
     shots = [(0, NOBODY), (0, 0), (NOBODY, 0), (NOBODY, 0), *[(person, person) for person in range(1, 100)] * 3]
     space, _ = footage(shots, edited=False)
     ranking = rank(space, [example(0, ["face"])], settings=Settings(fusion="adaptive"))
@@ -224,16 +317,16 @@ def test_cells_hold_every_row_once_and_stay_small(small_cells, copies):
 
 
 def test_most_find_their_like_without_being_compared_with_all(small_cells):
-    one, other = (Profiles.of(vectors("voice", np.arange(390), seed), np.ones(390, "f4")) for seed in (1, 2))
-    rows, columns = neighbours.nearest(one, other, np.random.default_rng(0))
+    one, other = (Profiles.single(vectors("voice", np.arange(390), seed), np.ones(390, "f4")) for seed in (1, 2))
+    rows, columns = neighbours.nearest(one, other)
     assert np.bincount(rows).max() <= neighbours.CANDIDATES and (rows == columns).sum() > 0.6 * 390
 
 
 @pytest.mark.parametrize("modern", [True, False])
 def test_a_search_of_a_large_collection_finds_more_of_a_lead_than_it_groups(modern, monkeypatch):
     monkeypatch.setattr(model, "WHOLE", 100)
-    monkeypatch.setattr(focus, "POOL", 90)
-    monkeypatch.setattr(calibration, "COPIED", 100)
+    monkeypatch.setattr(focus, "NEAREST", 30)
+    monkeypatch.setattr(estimation, "COPIED", 100)
     person = np.where(np.arange(1000) % 5, 1 + np.arange(1000) % 199, 0)
     if modern:
         found = answers(footage(np.column_stack([person, person])), [example(0)], face={5: False})[0]
@@ -253,5 +346,5 @@ def test_hundreds_of_noes_each_take_out_their_own_person(monkeypatch):
     monkeypatch.setattr(calibration, "BLOCK", 1)
     quick = made[1].presence(Evidence([example(0)], {"clip": marks}))
     for name in BOTH:
-        np.testing.assert_allclose(quick.kept[name], exact.kept[name], atol=0.01)
+        np.testing.assert_allclose(quick.judgement.not_rejected[name], exact.judgement.not_rejected[name], atol=0.01)
         assert np.flatnonzero(quick.score[name] >= 0.5).tolist() == [0, 150, 300]

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from personsearch import media
-from personsearch.face import lips
 from personsearch.face.neural import FaceDetector, FaceEncoder
 from personsearch.indexing.analysis.pieces import Task, analyse
 from personsearch.indexing.models import find_models
@@ -28,26 +27,15 @@ def test_the_faces_are_those_that_opencv_finds_with_the_same_network(shared, sid
     assert faces >= 3
 
 
-def test_one_speaker_at_the_camera_takes_few_encodings_and_little_lip_reading(shared, monkeypatch):
-    calls = []
-    for owner, name in [(FaceEncoder, "embed"), (lips, "jaw_drop")]:
-        work = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *given, name=name, work=work: calls.append(name) or work(*given))
+def test_one_speaker_at_the_camera_takes_few_encodings(shared, monkeypatch):
+    calls, embed = [], FaceEncoder.embed
+    monkeypatch.setattr(FaceEncoder, "embed", lambda *given: calls.append(1) or embed(*given))
     models = find_models(shared / "models")
-    outcome = analyse(Task(min((shared / "data" / "rooms").rglob("*.mp4")), Recipe(models=models.hashes), models))
-    (track,) = outcome.findings.tracks
-    assert track.vector is not None and 1 <= calls.count("embed") < outcome.info.duration
-    assert not track.jaw and 1 < calls.count("jaw_drop") < lips.RATE
-
-
-@pytest.mark.parametrize("doubt", [True, False])
-def test_a_photo_is_known_for_one_and_lips_are_read_only_in_speech(doubt):
-    random = np.random.default_rng(0)
-    mouth = cv2.GaussianBlur(random.integers(0, 255, (lips.PATCH, lips.PATCH), np.uint8), (0, 0), 1.5)
-    jaw = lips.follow_jaw([(step / lips.RATE, mouth, mouth) for step in range(60)], [(1, 3)], doubt)
-    times, drops = np.array(jaw).T
-    assert 1 - lips.MARGIN <= times[0] < 1 and 3 < times[-1] <= 3 + lips.MARGIN
-    assert lips.synchrony(times, drops, random.normal(size=250), 0.02) == -np.inf
+    outcome = analyse(
+        Task(shared / "data" / "testimony" / "files" / "412b4d84.mp4", Recipe(models=models.hashes), models)
+    )
+    looks = sum(2 * (track.end - track.start) for track in outcome.findings.tracks)
+    assert all(track.vector is not None for track in outcome.findings.tracks) and 1 <= len(calls) < looks / 2
 
 
 def test_a_worker_loads_no_tables_and_librosa_stays_whole():

@@ -56,20 +56,17 @@ def test_reading_only_leaves_an_old_index_as_it_is(tmp_path):
     assert path.read_bytes() == (FIXTURES / "format-1.psx").read_bytes()
 
 
-def test_a_kill_during_the_migration_spoils_nothing(tmp_path):
-    path = shutil.copy(FIXTURES / "format-1.psx", tmp_path)
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_a_kill_during_the_migration_spoils_nothing(tmp_path, version):
+    path = shutil.copy(FIXTURES / f"format-{version}.psx", tmp_path)
     dying = """
 import os, sys, personsearch as ps
 from personsearch.indexing.store import migration
-class Arrays(dict):
-    def items(self):
-        yield "clips", self["clips"]
-        os._exit(9)
-migration.FORMAT_1_ARRAYS = Arrays(migration.FORMAT_1_ARRAYS)
+migration.CONVERSIONS["turns"] = lambda old: os._exit(9)
 ps.load(sys.argv[1])
 """
     assert subprocess.run([sys.executable, "-c", dying, path], check=False).returncode == 9
-    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1,)
+    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (version,)
     assert len(ps.load(path).search(name="First").marks) == 3
 
 
@@ -93,3 +90,31 @@ def test_a_released_modern_index_is_searched_at_once_and_gains_what_it_lacks(sha
             shutil.copyfile(file, videos / file.name)
     new = ps.index(videos, path, models=shared / "models")
     assert not np.isnan(new.contents.tracks["strength"]).any() and marks(new) == before
+
+
+def test_a_migration_does_not_hide_damage(tmp_path):
+    path = Path(shutil.copy(FIXTURES / "format-2.psx", tmp_path))
+    with sqlite3.connect(path) as connection:
+        connection.execute("UPDATE marks SET relevant = 1 - relevant")
+    before = path.read_bytes()
+    with pytest.raises(ps.InputError, match="marks are not as they were written"):
+        ps.load(path)
+    assert path.read_bytes() == before
+
+
+def test_the_second_releases_index_keeps_its_people_vectors_and_undo(shared, tmp_path):
+    path = shutil.copyfile(shared / "data" / "format-2.psx", tmp_path / "old.psx")
+    old = ps.load(path)
+    gallery, own = old.gallery(everyone=True), old.feature_sets[-1]
+    assert len(old.names) == 2 and len(gallery) == 3 and gallery["hidden"].sum() == 1
+    assert (gallery[["seen", "heard"]] > 5).all(axis=None)
+    vectors, videos = old.vectors("face", own), tmp_path / "videos"
+    videos.mkdir()
+    for file in (shared / "data" / "interviews" / "files").iterdir():
+        if old.contents.clips_of(hashlib.sha256(file.read_bytes()).hexdigest()):
+            shutil.copyfile(file, videos / file.name)
+    new = ps.index(videos, path, models=shared / "models")
+    assert len(new.recordings) == len(list(videos.iterdir())) == 9
+    np.testing.assert_array_equal(new.vectors("face", own), vectors)
+    assert new.undo()
+    new.contents.database.check()

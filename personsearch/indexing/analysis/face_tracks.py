@@ -32,6 +32,7 @@ class Footage:
 def track_faces(source: media.Source, piece: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
     """Find the cuts and follow every face between `piece.start` and `piece.end`."""
     chains: list[Chain] = []
+    live: list[Chain] = []  # those that the next look may continue
     times, thumbnails, stills, looks = [], [], [], list[float]()
     mouths: list[lips.Mouth] = []  # of the faces of the latest look
     rate, looked = lips.RATE if read_lips else TICKS, 0
@@ -48,13 +49,15 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
         inside = piece.start <= frame.time and (frame.time < piece.end or not duration)
         if not inside or round(frame.time * TICKS) % FACE_EVERY or np.ptp(thumbnail) < 4:
             continue
-        live = [chain for chain in chains if frame.time - chain[-1].time <= tracks.LONGEST_GAP]
+        live = [chain for chain in live if frame.time - chain[-1].time <= tracks.LONGEST_GAP]
         detections = finder.find(frame, live, not looks or shots.may_cut(thumbnails[max(0, looked - 1) :]))
         for detection, chain in detections:
-            if chain is None:
-                chains.append([detection])
-            else:
+            if chain is not None:
                 chain.append(detection)
+        if new := [[detection] for detection, chain in detections if chain is None]:
+            # A new face may be a lost one that has moved. If that came back too, one person would seem to be two.
+            live = [chain for chain in live if chain[-1].time == frame.time] + new
+            chains += new
         looked = len(thumbnails) - 1
         if read_lips:
             mouths = [_mouth(detection, frame) for detection, _ in detections]
