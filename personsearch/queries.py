@@ -20,6 +20,10 @@ from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
 from personsearch.retrieval.arrays import Ids
 
+OWN_VOICE = (
+    0.6  # the probability from which an example's face is given a voice, as a wrong one does more harm than none
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Query:
@@ -137,11 +141,13 @@ def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
     face, voice = (cast.known(name) if name in cast.profiles else np.full(len(clips), NOBODY) for name in PARTS)
     if (track < 0).all():
         return face, voice if (voice >= 0).any() else np.minimum(turn, 0)
+    if "voice" in cast.profiles:
+        voice = np.where(np.append(cast.people["pairing"], 1)[voice] >= OWN_VOICE, voice, NOBODY)
     stray = (face == NOBODY) & (track >= 0)
     face, free = np.where(stray, 2 * len(clips) + track, face), ~np.isin(voice, face[face >= 0])
     odds = speaking_odds(identities.observations.staging, identities.parameters)
     rival_odds = identities.parameters.seen_in_scene + np.bincount(turn + 1, odds)[turn + 1] - odds
-    for clip in np.flatnonzero(stray & free & (turn >= 0) & (odds > rival_odds)):
+    for clip in np.flatnonzero(stray & free & (turn >= 0) & (odds >= OWN_VOICE * (odds + rival_odds))):
         voice[turn == turn[clip]] = face[clip]
     return face, voice
 

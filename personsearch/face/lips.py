@@ -1,4 +1,7 @@
-"""Following a mouth from frame to frame. It needs no model: optical flow tells how far the jaw drops."""
+"""Following a mouth from frame to frame. It needs no model: optical flow tells how far the jaw drops.
+
+A beard or a small face can hide that, so the darkness between the lips counts too.
+"""
 
 from functools import cache
 
@@ -16,6 +19,9 @@ PATCH = 48  # pixels: a square from below the eyes to below the chin
 PATCH_SHARE = 0.72  # its side, as a share of the face's height
 MOUTH_HEIGHT = 0.75  # where the mouth lies in a face's box, from the top
 NOSE, UPPER_LIP, LOWER_LIP = np.s_[4:18, 14:34], np.s_[10:21, 16:32], np.s_[28:38, 16:32]
+LIPS = np.s_[19:37, 14:34]
+GAPE_IN_PIXELS = 10.0  # the drop that a change of 1 in `_gape` counts for, which gives the two about equal weight
+DARKEST = 5.0  # grey levels, so that noise in a black picture does not count
 ABOVE_MOUTH = 0.05  # how far the patch's centre lies above the mouth, as a share of its side
 
 
@@ -43,10 +49,11 @@ class Mouth:
             return
         flow = _optical_flow().calc(self._patch, self._cut_out(grey), np.empty(0))  # (PATCH, PATCH, across and down)
         drop = flow[LOWER_LIP][..., 1].mean() - flow[UPPER_LIP][..., 1].mean()
-        self.jaw.append((time, float(drop)))
         head_movement = flow[NOSE].mean(axis=(0, 1)) / PATCH * self._side
         self._centre = (self._centre + head_movement).clip(0, 1)
-        self._time, self._patch = time, self._cut_out(grey)
+        patch = self._cut_out(grey)
+        self.jaw.append((time, float(drop) + GAPE_IN_PIXELS * (_gape(patch) - _gape(self._patch))))
+        self._time, self._patch = time, patch
 
     def _cut_out(self, grey: Image) -> Image:
         size = grey.shape[::-1]
@@ -54,6 +61,12 @@ class Mouth:
         centre = np.minimum(self._centre * size, np.subtract(size, 1))
         patch = cv2.getRectSubPix(grey, (width, height), centre.tolist())
         return np.asarray(cv2.resize(patch, (PATCH, PATCH), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _gape(patch: Image) -> float:
+    """How dark and uneven the place of the lips is, against the whole patch. An open mouth is both."""
+    mean, deviation = cv2.meanStdDev(patch[LIPS])
+    return float((deviation.item() - mean.item()) / (patch.mean() + DARKEST))
 
 
 @cache

@@ -51,7 +51,8 @@ class Calibration:
             one_person = _log_gaussian(excess - gap, variance + own_variance)
             return one_person + log_prior, _log_gaussian(excess, variance) + log_prior
 
-        in_one_room = np.maximum(same_room, both_narrowband).clip(SURPRISE, 1 - SURPRISE).astype(np.float32)
+        in_one_room = np.maximum(same_room * (1 - one_narrowband), both_narrowband)
+        in_one_room = in_one_room.clip(SURPRISE, 1 - SURPRISE).astype(np.float32)
         one_person, two_people = log_likelihoods(blur, blur_variance + noise * self.deviation**2, 1 - in_one_room)
         if self.room:
             together = log_likelihoods(

@@ -5,6 +5,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from personsearch.identity.cast import IN_CROWD, NOBODY, OTHER, Cast
+from personsearch.identity.cohorts import owed_to_room
 from personsearch.identity.evidence import Evidence
 from personsearch.identity.matching import Matcher
 from personsearch.identity.observations import Observations
@@ -86,7 +87,10 @@ class Judgement:
         best_member = np.full(len(self.cast) + 1, -np.inf, np.float32)
         np.maximum.at(best_member, person, self.direct[name].astype(np.float32))
         by_member = best_member[:-1] - np.log(people.weight.clip(1)) - STRICTNESS
-        return np.maximum(self._evidence_for(name, people), by_member)
+        return np.maximum(self._evidence_for(name, people), by_member) - self._owed_to_room(name, self.given[name])
+
+    def _owed_to_room(self, name: str, given: Profiles) -> Floats:
+        return owed_to_room(self.cast, self.observations.calibrations, name, given.pooled())
 
     def _not_rejected(self, name: str) -> Floats:
         """A no takes out whatever is more like it than like the examples."""
@@ -120,7 +124,8 @@ class Judgement:
         chance = matcher.is_the_one(evidence, standing)
         best = int(chance.argmax())
         chance += (1 - chance) * chance[best] * standing * matcher.is_part_of(best, self.given)
-        if (count := len(self.evidence.examples)) > 1:  # they may show the person young and old, in two groups
+        count = len(self.evidence.examples)
+        if count > 1 or any(map(len, self.yes.values())):  # they may show the person young and old, in two groups
             for row in range(count):
                 chance = np.maximum(chance, matcher.is_the_one(self._evidence_of_example(row), standing / count))
         for name, clips in self.yes.items():
@@ -134,6 +139,7 @@ class Judgement:
         """By person, for each modality that this one example has."""
         return {
             name: self.observations.calibrations[name].strongest(self.cast.profiles[name], examples[[row]])
+            - self._owed_to_room(name, examples[[row]])
             for name, examples in self._examples.items()
             if examples.present[row]
         }

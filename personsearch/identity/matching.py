@@ -7,13 +7,11 @@ import numpy as np
 
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.cast import Cast
+from personsearch.identity.cohorts import owed_to_room
 from personsearch.identity.parameters import Parameters
-from personsearch.identity.priors import CLEARLY_DIFFERENT, STRICTNESS, added_up, odds_anywhere, one_sitting, sigmoid
+from personsearch.identity.priors import STRICTNESS, added_up, odds_anywhere, one_sitting, sigmoid
 from personsearch.identity.profiles import Profiles
 from personsearch.retrieval.arrays import Floats
-
-SOUNDS_ALIKE = -1.0  # log odds
-UNMET = 2.0  # strangers who are not in the collection, for each in it whose voice a room makes as like the example
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,6 @@ class Matcher:
         # The odds of 1 stand for all who are unlikely, so those who happen to be here must not add to them.
         is_rival = log_odds > 0
         log_total = np.logaddexp.reduce(np.append(log_odds[is_rival], 0))
-        if "face" not in evidence and "face" in cast.profiles:
-            # A voice that also fits people with quite other faces than its best match's is one of a room, or of a line.
-            faces = cast.profiles["face"]
-            with_best = self.calibrations["face"].evidence(faces.all_pairs(faces[[log_odds.argmax()]]))[:, 0]
-            sound_alike = (with_best < CLEARLY_DIFFERENT) & (log_odds > SOUNDS_ALIKE)
-            log_total = np.logaddexp.reduce(np.append(np.log(UNMET) + log_odds[sound_alike], log_total))
         return np.asarray(np.exp(log_odds - np.where(is_rival, log_total, np.logaddexp(log_total, log_odds))))
 
     def is_part_of(self, best: int, given: Mapping[str, Profiles]) -> Floats:
@@ -51,6 +43,8 @@ class Matcher:
             known = replace(known, weight=known.reliability).pooled()  # as equals: the group may be all one sitting
             same_room = sitting[:, None] * sitting[best]
             evidence[name] = self.calibrations[name].evidence(people.all_pairs(known), same_room)[:, 0]
+            if name in given:
+                evidence[name] -= owed_to_room(cast, self.calibrations, name, given[name].pooled())
 
         two_faces = cast.has("face") & cast.has("face")[best]
         log_prior = np.log(odds_anywhere(cast.size[[best]], self.parameters)) - STRICTNESS * two_faces

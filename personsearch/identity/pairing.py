@@ -4,6 +4,7 @@ import numpy as np
 
 from personsearch.identity.cast import NOBODY
 from personsearch.identity.groups import Groups, looked_up, products, table
+from personsearch.identity.neighbours import distinct_pairs
 from personsearch.identity.priors import sigmoid
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
@@ -29,11 +30,19 @@ def evidence_of_picture(groups: Groups, voice: Ids, face: Ids) -> Floats:
 
 
 def pairing(groups: Groups) -> Floats:
-    """By group, the probability that its voice is that of its face. It is 1 for a group that lacks either."""
+    """By group, the probability that its voice is that of its face. It is 1 for a group that lacks either.
+
+    Against the face stand someone who is never shown, and the other faces on screen that have no voice.
+    """
     probability = np.ones(groups.count)
-    if len(both := np.flatnonzero(groups.has("face") & groups.has("voice"))):
-        log_prior = -np.log(groups.parameters.seen_in_scene)
-        probability[both] = sigmoid(log_prior + evidence_of_picture(groups, both, both))
+    if not len(both := np.flatnonzero(groups.has("face") & groups.has("voice"))):
+        return probability
+    speaker, shown = groups.member["voice"][groups.picture.turn], groups.picture.person
+    is_rival = (speaker != NOBODY) & ~groups.has("voice")[shown]
+    voice, rival, _ = distinct_pairs(speaker[is_rival], shown[is_rival])
+    against = np.full(groups.count, np.log(groups.parameters.seen_in_scene))
+    np.logaddexp.at(against, voice, evidence_of_picture(groups, voice, rival))
+    probability[both] = sigmoid(evidence_of_picture(groups, both, both) - against[both])
     return probability
 
 
@@ -48,7 +57,7 @@ def is_checked(groups: Groups) -> Mask:
     person, staging = face[together], staging[together]
     synchrony = np.bincount(person, np.nan_to_num(staging["synchrony"]), groups.count)
     whole_recordings = np.bincount(person, staging["is_whole_recording"], groups.count)
-    files = table(person, staging["file"], np.ones(len(person)), (groups.count, len(face)))
+    files = table(person, staging["file"], np.ones(len(person)), (groups.count, staging["file"].max(initial=0) + 1))
     in_several_files = np.diff(files.indptr) > 1
     has_both = groups.has("face") & groups.has("voice")
     return np.asarray(~has_both | (synchrony >= IN_STEP) | (whole_recordings > 0) | in_several_files)

@@ -11,7 +11,7 @@ from personsearch.identity.parameters import Parameters
 from personsearch.retrieval.arrays import Floats, Ids
 
 # The median `motion` of a mouth that speaks and of one that rests, and the standard deviation of their logarithms.
-SPEAKING, RESTING, MOTION_DEVIATION = 0.15, 0.018, 0.7
+SPEAKING, RESTING, MOTION_DEVIATION = 0.2, 0.027, 0.7
 LIVELY_LISTENERS = 0.35  # the share of listeners who laugh, nod or turn as much as a speaker moves
 WATCHED = 3.0  # seconds, under which a mouth's motion counts for less
 STILL_SPEAKERS = 0.02  # the share of speakers whose mouth is too small, dark or covered to show it
@@ -49,12 +49,15 @@ class Picture:
     @classmethod
     def of(cls, observations: Observations, face: Ids, turn: Ids, turns: int, parameters: Parameters) -> "Picture":
         """`face` is the person of each clip's face and `turn` the number of its turn, each -1 for none."""
-        both = np.flatnonzero((face >= 0) & (turn >= 0))
-        staging, face, turn = observations.staging[both], face[both], turn[both]
+        staging = observations.staging
         # Where the picture shows nobody in particular, such as the back of a head, the speaker may be anyone.
-        recognised = np.bincount(turn, staging["prominence"], turns).clip(max=1)
-        if_not_shown = 1 - (1 - parameters.off_screen) * recognised
+        unrecognised = np.bincount(turn + 1, staging["prominence"] * (face < 0), turns + 1)[1:].clip(max=1)
+        if_not_shown = parameters.off_screen + (1 - parameters.off_screen) * unrecognised
+        scene_has_faces = np.bincount(staging["scene"], staging["visible"]) > 0
+        if_not_shown[turn[(turn >= 0) & ~scene_has_faces[staging["scene"]]]] = 1  # as on the radio
 
+        both = np.flatnonzero((face >= 0) & (turn >= 0))
+        staging, face, turn = staging[both], face[both], turn[both]
         pair_turn, pair_person, pair = distinct_pairs(turn, face)
         out_of_view = 1 - np.bincount(pair, staging["visible"]).clip(max=1)
         if_shown = np.bincount(pair, speaking_odds(staging, parameters)) + out_of_view * if_not_shown[pair_turn]

@@ -92,8 +92,8 @@ def test_a_released_modern_index_is_searched_at_once_and_gains_what_it_lacks(sha
     assert not np.isnan(new.contents.tracks["strength"]).any() and marks(new) == before
 
 
-def test_a_migration_does_not_hide_damage(tmp_path):
-    path = Path(shutil.copy(FIXTURES / "format-2.psx", tmp_path))
+def test_a_migration_does_not_hide_damage(shared, tmp_path):
+    path = shutil.copyfile(shared / "data" / "format-2.psx", tmp_path / "old.psx")
     with sqlite3.connect(path) as connection:
         connection.execute("UPDATE marks SET relevant = 1 - relevant")
     before = path.read_bytes()
@@ -113,7 +113,7 @@ def test_the_second_releases_index_keeps_its_people_vectors_and_undo(shared, tmp
     for file in (shared / "data" / "interviews" / "files").iterdir():
         if old.contents.clips_of(hashlib.sha256(file.read_bytes()).hexdigest()):
             shutil.copyfile(file, videos / file.name)
-    new = ps.index(videos, path, models=shared / "models")
+    new = ps.index(videos, path, split="never", models=shared / "models")
     assert len(new.recordings) == len(list(videos.iterdir())) == 9
     np.testing.assert_array_equal(new.vectors("face", own), vectors)
     assert new.undo()

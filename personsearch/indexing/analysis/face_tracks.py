@@ -131,5 +131,5 @@ def _track(run: Chain, cuts: list[float]) -> Track:
         poster=best.poster(),
         strength=float(np.nanquantile([detection.strength for detection in run], 0.75)) if encoded else np.nan,
         confidence=float(np.quantile([detection.face.confidence for detection in run], 0.75)),
-        jaw=[(time, drop) for detection in run for time, drop in detection.jaw if time <= last_frame],
+        jaw=[step for detection in run for step in detection.jaw if step[0] <= last_frame],
     )

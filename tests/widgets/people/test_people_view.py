@@ -86,7 +86,8 @@ def test_a_stranger_taken_out_can_become_someone_new(programme):
     assert not view.review.cards.error and stranger not in [card["face"] for card in view.review.cards.cards]
     view.review.back.click()
     (new,) = set(keys(view)) - before
-    assert stranger in programme.pieces(new)["clip"].tolist() and new != "Person 2" and not programme.names
+    assert programme.extent(stranger, "face") in programme.pieces(new)[["start", "end"]].itertuples(index=False)
+    assert new != "Person 2" and not programme.names
 
 
 def test_a_second_click_never_answers_the_next_question(programme):
