@@ -22,6 +22,10 @@ REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to t
 SURE = 0.8  # the score under which a stretch gets a row of its own
 INSTANT = 1e-6  # the length that a photo is given while ranges are merged
 
+Hits = Mapping[str, tuple[Ids, Ids, Floats]]
+"""For the face and the voice: clips, a number for the person in each, and its score, which is 1 if confirmed."""
+NO_HITS = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
+
 
 def spans(contents: Contents, name: str, clips: Ids) -> tuple[Floats, Floats]:
     """When, within each of `clips`, its face is seen or its voice is heard."""
@@ -87,18 +91,25 @@ def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) 
     for name, score in presence.score.items():
         clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
         hits[name] = clips, np.zeros_like(clips), score[clips]
-    return ranges(contents, hits).drop(columns="person")
+    found = ranges(contents, hits).drop(columns="person")
+    found.attrs["seconds_heard"] = float(seconds_heard(contents, hits).sum())
+    return found
 
 
-def ranges(contents: Contents, hits: Mapping[str, tuple[Ids, Ids, Floats]]) -> pd.DataFrame:
+def seconds_heard(contents: Contents, hits: Hits) -> "pd.Series[float]":
+    """By person, their speech itself, without the pauses that `ranges` bridges."""
+    clips, person, _ = hits.get("voice", NO_HITS)
+    turns = pd.DataFrame({"person": person, "file": contents.file[clips], "turn": contents.clips["turn"][clips]})
+    turns["seconds"] = contents.turns["spoken"][clips].astype(float)
+    return turns.drop_duplicates(["person", "file", "turn"]).groupby("person")["seconds"].sum()
+
+
+def ranges(contents: Contents, hits: Hits) -> pd.DataFrame:
     """A row for each stretch in which one person stays seen or not, heard or not, and confirmed, sure or in doubt.
 
     Its score is that of its weakest part, so that a sure face lends nothing to a doubtful voice or to the next shot.
-
-    `hits` has, for the face and the voice: clips, a number for the person in each, and its score, 1 if confirmed.
     """
-    nothing = np.empty(0, np.intp)
-    parts = {name: hits.get(name, (nothing, nothing, nothing)) for name in PARTS}
+    parts = {name: hits.get(name, NO_HITS) for name in PARTS}
     start, end = np.hstack([spans(contents, name, clips) for name, (clips, _, _) in parts.items()])
     clip, person, score = (np.concatenate(column) for column in zip(*parts.values(), strict=True))
     is_face = np.arange(len(clip)) < len(parts["face"][0])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from personsearch.appearances import ranges
+from personsearch.appearances import ranges, seconds_heard
 from personsearch.errors import InputError
 from personsearch.identity import Identities, Presence
 from personsearch.identity.judgement import UNCONFIRMED
@@ -113,17 +113,11 @@ class Gallery:
         same = ["person", "about", "unit"]
         return self._by_clip.assign(score=self._by_clip.groupby(same)["score"].transform("max")).drop_duplicates(same)
 
-    def _seconds_spoken(self) -> "pd.Series[float]":
-        """By person: their speech itself, without the pauses that their appearances bridge."""
-        turns = self._by_clip[self._by_clip["about"] == "voice"].drop_duplicates(["person", "unit"])
-        seconds = np.nan_to_num(self.contents.turns["spoken"][turns["clip"].to_numpy()]).astype(float)
-        return pd.Series(seconds).groupby(turns["person"].to_numpy()).sum()
-
     @cached_property
     def _totals(self) -> pd.DataFrame:
         rows = self._ranges
         people = (rows["seen"] * (rows["end"] - rows["start"])).groupby(rows["person"]).sum().to_frame("seen")
-        people["heard"] = self._seconds_spoken().reindex(people.index, fill_value=0.0)
+        people["heard"] = seconds_heard(self.contents, self.hits).reindex(people.index, fill_value=0.0)
         # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
         own = self._by_clip.drop_duplicates("clip")
         shared = self._by_clip[~self._by_clip["person"].isin(own["person"])].drop_duplicates(["clip", "person"])

@@ -32,8 +32,9 @@ class Roster(Clips):
         """The people found, without labels, the longest seen first.
 
         A row has a `clip` to search from, the `count` of their `clips`, the `person` (a name if they are `named`, or
-        else "Person 1" and so on), the seconds for which they are `seen` and `heard`, and the clips with their most
-        typical `face` and `voice`. `everyone` adds the `hidden`, and voices that are only heard over others' faces.
+        else "Person 1" and so on), the seconds for which they are `seen` and in which they speak (`heard`), and the
+        clips with their most typical `face` and `voice`. `everyone` adds the `hidden`, and voices that are only heard
+        over others' faces.
 
         >>> best = collection.gallery().iloc[0]
         >>> collection.search(int(best["clip"])).query in best["clips"]

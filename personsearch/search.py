@@ -328,8 +328,9 @@ class Search:
         """When the person is seen or heard: `file`, `start` and `end` in seconds, `seen`, `heard`, `score`, `status`
         and a `clip` to play. `folder` or `file` keeps to a part of the collection.
 
-        `score` is the probability that it is the person. A lower `threshold` suggests more, and what you confirmed
-        always stays. `attrs["note"]` says why, if the evidence is weak.
+        `score` is the probability that it is the person, in the row's most doubtful part. A lower `threshold` suggests
+        more, and what you confirmed always stays. `attrs["note"]` says why, if the evidence is weak, and
+        `attrs["seconds_heard"]` counts the speech without the pauses that the rows bridge.
 
         >>> set(collection.search(0).appearances(0.999999)["status"])
         {'confirmed'}

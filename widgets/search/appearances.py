@@ -155,5 +155,5 @@ def _playable(found: pd.DataFrame) -> pd.DataFrame:
 def _summary(found: pd.DataFrame) -> str:
     seconds = found["end"] - found["start"]
     files = found["file"].nunique()
-    seen, heard = (clock(seconds[found[sense]].sum()) for sense in ("seen", "heard"))
+    seen, heard = clock(seconds[found["seen"]].sum()), clock(found.attrs["seconds_heard"])
     return f"Seen for {seen} and heard for {heard}, in {files:,} recording{'s' * (files > 1)}"
