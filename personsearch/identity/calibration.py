@@ -1,6 +1,7 @@
 """From a cosine to evidence: the log-likelihood ratio, in nats, of one person against two."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,24 +45,33 @@ class Calibration:
         noise = self._noise(one) * self._noise(other)
         own_variance = (self.gap_deviation * reliability) ** 2
 
-        def log_likelihoods(share: Floats, variance: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        def log_likelihoods(share: Floats, deviation: float) -> tuple[Floats, Floats]:
             """Of one person and of two. A cosine says no more for being under that of the usual stranger."""
             excess = np.fmax((pairs.cosine - share) / (1 - share) - self.strangers, 0)
-            log_prior = np.log(prior / (1 - share))
-            one_person = _log_gaussian(excess - gap, variance + own_variance)
-            return one_person + log_prior, _log_gaussian(excess, variance) + log_prior
+            variance = blur_variance + noise * deviation**2
+            return _log_gaussian(excess - gap, variance + own_variance), _log_gaussian(excess, variance)
 
-        in_one_room = np.maximum(same_room * (1 - one_narrowband), both_narrowband)
-        in_one_room = in_one_room.clip(SURPRISE, 1 - SURPRISE).astype(np.float32)
-        one_person, two_people = log_likelihoods(blur, blur_variance + noise * self.deviation**2, 1 - in_one_room)
+        one_person, two_people = log_likelihoods(blur, self.deviation)
         if self.room:
-            together = log_likelihoods(
-                blur + (1 - blur) * self.room,
-                blur_variance + noise * (self.deviation**2 + self.room_deviation**2),
-                in_one_room,
-            )
-            one_person, two_people = np.logaddexp(one_person, together[0]), np.logaddexp(two_people, together[1])
+            in_room = log_likelihoods(blur + (1 - blur) * self.room, math.hypot(self.deviation, self.room_deviation))
+            probability = np.maximum(same_room * (1 - one_narrowband), both_narrowband).clip(SURPRISE, 1 - SURPRISE)
+            # A room squeezes the cosines into less of the scale, which raises their density.
+            log_odds = np.log(probability / (1 - probability) / (1 - self.room), dtype=np.float32)
+            one_person = np.logaddexp(one_person, in_room[0] + log_odds)
+            two_people = np.logaddexp(two_people, in_room[1] + log_odds)
         return np.where(one.present & other.present, one_person - two_people, np.float32(0))
+
+    def in_one_room(self) -> "Calibration":
+        """For pairs that surely share a room. It is one Gaussian for each case, and so quicker."""
+        rest = 1 - self.room
+        return replace(
+            self,
+            strangers=self.room + rest * self.strangers,
+            deviation=rest * math.hypot(self.deviation, self.room_deviation),
+            gap=rest * self.gap,
+            gap_deviation=rest * self.gap_deviation,
+            room=0.0,
+        )
 
     def strongest(self, one: Profiles, other: Profiles, handicap: Floats | float = 0) -> Floats:
         """For each row of `one`, the most evidence that any row of `other` has for it, less that row's `handicap`."""

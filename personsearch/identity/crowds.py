@@ -12,6 +12,8 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 FEWEST_TURNS, MOST_TURNS = 8, 100  # that are compared
 TWIN = 0.9  # how far up the gap another turn must be, for a voice to count as well established
+COPY = 0.93  # the cosine from which it is rather the same words again, as in a repeat
+CLEAR = 0.7  # the reliability under which a turn may differ from its own speaker
 DISCORD = 0.05  # the share of pairs of such turns that are two voices: none for real people, a tenth for drawn ones
 
 
@@ -23,6 +25,7 @@ def divided_crowds(groups: Groups) -> tuple[Groups, Mask]:
     face, voice, count = groups.member["face"].copy(), groups.member["voice"].copy(), groups.count
     track_of_turn = tracks.of_clip[turns.clip]
     is_shown = (track_of_turn >= 0) & (voice != NOBODY) & (face[track_of_turn] == voice)
+    is_shown &= turns.profiles.reliability >= CLEAR
     shown_turns = members(np.where(is_shown, voice, count), count + 1)[:-1]
 
     in_crowd = np.zeros(len(tracks), bool)
@@ -41,7 +44,8 @@ def divided_crowds(groups: Groups) -> tuple[Groups, Mask]:
 
 def _discord(turns: Profiles, calibration: Calibration) -> float:
     """Of the turns that have a near twin, the share of pairs that are likelier two voices than one."""
-    has_twin = _nearest(turns.mean) > calibration.strangers + TWIN * calibration.gap
+    cosines = turns.mean @ turns.mean.T
+    has_twin = ((cosines > calibration.strangers + TWIN * calibration.gap) & (cosines < COPY)).any(axis=1)
     if np.count_nonzero(has_twin) < FEWEST_TURNS:
         return 0.0
     return float(np.mean(calibration.evidence(turns[has_twin].all_pairs(turns[has_twin])) < 0))
@@ -50,11 +54,5 @@ def _discord(turns: Profiles, calibration: Calibration) -> float:
 def _lookalikes(faces: Floats) -> Ids:
     """Clusters whose faces are more alike than halfway from the usual pair to the usual nearest neighbour."""
     cosines = faces @ faces.T
-    return clusters(cosines, least=(cosines.mean() + np.median(_nearest(faces))) / 2)
-
-
-def _nearest(vectors: Floats) -> Floats:
-    """Each one's cosine with its nearest other."""
-    cosines = vectors @ vectors.T
-    np.fill_diagonal(cosines, -1)
-    return np.asarray(cosines.max(axis=1))
+    nearest = (cosines - 2 * np.eye(len(faces))).max(axis=1)
+    return clusters(cosines, least=(cosines.mean() + np.median(nearest)) / 2)

@@ -1,5 +1,7 @@
 """The first groups: tracks, or turns, that are so alike that nothing else need be asked."""
 
+import math
+
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
@@ -24,6 +26,7 @@ def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Param
     cells, for as long as that joins a good share.
     """
     random, founders = np.random.default_rng(0), chosen & units.can_found
+    strict = calibration.in_one_room()
     group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units.profiles[founders]
     while True:
         one, other = group[units.in_one_frame]
@@ -31,7 +34,7 @@ def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Param
         joined, count, neighbourhoods = np.full(len(parts) + 1, NOBODY), 0, cells(parts.mean, random)
         for rows in track(neighbourhoods, "Linking lookalikes", len(neighbourhoods)):
             cell = parts[rows]
-            log_odds = calibration.evidence(cell.all_pairs(cell), same_room=1) - np.log(parameters.strangers)
+            log_odds = strict.evidence(cell.all_pairs(cell)) - math.log(parameters.strangers)
             if in_one_frame.nnz:
                 log_odds[in_one_frame[rows][:, rows].nonzero()] = np.log(parameters.mirrors)
             joined[rows] = count + clusters(log_odds, STRICTNESS)

@@ -1,6 +1,6 @@
 """Faces or voices as unit vectors with a reliability, alone or pooled."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Profiles:
         return Profiles(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
 
     def _columns(self) -> list[Floats]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [self.mean, self.weight, self.reliability, self.narrowband, self.coherence]
 
     @property
     def present(self) -> Mask:
