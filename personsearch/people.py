@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -112,7 +113,8 @@ class People:
                     queries.append(clips[0])
                 elif row[1:9] not in rejected:
                     template = None if template is None else template.reshape(40, 30)
-                    queries.append(Query(row[9], face, voice, template, mfcc, *row[14:17], narrowband=row[17]))
+                    query = Query(row[9], face, voice, template, mfcc, *row[14:17])
+                    queries.append(replace(query, narrowband=row[17]))
             return list(dict.fromkeys(queries)), _verdicts(self._stored("person = ?", person))
 
     def rename(self, name: str, new_name: str) -> None:

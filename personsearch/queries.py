@@ -20,9 +20,7 @@ from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
 from personsearch.retrieval.arrays import Ids
 
-OWN_VOICE = (
-    0.6  # the probability from which an example's face is given a voice, as a wrong one does more harm than none
-)
+OWN_VOICE = 0.65  # the probability from which an example keeps a voice: a wrong one does more harm than none
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,7 +52,7 @@ class Cast:
     def spread(self, places: Ids, clips: int) -> "Cast":
         """Over so many `clips`, of which its own are at `places`. Whoever is in the others is in no group."""
         person = {name: np.full(clips, NOBODY) for name in self.person}
-        certainty = {name: np.zeros(clips) for name in self.person}
+        certainty: dict[str, Floats] = {name: np.zeros(clips) for name in self.person}
         for name in self.person:
             person[name][places], certainty[name][places] = self.person[name], self.certainty[name]
         return replace(self, person=person, certainty=certainty)

@@ -23,9 +23,8 @@ def divided_crowds(groups: Groups) -> tuple[Groups, Mask]:
         return groups, np.zeros(0, bool)
     tracks, turns = groups.units["face"], groups.units["voice"]
     face, voice, count = groups.member["face"].copy(), groups.member["voice"].copy(), groups.count
-    track_of_turn = tracks.of_clip[turns.clip]
-    is_shown = (track_of_turn >= 0) & (voice != NOBODY) & (face[track_of_turn] == voice)
-    is_shown &= turns.profiles.reliability >= CLEAR
+    track_of_turn, face_of_turn = tracks.of_clip[turns.clip], groups.of_clips("face")[turns.clip]
+    is_shown = (voice != NOBODY) & (face_of_turn == voice) & (turns.profiles.reliability >= CLEAR)
     shown_turns = members(np.where(is_shown, voice, count), count + 1)[:-1]
 
     in_crowd = np.zeros(len(tracks), bool)

@@ -36,7 +36,7 @@ class Encoder:
             np.interp(values, self.ramps[name], [0, 1]) if name in self.ramps else np.ones(len(values))
             for name, values in signs.items()
         ]
-        return np.maximum(np.nanprod(heights, axis=0), LEAST_RELIABILITY).astype(np.float32)
+        return np.asarray(np.nanprod(heights, axis=0), np.float32).clip(LEAST_RELIABILITY)
 
 
 def signs(modality: str, records: Records) -> dict[str, Floats]:

@@ -87,7 +87,8 @@ class Judgement:
         best_member = np.full(len(self.cast) + 1, -np.inf, np.float32)
         np.maximum.at(best_member, person, self.direct[name].astype(np.float32))
         by_member = best_member[:-1] - np.log(people.weight.clip(1)) - STRICTNESS
-        return np.maximum(self._evidence_for(name, people), by_member) - self._owed_to_room(name, self.given[name])
+        evidence = np.maximum(self._evidence_for(name, people), by_member)
+        return np.asarray(evidence - self._owed_to_room(name, self.given[name]))
 
     def _owed_to_room(self, name: str, given: Profiles) -> Floats:
         return owed_to_room(self.cast, self.observations.calibrations, name, given.pooled())
@@ -110,7 +111,7 @@ class Judgement:
         person, count = self.cast.known(name)[grouped], len(self.cast)
         rejected = np.bincount(person, 1 - self.not_rejected[name][grouped], count)
         share_rejected = rejected / np.bincount(person, minlength=count).clip(1)
-        return np.interp(share_rejected, [TOLERATED, 1], [1, 0]) ** 2
+        return np.asarray(np.interp(share_rejected, [TOLERATED, 1], [1, 0]) ** 2)
 
     def _chances(self) -> Floats:
         cast, evidence = self.cast, dict(self._for_people)

@@ -15,6 +15,7 @@ SPEAKING, RESTING, MOTION_DEVIATION = 0.2, 0.027, 0.7
 LIVELY_LISTENERS = 0.35  # the share of listeners who laugh, nod or turn as much as a speaker moves
 WATCHED = 3.0  # seconds, under which a mouth's motion counts for less
 STILL_SPEAKERS = 0.02  # the share of speakers whose mouth is too small, dark or covered to show it
+MOST_SYNCHRONY = 20.0  # nats, which leave no doubt, and whose odds do not overflow
 
 
 def evidence_of_motion(motion: Floats) -> Floats:
@@ -25,16 +26,15 @@ def evidence_of_motion(motion: Floats) -> Floats:
     )
     speaker = (1 - STILL_SPEAKERS) * moving + STILL_SPEAKERS * resting
     listener = LIVELY_LISTENERS * moving + (1 - LIVELY_LISTENERS) * resting
-    return np.nan_to_num(np.log(speaker / listener))
+    return np.asarray(np.nan_to_num(np.log(speaker / listener)))
 
 
 def speaking_odds(staging: Records, parameters: Parameters) -> Floats:
     """By clip, how much likelier its picture is if the turn is its face's than if the speaker is never shown."""
     framing = np.where(staging["is_whole_recording"], parameters.unedited, parameters.on_screen)
-    lips = evidence_of_motion(staging["motion"]) * np.minimum(staging["seconds"] / WATCHED, 1) + np.nan_to_num(
-        staging["synchrony"]
-    ).clip(max=20)
-    return np.asarray(framing * staging["prominence"] * np.exp(lips) * staging["is_speech"])
+    moves = evidence_of_motion(staging["motion"]) * np.minimum(staging["seconds"] / WATCHED, 1)
+    in_step = np.nan_to_num(staging["synchrony"]).clip(max=MOST_SYNCHRONY)
+    return np.asarray(framing * staging["prominence"] * np.exp(moves + in_step) * staging["is_speech"])
 
 
 @dataclass(frozen=True)

@@ -266,6 +266,23 @@ def test_any_small_collection_confirms_its_query_and_claims_nothing_that_is_not_
     assert all(shots[clip][0] != NOBODY for clip in seen) and all(shots[clip][1] != NOBODY for clip in heard)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("clips", [[0, 1], [2, 3], [4], [0, 4], [2, 4]])
+def test_a_part_of_a_collection_may_lack_every_face_or_every_voice(clips):
+    shots = [(0, NOBODY), (0, NOBODY), (NOBODY, 0), (NOBODY, 0), (NOBODY, NOBODY)]
+    part = Identities(footage(shots, edited=False)[1].observations.part(np.array(clips), BOTH))
+    assert answers((None, part), [example(0)]) == truth([shots[clip] for clip in clips], 0)
+
+
+def test_repeats_of_a_few_recordings_are_no_crowd():
+    made = footage([(0, 0), (0, 1), (0, 0)], edited=False, motion=SPEAKING, synchrony=3)
+    repeated = made[1].observations.part(np.arange(60) % 3, BOTH)
+    repeated.staging["file"] = repeated.staging["scene"] = repeated.unit["face"][:] = repeated.unit["voice"][:] = range(
+        60
+    )
+    assert not Identities(repeated).cast().people["is_crowd"].any()
+
+
 @pytest.mark.parametrize("cell", [2000, 200], ids=["at once", "by neighbourhoods"])
 def test_well_separated_own_vectors_are_all_grouped_rightly(cell, monkeypatch):
     monkeypatch.setattr(neighbours, "FEW", cell)

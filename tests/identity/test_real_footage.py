@@ -10,6 +10,7 @@ import pytest
 
 import personsearch as ps
 from personsearch import media
+from personsearch.appearances import spans
 from personsearch.turns import as_rttm
 
 measures = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "real_footage.py"))
@@ -153,3 +154,20 @@ def test_a_talking_head_keeps_its_voice_as_a_query_and_a_photo_under_a_voice_get
     media.write_video(tmp_path / "slide.mp4", [image] * 70, 25, media.sound(cast.source(0)))
     (example,) = cast.examples(tmp_path / "slide.mp4")
     assert example.has_face and not example.has_voice
+
+
+def test_a_row_of_appearances_lends_no_score_to_a_doubtful_part(index):
+    collection, doubtful = index("programme"), 0
+    for clip in collection.gallery()["clip"][:10]:
+        search = collection.search(clip)
+        found = search.appearances(threshold=0.05)
+        for name, claim in [("face", "seen"), ("voice", "heard")]:
+            score = search.presence.score[name]
+            clips = np.flatnonzero((score >= 0.05) & (score < 0.7))
+            for middle, own in zip(np.mean(spans(collection.contents, name, clips), axis=0), score[clips], strict=True):
+                start, end = spans(collection.contents, name, np.flatnonzero(score > own))
+                if not ((start <= middle) & (middle <= end)).any():
+                    rows = found[found[claim] & (found["start"] < middle) & (middle < found["end"])]
+                    assert (rows["score"] <= own + 1e-3).all()
+                    doubtful += len(rows)
+    assert doubtful

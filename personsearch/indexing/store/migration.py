@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +16,7 @@ TIMES = [("start", "<f8"), ("end", "<f8")]
 CLIP_1 = [*TIMES, ("track", "<i4"), ("turn", "<i4")]
 TRACK_1 = [*TIMES, ("moment", "<f8"), ("box", "<f4", 4), ("quality", "<f4")]
 TURN_1 = [*TIMES, ("quality", "<f4")]
-LAYOUTS = {  # by format, and by the array's name
+LAYOUTS: dict[int, dict[str, list[Any]]] = {  # by format, and by the array's name
     1: {"clips": [*CLIP_1, ("link", "<f4")], "tracks": TRACK_1, "turns": TURN_1},
     2: {
         "clips": [*CLIP_1, ("lips", "<f4")],
