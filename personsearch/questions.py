@@ -72,9 +72,8 @@ def _unsure(gallery: Gallery, held: "_Held", about: str, own: pd.DataFrame, name
 def _loose(gallery: Gallery, held: "_Held", about: str, names: list[str]) -> Iterator[Question]:
     """The tracks or turns that nobody has."""
     unit, profiles = gallery.observations.unit[about], gallery.observations.profiles[about]
-    clips = gallery.observations.distinct(
-        about, ~np.isin(unit, gallery.pieces["unit"][gallery.pieces["about"] == about])
-    )
+    is_held = np.isin(unit, gallery.pieces["unit"][gallery.pieces["about"] == about])
+    clips = gallery.observations.distinct(about, ~is_held)
     clips = clips[np.argsort(-profiles.weight[clips], kind="stable")[:MOST_PIECES]]
     refused = np.column_stack([np.isin(unit[clips], no[about]) for no in held.rejected])
     odds = held.odds({about: profiles[clips]}, held.beside(about, unit[clips]), refused)

@@ -336,9 +336,8 @@ class Search:
         {'confirmed'}
         """
         found = appearances.of(self._clips.contents, self.presence, threshold, self._within(folder, file))
-        found.attrs["note"] = appearances.caveat(
-            self.presence, self.features, self._clips.descriptors.encoders.values()
-        )
+        encoders = self._clips.descriptors.encoders.values()
+        found.attrs["note"] = appearances.caveat(self.presence, self.features, encoders)
         return found
 
     def export(
