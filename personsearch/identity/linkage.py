@@ -47,9 +47,14 @@ def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Param
 
 
 def clusters(likeness: Floats, least: float) -> Ids:
-    """Numbers from 0 for the rows of a square matrix, by average linkage down to a mean likeness of `least`."""
+    """Numbers from 0 for the rows of a square matrix, by average linkage down to a mean likeness of `least`.
+
+    They are in the order of each cluster's first row, so that a later tie falls the same way whoever else is there.
+    """
     if len(likeness) < 2:
         return np.zeros(len(likeness), np.intp)
     pairs = squareform(likeness, checks=False)
     top = pairs.max(initial=least)
-    return np.asarray(fcluster(linkage(top - pairs, "average"), top - least, "distance") - 1)
+    cluster = fcluster(linkage(top - pairs, "average"), top - least, "distance") - 1
+    first_row = np.unique(cluster, return_index=True)[1]
+    return np.asarray(np.argsort(np.argsort(first_row))[cluster])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from hypothesis import example as hypothesis_example
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -149,6 +150,7 @@ def test_lookalikes_in_one_frame_are_two_people():
 @given(
     st.lists(st.tuples(st.integers(NOBODY, 3), st.integers(NOBODY, 3)), min_size=1, max_size=12), st.integers(1, 200)
 )
+@hypothesis_example(shots=[(0, 0), (0, 2)], strangers=1)  # a tie between two voices
 def test_strangers_change_nobodys_appearances(shots, strangers):
     company = [(person, person) for person in range(10, 10 + strangers)]
     alone, together = (footage(each, edited=False, motion=SPEAKING) for each in (shots, shots + company))
