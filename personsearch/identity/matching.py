@@ -36,19 +36,22 @@ class Matcher:
     def is_part_of(self, best: int, given: Mapping[str, Profiles]) -> Floats:
         """That they are the same as `best`, now that what is `given` counts as that person's too."""
         cast, sitting, evidence = self.cast, one_sitting(self.cast.profiles), {}
+        has_face, is_checked = cast.has("face"), cast.people["is_checked"]
+        # A voice with an unchecked face was parted from its turns elsewhere. Then their likeness is no room's.
+        were_parted = (has_face != has_face[best]) & ~(is_checked & is_checked[best])
+        same_room = (sitting * sitting[best] * ~were_parted)[:, None]
         for name, people in cast.profiles.items():
-            can_vouch = cast.people["is_checked"][best] or name in given  # an unchecked half must not spread
+            can_vouch = is_checked[best] or name in given  # an unchecked half must not spread
             known = people[[best] if can_vouch else []]
             known = known + given[name].pooled() if name in given else known
             known = replace(known, weight=known.reliability).pooled()  # as equals: the group may be all one sitting
-            same_room = sitting[:, None] * sitting[best]
             evidence[name] = self.calibrations[name].evidence(people.all_pairs(known), same_room)[:, 0]
             if name in given:
                 evidence[name] -= owed_to_room(cast, self.calibrations, name, given[name].pooled())
 
-        two_faces = cast.has("face") & cast.has("face")[best]
+        two_faces = has_face & has_face[best]
         log_prior = np.log(odds_anywhere(cast.size[[best]], self.parameters)) - STRICTNESS * two_faces
-        log_odds = log_prior + added_up(evidence, cast.has("face"))
+        log_odds = log_prior + added_up(evidence, has_face)
         log_odds[cast.in_one_frame_with(best)] += np.log(self.parameters.mirrors)
         log_odds[cast.people["is_crowd"]] = log_odds[best] = -np.inf
         return sigmoid(log_odds)
