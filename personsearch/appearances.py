@@ -70,6 +70,8 @@ def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> st
     expected = sum(calibrations[name].distinctness(given.pooled())[0] for name, given in judgement.given.items())
     if not judgement.given:
         return "No example has a face or a voice that the collection's can be compared with."
+    if presence.is_mostly_anothers:
+        return "Most of what matches belongs to another saved person. Merge the two, or tell them apart."
     if features == "paper":
         return "The paper's features can rank clips, but can seldom be sure of a person. The modern ones can."
     if judgement.matches_crowd:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -281,18 +282,25 @@ def people(
     merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO")] = None,
     forget: Annotated[str | None, Option(metavar="NAME", help="Erase the name, its marks and its examples.")] = None,
     erase: Annotated[str | None, Option(metavar="NAME", help="Erase those, and the person's faces and voice.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Erase without asking first.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the last change.")] = False,
+    redo: Annotated[bool, Option("--redo", help="Do again what was last undone.")] = False,
     format: Formatted = Format.table,
 ) -> None:
-    """List, rename, merge, forget or erase the saved people."""
+    """List, rename, merge, forget or erase the saved people, or undo a change."""
     collection = ps.load(index)
-    if rename:
-        collection.rename(*rename)
-    if merge:
-        collection.merge(*merge)
+    if undo:
+        tell(tables.printable(f"Undone: {step}") if (step := collection.undo()) else "There is nothing to undo.")
+    if redo:
+        tell(tables.printable(f"Done again: {step}") if (step := collection.redo()) else "There is nothing to redo.")
+    if rename and (besides := collection.people.rename(*rename).besides):
+        tell(tables.printable(besides))
+    if merge and (besides := collection.people.merge(merge[:1], merge[1]).besides):
+        tell(tables.printable(besides))
     if forget is not None:
         collection.forget(forget)
     if erase is not None:
-        collection = collection.erase(erase)
+        collection = collection.erase(erase, None if yes else _confirm)
     _print(pd.DataFrame({"name": collection.names}), format)
 
 
@@ -337,6 +345,13 @@ def fetch(
     _print(_summary(crema.crema_d(people, clips, folder, base_url, features, models)), format)
 
 
+def _confirm(plan: str) -> bool:
+    tell(f"{plan}\nThis cannot be undone. Erase? [y/N]")
+    if not (answer := sys.stdin.readline()):
+        raise ps.InputError("Nothing was erased, as there was no answer. A script can pass --yes.")
+    return answer.strip().lower() in ("y", "yes")
+
+
 def _summary(collection: ps.Collection) -> pd.DataFrame:
     counts = {"files": len(collection.recordings), "clips": len(collection)}
     counts |= {name: int(collection.clips[f"has_{name}"].sum()) for name in ("face", "voice")}
@@ -355,6 +370,9 @@ def _print(result: pd.DataFrame | str, format: str = "table") -> None:
 
 
 def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: tell(
+        tables.printable(f"Warning: {message}")
+    )  # not its line of code
     try:
         app()
     except (ps.InputError, OSError) as error:

@@ -17,9 +17,9 @@ from personsearch.indexing.records import Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.labelling import clip_labels
 from personsearch.people import People
+from personsearch.people.saved import Saved
 from personsearch.retrieval import PaperFeatures, Settings, Space
 from personsearch.retrieval.checks import check_choice
-from personsearch.subsets import SubsetPeople
 
 PathLike = str | os.PathLike[str]
 
@@ -29,7 +29,7 @@ class Clips:
 
     def __init__(self, contents: Contents, descriptors: Descriptors | None = None) -> None:
         self.contents, self.descriptors = contents, descriptors or Descriptors(contents)
-        self.people = SubsetPeople(contents, self.descriptors.of_outer_clip) if contents.origin else People(contents)
+        self.people = People(Saved(contents, self.descriptors))
         self.has_media = self.descriptors.has_media  # which one made from vectors has not
         self.path, self.title = contents.database.path, contents.database.meta("title")
         self.read_only = contents.database.read_only

@@ -1,9 +1,11 @@
 """The object that users hold: the clips of an index, ready to search."""
 
 import os
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +13,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from personsearch import display
-from personsearch.clips import PathLike
+from personsearch import appearances, display, export
+from personsearch.clips import Clips, PathLike
 from personsearch.describing import describe, matrix_rows
 from personsearch.descriptors import BUILT_IN, Descriptors
 from personsearch.errors import InputError
 from personsearch.excerpts import Descriptor
+from personsearch.identity.observations import PARTS
+from personsearch.indexing import own_indexes
 from personsearch.indexing.models import Models, ModelsUnavailable, models_for
-from personsearch.indexing.store import erasing, own_vectors
+from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.contents import Contents
-from personsearch.indexing.store.database import Database, remove_leftovers
+from personsearch.indexing.store.database import Database
 from personsearch.paths import composed, resolved
-from personsearch.progress import Progress
+from personsearch.people import Change, Question
+from personsearch.people.together import overlaps
+from personsearch.progress import Progress, tell
 from personsearch.queries import Query, examples_in
 from personsearch.retrieval import Settings, Space
-from personsearch.retrieval.checks import check_choice
-from personsearch.roster import Roster
+from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.search import Search
+from personsearch.turns import speaker_turns
 
 Asked = int | np.integer[Any] | PathLike | Query
 
@@ -43,10 +49,11 @@ def load(path: PathLike, models: PathLike | None = None, read_only: bool = False
     return Collection(Contents.read(Database(resolved(path), read_only)), models)
 
 
-class Collection(Roster):
+class Collection(Clips):
     """The clips of an index as it stood when it was opened. `ps.index`, `ps.load` and `ps.datasets` make one.
 
-    Clip ids count from 0, and times are seconds from the start of a file.
+    Clip ids count from 0, and times are seconds from the start of a file. A `person` is a name, or a label such as
+    "Person 3".
 
     >>> collection.search(0).page(3).shape[0]
     3
@@ -186,6 +193,7 @@ class Collection(Roster):
                 own_vectors.write_set(database, contents, name, features)
             if target != self.path:
                 database.set_meta(**{own_vectors.DEFAULT: "" if self.features in BUILT_IN else self.features})
+                database.set_meta(**{own_indexes.COPY: "yes"})
         if self.path is None:
             super().__init__(Contents.read(Database(target)))
 
@@ -203,11 +211,237 @@ class Collection(Roster):
         own_vectors.write_set(database, self.contents, name, {})
         return Collection(Contents.read(database), self._models_folder)
 
-    def erase(self, name: str) -> "Collection":
+    def gallery(self, features: str | None = None, everyone: bool = False) -> pd.DataFrame:
+        """The people found, without labels, the longest seen first.
+
+        A row has a `clip` to search from, the `count` of their `clips`, the `person` (a name if they are `named`, or
+        else "Person 1" and so on), the seconds for which they are `seen` and in which they speak (`heard`), and the
+        clips with their most typical `face` and `voice`. `everyone` adds the `hidden`, voices that are only heard
+        over others' faces, and saved people who are not found, whose `clip` is missing.
+
+        >>> best = collection.gallery().iloc[0]
+        >>> collection.search(int(best["clip"])).query in best["clips"]
+        True
+        """
+        return self.people.gallery(features).table(everyone)
+
+    def timeline(self, features: str | None = None, everyone: bool = False) -> pd.DataFrame:
+        """When each person is seen or heard, named or not. `person` and `everyone` are as in `gallery()`.
+
+        The other columns are those of `Search.appearances`: `file`, `start` and `end` in seconds, `seen`, `heard`,
+        `score`, `status` and `clip`.
+
+        >>> list(collection.timeline().columns[:6])
+        ['file', 'start', 'end', 'person', 'seen', 'heard']
+        """
+        return self.people.gallery(features).timeline(everyone)
+
+    def pieces(self, person: str) -> pd.DataFrame:
+        """A person's face tracks and turns, the least typical first: where to look for a stranger.
+
+        A row has a `clip`, whether it is `about` its `face` or its `voice`, the `file`, `start` and `end` in seconds,
+        and the `score`, which is 1 for what you confirmed.
+
+        >>> list(collection.pieces("Person 1"))
+        ['clip', 'about', 'file', 'start', 'end', 'score']
+        """
+        gallery, (number,) = self.people.find(person)
+        own = gallery.pieces_of(number)
+        own = own.assign(confirmed=own["score"] == 1).sort_values(["confirmed", "merit"], ignore_index=True)
+        times = pd.DataFrame(map(self.extent, own["clip"], own["about"]), columns=["start", "end"])
+        own = own.join(times).assign(file=self.clips["file"].array.take(own["clip"].to_numpy()))
+        return own[["clip", "about", "file", "start", "end", "score"]]
+
+    def extent(self, clip: int, about: str) -> tuple[float, float]:
+        """The seconds from and to which the clip's `face` is seen, or its `voice` heard, within it or beyond.
+
+        >>> start, end = collection.extent(0, "voice")
+        """
+        check_choice("value of about", about, tuple(PARTS))
+        part = (self.contents.tracks if about == "face" else self.contents.turns)[self.check_id(clip)]
+        return float(part["start"]), float(part["end"])
+
+    def together(self, person: str, other: str, seen: bool = False, within: float = 0.0) -> pd.DataFrame:
+        """When both are there, each seen or heard: `file`, `start` and `end` in seconds, and a `clip` to play.
+
+        With `seen`, both must be on screen. `within` allows so many seconds between them, as in a dialogue.
+
+        >>> list(collection.together("Person 1", "Person 2", within=5))
+        ['file', 'start', 'end', 'clip']
+        """
+        gallery, numbers = self.people.find(person, other)
+        rows = gallery.timeline(everyone=True)
+        rows = rows[rows["seen"]] if seen else rows
+        first, second = (rows[rows["person"] == gallery.titles[number]] for number in numbers)
+        return overlaps(first, second, check_number("within", within, least=0))
+
+    @cached_property
+    def turns(self) -> pd.DataFrame:
+        """The stretches of speech by one speaker: `file`, `start` and `end` in seconds, and `speaker`.
+
+        Turns may overlap. A speaker has one label throughout the collection.
+
+        >>> list(collection.turns)
+        ['file', 'start', 'end', 'speaker']
+        """
+        if not self.has_media:
+            raise InputError("A collection made from vectors has no recordings.")
+        return speaker_turns(self.contents, self.descriptors.identities(self.space()).cast())
+
+    @property
+    def names(self) -> list[str]:
+        """The names saved in the index, in the order of the alphabet.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.names
+        ['Ada']
+        """
+        return self.people.saved.record.names()
+
+    def rename(self, name: str, new_name: str) -> Change:
+        """Give a person, named or not, a name that nobody else has.
+
+        Like every correction, it returns what was done, with any other tracks and turns that moved. If someone lost
+        a clear match by it, it warns too.
+
+        >>> change = collection.rename("Person 1", "Ada")
+        >>> collection.rename("Ada", "Ada L.")
+        Name Ada as Ada L.
+        """
+        return _told(self.people.rename(name, new_name))
+
+    def remove_name(self, name: str) -> Change:
+        """Take the name off a person, who keeps their corrections. Unlike `forget`, it can be undone.
+
+        >>> change = collection.rename("Person 1", "Ada")
+        >>> change = collection.remove_name("Ada")
+        >>> collection.names
+        []
+        """
+        return self.people.remove_names([name])
+
+    def merge(self, name: str | Sequence[str], into: str) -> Change:
+        """Make one person of two or more, with the examples and marks of all. If `into` has no name, another's is kept.
+
+        >>> change = collection.merge("Person 2", into="Person 1")
+        >>> "Person 2" in set(collection.gallery()["person"])
+        False
+        """
+        return _told(self.people.merge(_listed(name), into))
+
+    def take_out(
+        self,
+        person: str,
+        clips: Iterable[int] | int,
+        about: str | None = None,
+        to: str | None = None,
+        lookalikes: bool = True,
+    ) -> Change:
+        """Say that the `face` or `voice` (`about`) in these clips is not the person's.
+
+        Without `about`, whichever of the two the person has there. `to` says whose it is: someone else, a new name,
+        or "" for a new person without one. Its `lookalikes` go with it; with False, they are confirmed instead.
+
+        >>> stranger = collection.pieces("Person 1")["clip"][0]
+        >>> change = collection.take_out("Person 1", stranger)
+        >>> stranger in set(collection.pieces("Person 1")["clip"])
+        False
+        """
+        if about is not None:
+            check_choice("value of about", about, tuple(PARTS))
+        return _told(self.people.take_out(person, self.check_ids(clips), about, to, lookalikes))
+
+    def hide(self, person: str | Sequence[str], hidden: bool = True) -> Change:
+        """Leave one or several out of the gallery, the timeline, the questions and the export, or bring them back.
+
+        >>> collection.hide("Person 1")
+        Hide Person 1...
+        >>> "Person 1" in set(collection.timeline()["person"])
+        False
+        """
+        return _told(self.people.hide(_listed(person), hidden))
+
+    def questions(self, count: int | None = 20) -> list[Question]:
+        """The `count` doubts most worth settling, or all. Ask again after each `answer`, which settles others too.
+
+        A question is whether `other` is the same as `person`. If it has no `other`, it is whether the `face` or the
+        `voice` (`about`) of its `clip` is the person's.
+
+        >>> len(collection.questions(3))
+        3
+        """
+        return self.people.questions()[: count if count is None else check_count("count", count)]
+
+    def answer(self, question: Question, same: bool) -> Change:
+        """Settle one of `questions()`: a yes binds the two, and a no keeps them apart.
+
+        >>> (question,) = collection.questions(1)
+        >>> change = collection.answer(question, same=False)
+        >>> question in collection.questions()
+        False
+        """
+        if not isinstance(question, Question) or same not in (True, False):
+            raise InputError("Give one of questions(), and True or False.")
+        if not question.other:
+            self.check_id(question.clip)
+        return _told(self.people.answer(question, same))
+
+    def undo(self) -> str | None:
+        """Take back the last change to the people or their marks, and say what it was. None if there is none.
+
+        The index keeps the last 1,000, from whichever page or program, so this works after a restart too.
+
+        >>> change = collection.hide("Person 1")
+        >>> collection.undo()
+        'Hide Person 1'
+        """
+        return self.people.undo()
+
+    def redo(self) -> str | None:
+        """Do again what `undo` took back last, and say what it was. None if there is none, as after any new change.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.undo() == collection.redo()
+        True
+        >>> collection.names
+        ['Ada']
+        """
+        return self.people.redo()
+
+    def forget(self, name: str) -> None:
+        """Erase the name, with its marks, its examples and its steps to undo. It cannot be undone itself.
+
+        It reaches the copies of the person in the indexes that `ps.index` placed by itself, and says which those are.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.forget("Ada")
+        """
+        if elsewhere := self.people.forget(name):
+            tell(elsewhere)
+
+    def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
+        """The appearances of every named person who is not hidden, as text: `csv`, `json`, `vtt` or `otio`.
+
+        `threshold` and `file` are as in `Search.appearances`.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.export("csv").splitlines()[0]
+        'name,file,start,end,seen,heard,score,status'
+        """
+        saved = self.people.saved
+        people = sorted(saved.record.people(), key=lambda person: person.title.casefold())
+        if not (named := [person for person in people if person.name and not person.hidden]):
+            raise InputError("Nobody has been named in this collection yet, or all who have are hidden.")
+        allowed, presences = self.contents.files_under(file)[self.contents.file], saved.presences()
+        found = {each.title: appearances.of(self.contents, presences[each.id], threshold, allowed) for each in named}
+        return export.write(found, self.recordings, format)
+
+    def erase(self, name: str, confirm: Callable[[str], bool] | None = None) -> "Collection":
         """Erase a saved person wholly, and return the collection as it then is. It cannot be undone.
 
-        The name, examples and marks go, with every track, turn and poster of the person's `appearances()`. Indexing
-        the same recordings again does not bring them back.
+        The name, examples and marks go, with every track, turn and poster of the person's `appearances()`: here, and
+        in the indexes that `ps.index` placed by itself. Indexing the same recordings again does not bring them back.
+        It first says what it is about to remove, or hands that to `confirm`, and goes on if that returns True.
 
         >>> collection.search(0).save("Ada")
         >>> collection.erase("Ada").poster(0)
@@ -215,18 +449,8 @@ class Collection(Roster):
         """
         if self.contents.origin or not self.has_media:
             raise InputError("A person can be erased only from a whole index of recordings.")
-        database = self.contents.database
-        with database.transaction() as connection:
-            whole = Collection(Contents.read(database), self._models_folder)  # with any files indexed since
-            scores = whole.search(name=name, features=whole.descriptors.built_in[0]).presence.score
-            connection.execute("DELETE FROM labels WHERE person = ?", (name,))
-            whole.forget(name)
-            erasing.erase(
-                whole.contents, *(np.flatnonzero(scores.get(of, np.empty(0)) >= 0.5) for of in ("face", "voice"))
-            )
-        if self.path:
-            remove_leftovers(self.path.parent)
-        return Collection(Contents.read(database), self._models_folder)
+        self.people.erase(name, confirm or _announce)
+        return Collection(Contents.read(self.contents.database), self._models_folder)
 
     def changed(self) -> bool:
         """Whether indexing has changed the file since this collection was opened.
@@ -359,3 +583,21 @@ class Collection(Roster):
         from personsearch.verification import verify
 
         return verify(self.templates(), self.mfccs(), self.check_ids(enrol)).table()
+
+
+def _listed(people: str | Sequence[str]) -> list[str]:
+    listed = list(people) if isinstance(people, Iterable) and not isinstance(people, str) else [people]
+    if not listed:
+        raise InputError("Give at least one person.")
+    return listed
+
+
+def _told(change: Change) -> Change:
+    if change.took_clear_matches:
+        warnings.warn(f"{change} undo() takes it back.", stacklevel=3)
+    return change
+
+
+def _announce(plan: str) -> bool:
+    tell(plan)
+    return True

@@ -1,7 +1,8 @@
 """Examples from outside the collection: a photo, a sound file, or a stretch of a video."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,17 @@ class Query:
     @property
     def has_voice(self) -> bool:
         return self.voice is not None or self.mfcc is not None
+
+    @property
+    def blobs(self) -> list[bytes | None]:
+        """The descriptors as an index stores them."""
+        arrays = self.face, self.voice, self.template, self.mfcc
+        return [None if array is None else array.astype("<f4").tobytes() for array in arrays]
+
+    def only(self, modalities: Container[str]) -> "Query":
+        """Without the face, or without the voice, if that is not among `modalities`."""
+        query = self if "face" in modalities else replace(self, face=None, template=None, poster=b"")
+        return query if "voice" in modalities else replace(query, voice=None, mfcc=None)
 
 
 def examples_in(

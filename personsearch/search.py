@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from personsearch import appearances, display, export, mark_record
+from personsearch import appearances, display, export
 from personsearch.clips import Clips, PathLike
 from personsearch.errors import InputError
 from personsearch.identity import Presence
-from personsearch.inference import Inference
-from personsearch.mark_record import MarkRecord
-from personsearch.marks import ABOUT, Changes, Round, Verdict
+from personsearch.inference import rank
+from personsearch.people import Question, saving
+from personsearch.people.evidence import Reading
+from personsearch.people.feedback import Feedback, Round
+from personsearch.people.marks import ABOUT, Changes, Said, Verdict, Word, changes_from
+from personsearch.people.names import clean
+from personsearch.people.record import Person
 from personsearch.queries import Query
 from personsearch.retrieval import Example, Ranking, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids, Mask
@@ -44,14 +48,22 @@ class Search:
         settings: Settings,
         name: str | None = None,
     ) -> None:
-        self._clips, self._record = clips, MarkRecord(tuple(dict.fromkeys(queries)))
+        self._clips, self._saved = clips, clips.people.saved
+        self._feedback = Feedback(Said(tuple(dict.fromkeys(queries))))
         self.collection: Any = clips  # whatever made the search, for those who hold it
         self.modality, self.features, self._chosen = modality, clips.descriptors.choose(features), settings
         self._shown, self._shown_at = tuple[int, ...](), 0.0
-        self._presence: Presence | None = None
+        self._alone: Presence | None = None  # as if nobody else were saved
+        self._among_others: tuple[Presence, str, Presence] | None = None  # that, the log's revision, and the result
         if name is not None:
-            inference, self._record = Inference.for_saved(clips, name, self._record, features, settings)
-            self.features = inference.features
+            self._feedback = saving.recall(self._saved, self._feedback, self._saved.record.find(name).id)
+        if name is not None and features is None and self._reading.needs_paper_features(self._said):
+            warnings.warn(
+                f"{name} was saved before these models were in use, so this search uses the paper's features. "
+                "Mark a clip of them, and the next search uses the modern ones.",
+                stacklevel=3,
+            )
+            self.features = "paper"
         self._rank()
         if not self.result.comparable:
             wanted = "face or voice" if modality == "both" else modality
@@ -66,27 +78,28 @@ class Search:
     @property
     def queries(self) -> list[int | Query]:
         """The examples, as clip ids or from outside, less those that were marked not relevant."""
-        return list(self._record.queries)
+        return list(self._said.examples)
 
     @property
     def asked(self) -> list[int | Query]:
         """Every example that was given or saved, whatever it has been marked since."""
-        return list(self._record.asked)
+        return list(self._feedback.start.asked)
 
     @property
     def query(self) -> int | None:
         """The first query that is a clip of the collection."""
-        return next(iter(self._record.query_clips), None)
+        return next(iter(self._said.example_clips), None)
 
     @property
     def name(self) -> str | None:
         """The person's name in the index, if the search has been saved."""
-        return None if self._record.person is None else self._clips.people.name_of(self._record.person)
+        person = self._saved.record.with_id(self._said.person) if self._said.person else None
+        return person.title if person else None
 
     @property
     def gone(self) -> bool:
-        """Whether the person has been forgotten or merged since. Until it is saved again, the search takes no marks."""
-        return self._record.person is not None and self.name is None
+        """Whether the person was forgotten, merged or undone since. Then it takes no marks until it is saved."""
+        return self._said.person is not None and self.name is None
 
     @property
     def space(self) -> Space:
@@ -101,33 +114,33 @@ class Search:
     @property
     def examples(self) -> list[int | Example]:
         """The queries as retrieval takes them. Saved ones that other models described are left out."""
-        return self._inference.examples(self._record)
+        return self._reading.examples(self._said)
 
     @property
     def rounds(self) -> list[Round]:
         """Each round's marks, the clips that were shown for it, and when."""
-        return list(self._record.rounds)
+        return list(self._feedback.rounds)
 
     @property
     def verdicts(self) -> dict[int, Verdict]:
         """The one record of marks: for each marked clip, what was said of it, of its face and of its voice."""
-        return dict(self._record.verdicts)
+        return dict(self._said.verdicts)
 
     @property
     def marks(self) -> dict[int, bool]:
         """Whether each marked clip is relevant, in the order marked. Those that are `waiting` count."""
-        queries = set(self._record.query_clips)
+        queries = set(self._said.example_clips)
         return {clip: verdict.relevant for clip, verdict in self.verdicts.items() if clip not in queries}
 
     @property
     def confirmed(self) -> list[int]:
         """The clips known to be the person: the queries and those marked relevant."""
-        return list(dict.fromkeys([*self._record.query_clips, *self._record.marked(True)]))
+        return list(dict.fromkeys([*self._said.example_clips, *self._said.marked(True)]))
 
     @property
     def waiting(self) -> dict[int, bool]:
         """The marks that `hold` keeps for the next round."""
-        return {clip: verdict.relevant for clip, verdict in self._record.waiting.items() if verdict}
+        return {clip: verdict.relevant for clip, verdict in self._feedback.waiting.items() if verdict}
 
     def configure(
         self, modality: str | None = None, features: str | None = None, settings: Settings | None = None, **changes: Any
@@ -169,8 +182,8 @@ class Search:
         )
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
-        said = [(clip, mark, about) for clips, mark in [(yes, True), (no, False)] for clip in clips]
-        self.record({**self._changes(said), **dict.fromkeys(cleared)}, dropped)
+        words = [Word(clip, about, mark) for clips, mark in [(yes, True), (no, False)] for clip in clips]
+        self.record({**self._changes(words), **dict.fromkeys(cleared)}, dropped)
 
     def mark_stretch(self, file: PathLike, start: float, end: float, relevant: bool, about: str | None = None) -> None:
         """One round that judges the seconds of `file` from `start` to `end`, such as a row of `appearances()`.
@@ -188,7 +201,7 @@ class Search:
         if about is not None:
             check_choice("value of about", about, ABOUT[1:])
         contents, ids, relevant = self._clips.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
-        scores = self._inference.presence(self._record, "both").score | self.presence.score
+        scores = self._reading.presence(self._said).score | self._presence_alone.score
         chosen = {
             name: appearances.within(contents, name, ids, (start, end), score, self.result.score, relevant)
             for name, score in scores.items()
@@ -200,7 +213,7 @@ class Search:
             wanted = about if about in ("face", "voice") else "face or voice"
             raise InputError(f"There is no {wanted} in {file} from {start:g} to {end:g} s.")
         names = [name for name in best if about or best[name] >= min(0.5, max(best.values()))]
-        self.record(self._changes((clip, relevant, name) for name in names for clip in chosen[name].tolist()))
+        self.record(self._changes(Word(clip, name, relevant) for name in names for clip in chosen[name].tolist()))
 
     def hold(self, marks: Mapping[int, bool]) -> None:
         """Set the marks that wait for the next round. They count and are saved at once, but do not move the ranking.
@@ -211,14 +224,14 @@ class Search:
         ([0, 3], 0)
         """
         waiting = {self._clips.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
-        self._move_to(replace(self._record, waiting=waiting), waiting.keys() - self._record.waiting.keys())
+        self._move_to(replace(self._feedback, waiting=waiting), waiting.keys() - self._feedback.waiting.keys())
 
     def record(self, changes: Changes | Round, dropped: Sequence[Query] = ()) -> None:
         """One round, from the verdicts that it sets, or another search's round. All marking comes down to this."""
         if not isinstance(changes, Round):
             changes = Round(changes, self._shown, tuple(dropped), shown_at=self._shown_at if self._shown else None)
         self._clips.check_ids([*changes.changes, *changes.shown])
-        self._move_to(self._record.after(changes), changes.changes)
+        self._move_to(self._feedback.after(changes), changes.changes)
         self._shown = ()
 
     def undo(self) -> None:
@@ -230,17 +243,55 @@ class Search:
         >>> search.marks
         {}
         """
-        self._move_to(self._record.undone())
+        self._move_to(self._feedback.undone())
 
-    def save(self, name: str) -> None:
-        """Name the person. If the name is known, this search adds to it and takes up its marks.
+    def save(self, name: str, apart_from: str | None = None) -> None:
+        """Name the person, as a step that `Collection.undo` can take back. If the name is known, this adds to it.
+
+        If the search has found someone who is saved without a name, they take this one. If they have another name, it
+        warns, and the first of `Collection.questions` is whether the two are one. `apart_from` says at once that they
+        are not.
 
         >>> collection.search(0).save("Ada")
         >>> collection.search(name="Ada").query
         0
         """
-        self._record = mark_record.save(self._record, self._clips, name)
-        self._rank()
+        same = self._already_saved(name)
+        with self._all_or_nothing(), saving.step(self._saved, name):
+            self._feedback = saving.save(self._saved, self._feedback, name, same)
+            if apart_from is not None:
+                self._clips.people.answer(Question(apart_from, name), same=False)
+                self._feedback = saving.refresh(self._saved, self._feedback)
+            self._rank()
+        if same and same.name and apart_from is None:
+            warnings.warn(
+                f"{self.name} seems to be {same.name}, who is saved already and keeps their appearances for now. "
+                "Merge the two, or tell them apart by answering the first of questions().",
+                stacklevel=2,
+            )
+        elif same and same.hidden and self._said.person == same.id:
+            warnings.warn(f"{self.name} was hidden as {same.title}, and still is. See hide().", stacklevel=2)
+
+    def detach(self) -> None:
+        """Go on without the name. The marks stay in this search, and no more are saved.
+
+        >>> search = collection.search(0)
+        >>> search.save("Ada")
+        >>> search.detach()
+        >>> search.name, collection.names
+        (None, ['Ada'])
+        """
+        self._feedback = replace(self._feedback, start=replace(self._feedback.start, person=None))
+
+    def known_as(self, name: str) -> str | None:
+        """The name that this person is saved under already, if it is not `name`. A page asks before it saves."""
+        same = self._already_saved(name)
+        return same.name if same else None
+
+    def _already_saved(self, name: str) -> Person | None:
+        if not self._saved.record.people():
+            return None
+        return saving.already_saved(self._saved, self._reading.presence(self._said), self.features, clean(name))
 
     def refresh(self) -> bool:
         """Take up what other searches and pages have saved of this person since. Returns whether there was anything.
@@ -253,10 +304,10 @@ class Search:
         """
         if self.name is None or self._clips.read_only:
             return False
-        old, new = self._record, mark_record.refresh(self._record, self._clips)
-        if changed := (new.verdicts, set(new.queries)) != (old.verdicts, set(old.queries)):
+        new = saving.refresh(self._saved, self._feedback)
+        if changed := (new.said.verdicts, set(new.said.examples)) != (self._said.verdicts, set(self._said.examples)):
             with self._all_or_nothing():
-                self._record = new
+                self._feedback = new
                 self._rank()
         return changed
 
@@ -272,14 +323,15 @@ class Search:
         return [
             self.result
             if (modality, count) == (self.modality, len(self.rounds))
-            else self._inference.ranking(self._record.as_of(count), modality)[0]
+            else rank(self._reading, self._feedback.as_of(count).said, modality)[0]
             for count in range(len(self.rounds) + 1)
         ]
 
     def marks_after(self, rounds: int) -> dict[int, bool]:
         """`marks` as they stood after so many rounds. After none, they are those that were saved under the name."""
-        record = self._record.as_of(check_count("rounds", rounds, least=0))
-        return {clip: verdict.relevant for clip, verdict in record.verdicts.items() if clip not in record.query_clips}
+        said = self._feedback.as_of(check_count("rounds", rounds, least=0)).said
+        examples = set(said.example_clips)
+        return {clip: verdict.relevant for clip, verdict in said.verdicts.items() if clip not in examples}
 
     def ranking(self) -> pd.DataFrame:
         """By clip id, every clip, the query too, best first: `score`, each modality's score and the clip's columns.
@@ -300,7 +352,7 @@ class Search:
         [1, 2, 3]
         """
         allowed = self._within(folder, file)
-        allowed[[*self._record.query_clips, *self._record.as_of().verdicts]] = False
+        allowed[[*self._said.example_clips, *self._feedback.as_of().said.verdicts]] = False
         settings = self.settings
         ids = self.result.select(
             settings.page if size is None else check_count("size", size), allowed, settings.selection
@@ -317,10 +369,17 @@ class Search:
 
     @property
     def presence(self) -> Presence:
-        """Its `score` has, for the face and for the voice, the probability by clip that it is the person's."""
-        if self._presence is None:
-            self._presence = self._inference.presence(self._record, self.modality)
-        return self._presence
+        """Its `score` has, for the face and for the voice, the probability by clip that it is the person's.
+
+        Once the search is saved, it is 0 for the tracks and turns that other saved people own.
+        """
+        alone, person = self._presence_alone, self._said.person
+        if person is None:
+            return alone
+        revision, known = self._saved.record.log.revision, self._among_others
+        if known is None or known[0] is not alone or known[1] != revision:
+            known = self._among_others = alone, revision, self._saved.without_others(alone, person, self.features)
+        return known[2]
 
     def appearances(
         self, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
@@ -360,35 +419,40 @@ class Search:
             vars(self).update(before)
             raise
 
-    def _move_to(self, record: MarkRecord, said: Iterable[int] = ()) -> None:
-        """Rank by `record` and store it, or do neither."""
-        if not record.queries and not record.marked(True) and (self.queries or self.confirmed):
+    def _move_to(self, feedback: Feedback, said_anew: Iterable[int] = ()) -> None:
+        """Rank by `feedback` and store it, or do neither."""
+        if not feedback.said.examples and not feedback.said.marked(True) and (self.queries or self.confirmed):
             raise InputError("That is the query, and the only example, so it cannot be marked not relevant.")
         with self._all_or_nothing():
-            old, self._record, self._presence = self._record, record, None
-            if record.rounds != old.rounds:
+            old, self._feedback, self._alone = self._feedback, feedback, None
+            if feedback.rounds != old.rounds:
                 self._rank()
-            self._record = mark_record.store(old, record, self._clips, said)
+            self._feedback = saving.store(self._saved, old, feedback, said_anew)
 
-    def _changes(self, said: Iterable[tuple[int, bool, str]]) -> dict[int, Verdict]:
-        """The verdicts that follow from marks, each a clip, yes or no, and what it is about."""
-        changes: dict[int, Verdict] = {}
-        for clip, relevant, about in said:
-            verdict = changes.get(clip) or self._record.verdicts.get(clip, Verdict())
-            if not relevant and clip not in changes and (other := {"face": "voice", "voice": "face"}.get(about)):
-                # A yes to the whole clip goes with this no, except for the part of it that counted as confirmed.
-                score = self.presence.score.get(other)
-                verdict = verdict._replace(**{other: True}) if score is not None and score[clip] == 1 else verdict
-            changes[clip] = verdict.after(relevant, about)
-        return changes
+    def _changes(self, words: Iterable[Word]) -> dict[int, Verdict]:
+        def is_confirmed(clip: int, about: str) -> bool:
+            score = self._presence_alone.score
+            return about in score and bool(score[about][clip] == 1)
+
+        return changes_from(words, self._said.verdicts, is_confirmed)
 
     @property
-    def _inference(self) -> Inference:
-        return Inference(self._clips, self.features, self._chosen)
+    def _said(self) -> Said:
+        return self._feedback.said
+
+    @property
+    def _reading(self) -> Reading:
+        return Reading(self._clips.descriptors, self.features, self._chosen)
+
+    @property
+    def _presence_alone(self) -> Presence:
+        if self._alone is None:
+            self._alone = self._reading.presence(self._said, self.modality)
+        return self._alone
 
     def _rank(self) -> None:
-        self.result, judged = self._inference.ranking(self._record.as_of(), self.modality)
-        self._presence = None if self._record.waiting or self.settings.learner == "none" else judged
+        self.result, judged = rank(self._reading, self._feedback.as_of().said, self.modality)
+        self._alone = None if self._feedback.waiting or self.settings.learner == "none" else judged
 
     def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
         contents = self._clips.contents

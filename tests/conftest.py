@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -55,3 +56,19 @@ def own(cast, tmp_path):
     """A copy of the cast that may be written to."""
     cast.save(tmp_path / "own.psx")
     return ps.load(tmp_path / "own.psx")
+
+
+@pytest.fixture
+def javanese(real, shared, tmp_path):
+    """A copy of ten real people, with modern features, that may be written to."""
+    real("javanese", "modern").save(tmp_path / "javanese.psx")
+    return ps.load(tmp_path / "javanese.psx", models=shared / "models")
+
+
+@pytest.fixture
+def two_sittings():
+    """Synthetic faces, and four clips of "Person 1" that are more like each other than like the rest of that person."""
+    random, person = np.random.default_rng(0), np.repeat(np.arange(12), [20] + [8] * 11)
+    face = random.normal(size=(12, 64))[person] + 0.35 * random.normal(size=(len(person), 64))
+    face[:4] = face[0] + 0.7 * random.normal(size=64) + 0.1 * random.normal(size=(4, 64))
+    return ps.Collection.from_vectors(face), [0, 1, 2, 3]

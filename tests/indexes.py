@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 
+import av
+
 import personsearch as ps
+from personsearch import media
 
 QUICK = {"features": "paper", "split": "never", "detector": "whole"}
 QUICK_OPTIONS = [part for name, value in QUICK.items() for part in (f"--{name}", value)]
@@ -44,3 +47,23 @@ def start(*arguments, **options):
     """The command line, as a process of its own."""
     command = [sys.executable, "-m", "personsearch", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def remux(path, target, title):
+    """The same packets under another title, as a tagging program leaves them."""
+    new = target.with_name(f".new{target.suffix}")
+    with av.open(path) as source, av.open(new, "w") as copy:
+        copy.metadata["title"] = title
+        streams = {stream: copy.add_stream_from_template(stream) for stream in source.streams}
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = streams[packet.stream]
+            copy.mux(packet)
+    path.unlink()
+    new.rename(target)
+
+
+def trim(path, target, start, end=None):
+    """These seconds, smaller and encoded anew, as an editing program leaves them."""
+    video = media.preview(path, start, end or media.probe(path).duration)
+    path.unlink()
+    target.write_bytes(video)

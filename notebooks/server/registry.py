@@ -18,9 +18,9 @@ from tqdm import tqdm
 
 import personsearch as ps
 from personsearch.datasets.cast import TITLE, Cast
-from personsearch.datasets.folder import default_path
 from personsearch.errors import InputError
 from personsearch.home import data_folder
+from personsearch.indexing.own_indexes import default_path
 from personsearch.indexing.store.database import Database
 from personsearch.progress import tell
 from personsearch.tables import printable

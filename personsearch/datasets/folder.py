@@ -1,6 +1,5 @@
 """A collection from the user's own folders."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +10,8 @@ from personsearch.clips import PathLike
 from personsearch.collection import Collection
 from personsearch.datasets.labels import Labels, folder_labels, read_labels
 from personsearch.errors import InputError
-from personsearch.home import data_folder
 from personsearch.identity.model import WHOLE
+from personsearch.indexing import own_indexes
 from personsearch.indexing.models import SEGMENTER, Models, ModelsUnavailable, find_models, models_folder, models_for
 from personsearch.indexing.records import Recipe
 from personsearch.indexing.store import arrays
@@ -20,6 +19,8 @@ from personsearch.indexing.store.contents import Contents, base_folder, relative
 from personsearch.indexing.store.database import Database, remove_leftovers
 from personsearch.indexing.store.own_vectors import holds_vectors
 from personsearch.paths import resolved
+from personsearch.people.inheriting import inherit
+from personsearch.people.keeping import keep_what_was_judged, let_go
 from personsearch.progress import Progress, tell
 from personsearch.retrieval.checks import check_choice, check_count
 from personsearch.tables import printable
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from personsearch.indexing.walk import Survey
 
 Work = dict[Path, tuple[str, Recipe]]  # the files to analyse, each with its hash and how
+MOST_PASSES = 3  # over folders whose files change while they are being indexed
 
 
 def index(
@@ -63,7 +65,7 @@ def index(
     """
     from loky import cpu_count
 
-    from personsearch.indexing import moved, walk
+    from personsearch.indexing import following, walk
 
     check_choice("features", features, ("paper", "modern", "both"))
     check_choice("detector", detector, ("components", "whole"))
@@ -76,9 +78,9 @@ def index(
         raise InputError("Name at least one folder.")
     if features != "paper" and models_folder(models):
         find_models(models)  # a folder that was named and is wrong is an error, never a reason to do without
-    target = resolved(path) if path else default_path(given)
+    target = resolved(path) if path else own_indexes.default_path(given)
     if not path and not target.exists():
-        moved.adopt(target, walk.survey([folder for folder in given if folder.exists()]))
+        own_indexes.adopt(target, walk.survey([folder for folder in given if folder.exists()]).stamps.values())
     roots = _roots(target, given)
     found = walk.survey([root for root in roots if root.exists()])
     if not found.stamps and not target.exists():
@@ -98,35 +100,43 @@ def index(
     database, notes = Database.open_or_create(target), list[str]()
     if path is None:
         tell(f"The index is at {target}")
+        database.set_meta(**{own_indexes.COPY: "yes"})
     with database.transaction() as connection:
         connection.executemany("INSERT OR IGNORE INTO folders VALUES (?)", [(os.fsencode(root),) for root in given])
     database.set_meta(title=title or database.meta("title") or relative_name(given[0].name, ""))
     remove_leftovers(target.parent)
     before, hashes = walk.known_paths(database), walk.identify(database, found, progress)
-    if path is None and not database.rows("SELECT 1 FROM files UNION ALL SELECT 1 FROM people LIMIT 1"):
-        for source in moved.inherit(database, set(hashes.values())):
-            notes.append(f"These recordings are also in {source}, so its names and marks were copied to this index.")
-            tell(notes[-1])
-    unreachable = walk.drop_vanished(database, before, hashes, prune)
+    is_new = path is None and not database.rows("SELECT 1 FROM files UNION ALL SELECT 1 FROM people LIMIT 1")
+    for note in inherit(database, set(hashes.values())) if is_new else ():
+        notes.append(printable(note))
+        tell(notes[-1])
     if read:
         _store_labels(database, read, hashes, given)
     local = 1 if scheduler else max(1, min(jobs or cpu_count(), len(hashes)))  # workers that will have work
     recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
-    work = _work(database, hashes, recipe, given)
-    failed = {
-        file: cause
-        for file, (content, _) in work.items()
-        if not retry and (cause := database.meta(f"failed {content}"))
-    }
-    work = {file: task for file, task in work.items() if file not in failed}
-    if work and database.meta("models") and not neural:
-        models_for(database, models, download=False)  # says why not: new files must be comparable with the others
-    problems = found.problems | {str(file): f"{cause} (as before; retry asks again)" for file, cause in failed.items()}
-    problems |= _analyse(database, work, neural, jobs, scheduler, progress)
-    stranded = moved.follow(database, before, hashes)
-    _finish(database, roots, prune)
 
+    tried: set[str] = set()  # hashes
+    for passes_left in reversed(range(MOST_PASSES)):
+        unreachable = walk.drop_vanished(database, before, hashes, prune)
+        keep_what_was_judged(database)  # already, since the analysis may take hours, or never end
+        work, problems = _without_failures(database, _work(database, hashes, recipe, given), retry, tried)
+        if work and database.meta("models") and not neural:
+            models_for(database, models, download=False)  # says why not: new files must be comparable with the others
+        problems |= found.problems | _analyse(database, found, work, neural, jobs, scheduler, progress)
+        tried |= {content for content, _ in work.values()}
+        again = walk.survey([root for root in roots if root.exists()]) if work and passes_left else found
+        if (again.stamps, again.inodes) == (found.stamps, found.inodes):
+            break
+        found, hashes = again, walk.identify(database, again, progress)
+
+    following.follow_the_rest(database, before, hashes)
+    keep_what_was_judged(database)
+    if is_new:
+        own_indexes.drop_foreign_erasures(database)
+    _finish(database, roots, prune)
     collection = Collection(Contents.read(database), models)
+    stranded = let_go(collection.people.saved, prune)
+    database.overwrite_leftovers()
     if len(collection) > WHOLE and collection.features == "modern":
         collection.descriptors.identities(collection.space()).cast()  # which the index keeps, so that it opens at once
     summary = _summary(collection, roots, hashes, problems, unreachable, read)
@@ -138,12 +148,6 @@ def index(
     if not len(collection):
         raise InputError("\n".join(["No file could be indexed.", *summary[:20]]))
     return collection
-
-
-def default_path(folders: Sequence[Path]) -> Path:
-    """Where the index of these folders lives if the user names no place."""
-    key = hashlib.sha256(b"\0".join(sorted(map(os.fsencode, folders)))).hexdigest()[:10]
-    return data_folder() / f"{folders[0].name[:40] or 'videos'}-{key}.psx"
 
 
 def _roots(target: Path, given: list[Path]) -> list[Path]:
@@ -206,8 +210,18 @@ def _work(database: Database, hashes: dict[str, str], asked: Recipe, given: list
     return dict(sorted(work.items()))
 
 
+def _without_failures(database: Database, work: Work, retry: bool, tried: set[str]) -> tuple[Work, dict[str, str]]:
+    """The work that has not failed before, and why the rest did. `retry` is for those not `tried` in this run."""
+    problems = {}
+    for file, (content, _) in work.items():
+        if (cause := database.meta(f"failed {content}")) and (content in tried or not retry):
+            problems[str(file)] = cause if content in tried else f"{cause} (as before; retry asks again)"
+    return {file: task for file, task in work.items() if str(file) not in problems}, problems
+
+
 def _analyse(
     database: Database,
+    found: "Survey",
     work: Work,
     models: Models | None,
     jobs: int | None,
@@ -220,7 +234,7 @@ def _analyse(
 
     if models or not database.meta("models"):  # files from outside are analysed as the latest were
         database.set_meta(detector=[*work.values()][-1][1].detector)
-    return analyse_files(database, work, models, jobs, scheduler, progress)
+    return analyse_files(database, found, work, models, jobs, scheduler, progress)
 
 
 def _prefixes(folders: list[Path]) -> tuple[str, ...]:

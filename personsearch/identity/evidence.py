@@ -1,7 +1,7 @@
 """What the user has said of one person."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from personsearch.retrieval.arrays import Ids
 
 @dataclass(frozen=True)
 class Evidence:
-    """`marks` are by what they judge: `face`, `voice`, or `clip` for one that does not say."""
+    """`marks` are by what they judge: `face`, `voice`, or `clip` for one that does not say.
+
+    `counterexamples` are rejected faces and voices that are no clips of the collection.
+    """
 
     examples: Sequence[Example] = ()
     marks: Mapping[str, Mapping[int, bool]] = field(default_factory=dict)
+    counterexamples: Sequence[Example] = ()
 
     def clips(self, about: str, relevant: bool) -> Ids:
         return np.array([clip for clip, mark in self.marks.get(about, {}).items() if mark == relevant], np.intp)
@@ -22,7 +26,7 @@ class Evidence:
     def having(self, about: str, clips: Ids, relevant: bool) -> "Evidence":
         """With this mark on those of the `clips` that have none about it yet."""
         marks = dict.fromkeys(clips.tolist(), relevant) | dict(self.marks.get(about, {}))
-        return Evidence(self.examples, {**self.marks, about: marks})
+        return replace(self, marks={**self.marks, about: marks})
 
     def renumbered(self, number: Callable[[Ids], Ids]) -> "Evidence":
         """With other numbers for the clips."""
@@ -30,7 +34,7 @@ class Evidence:
             about: dict(zip(number(np.fromiter(said, np.intp)).tolist(), said.values(), strict=True))
             for about, said in self.marks.items()
         }
-        return Evidence(self.examples, marks)
+        return replace(self, marks=marks)
 
     @property
     def pairs_face_and_voice(self) -> bool:

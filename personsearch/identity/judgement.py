@@ -96,11 +96,14 @@ class Judgement:
     def _not_rejected(self, name: str) -> Floats:
         """A no takes out whatever is more like it than like the examples."""
         profiles, no, unit = self.observations.profiles[name], self.no[name], self.observations.unit[name]
-        if not len(no):
+        counterexamples = self.observations.of_examples(name, self.evidence.counterexamples)
+        rejected = profiles[no] + counterexamples[counterexamples.present]
+        if not len(rejected):
             return np.ones(len(unit))
         ours = self.direct.get(name, np.zeros(len(unit)))
         # A no to what matches the examples beyond doubt says little of anything else.
-        theirs = self.observations.calibrations[name].strongest(profiles, profiles[no], handicap=ours[no].clip(0) / 2)
+        handicap = self._evidence_for(name, rejected).clip(0) / 2 if name in self.given else 0.0
+        theirs = self.observations.calibrations[name].strongest(profiles, rejected, handicap)
         could_be_found = (ours >= 0) | (self.cast.person[name] != NOBODY)
         not_rejected = np.where(could_be_found, sigmoid(np.logaddexp(ours, self._log_strangers) - theirs), 1)
         return np.where(np.isin(unit, unit[no]), 0, not_rejected)

@@ -1,6 +1,7 @@
 """Whether one person is seen, and whether they are heard, in each clip."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
@@ -17,11 +18,15 @@ BROUGHT_UP = 0.1  # the score of a voice from which it may be why its clip was s
 
 @dataclass(frozen=True)
 class Presence:
-    """The `judgement` of the `judged` clips, laid out over all of a collection's. The person is in no other."""
+    """The `judgement` of the `judged` clips, laid out over all of a collection's. The person is in no other.
+
+    `of_others` has the clips whose face, and those whose voice, is known to be someone else's.
+    """
 
     observations: Observations
     judged: Ids
     judgement: Judgement
+    of_others: Mapping[str, Ids] = field(default_factory=dict)
 
     @cached_property
     def score(self) -> dict[str, Floats]:
@@ -29,7 +34,20 @@ class Presence:
         scores = {name: np.where(self.observations.unit[name] < 0, np.nan, 0) for name in self.judgement.score}
         for name, score in self.judgement.score.items():
             scores[name][self.judged] = score
+            scores[name][self.of_others.get(name, [])] *= 0
         return scores
+
+    @property
+    def is_mostly_anothers(self) -> bool:
+        """Whether most of what matches the person is known to be someone else's."""
+        matching = sum(np.count_nonzero(score >= 0.5) for score in self.judgement.score.values())
+        left = sum(np.count_nonzero(score >= 0.5) for score in self.score.values())
+        return bool(2 * left < matching)
+
+    def direct(self, name: str, clips: Ids) -> Floats:
+        """For these judged clips, the evidence of the examples for their own face or voice. 0 if there is none."""
+        direct = self.judgement.direct.get(name)
+        return np.zeros(len(clips)) if direct is None else direct[np.searchsorted(self.judged, clips)]
 
     @cached_property
     def either(self) -> Floats:

@@ -44,6 +44,10 @@ TURN = np.dtype(
     ]
 )
 
+TICKS = 6  # looks a second at the picture
+GRID = 4  # rows and columns of cells whose brightness is noted at each tick: far too few to show a face
+CELLS = GRID * GRID
+
 BIC = "bic"  # in place of a segmenter's hash
 VECTORS = "vectors"  # stands for the file and its hash, in a collection made from the user's own vectors
 
@@ -135,6 +139,7 @@ class Findings:
     turns: list[Turn] = field(default_factory=list)
     stills: list[tuple[float, bytes]] = field(default_factory=list)  # posters for clips without a face
     loudness: Vector = field(default_factory=lambda: np.zeros(0, np.float32))  # by frame of sound, from `start`
+    brightness: Vector = field(default_factory=lambda: np.zeros((0, CELLS), np.float32))  # by tick, likewise
 
 
 def added(first: Vector | None, second: Vector | None) -> Vector | None:

@@ -5,16 +5,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from personsearch.errors import InputError
+from personsearch.indexing import following
 from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.analysis.joining import join
 from personsearch.indexing.analysis.pieces import BadModels, Outcome, Task, analyse, load_models
 from personsearch.indexing.analysis.workers import Workers, dask_workers, local_workers
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Recipe
-from personsearch.indexing.store import arrays, erasing
+from personsearch.indexing.signatures import Originals, Signature
+from personsearch.indexing.store import arrays
 from personsearch.indexing.store.database import Database
+from personsearch.indexing.walk import Survey
 from personsearch.media import MediaError
 from personsearch.progress import Progress, track
+
+KEPT_CHANGING = "it was changed or moved while it was being analysed"
 
 
 def check_models(models: Models, jobs: int = 1) -> None:
@@ -27,6 +32,7 @@ def check_models(models: Models, jobs: int = 1) -> None:
 
 def analyse_files(
     database: Database,
+    found: Survey,
     files: Mapping[Path, tuple[str, Recipe]],
     models: Models | None,
     jobs: int | None,
@@ -40,7 +46,7 @@ def analyse_files(
     with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
         # A count of a few long files would stand still for minutes.
         stage, steps = ("Analysing files", len(files)) if len(files) >= 20 else ("Analysing, in per cent", 100)
-        done = _steps(_store_all(database, hashes, workers, tasks, problems), steps / len(files))
+        done = _steps(_store_all(database, found, hashes, workers, tasks, problems), steps / len(files))
         for _ in track(done, stage, steps, progress):
             pass
     return problems
@@ -54,11 +60,17 @@ def _steps(shares: Iterator[float], per_file: float) -> Iterator[int]:
 
 
 def _store_all(
-    database: Database, files: Mapping[Path, str], workers: Workers[Task], tasks: deque[Task], problems: dict[str, str]
+    database: Database,
+    found: Survey,
+    files: Mapping[Path, str],
+    workers: Workers[Task],
+    tasks: deque[Task],
+    problems: dict[str, str],
 ) -> Iterator[float]:
     """Yields the share of a file that each finished task was."""
     expected: dict[Path, int] = {}
     arrived: dict[Path, dict[float, Outcome]] = {}
+    originals = following.awaited(database)
     for task, outcome in workers.run(tasks):
         path, count = task.path, expected.get(task.path, 1)
         if isinstance(outcome, BadModels):
@@ -67,17 +79,21 @@ def _store_all(
             expected[path] = len(outcome.pieces)
             tasks.extendleft(reversed(outcome.pieces))
             continue
-        if isinstance(outcome, Outcome) and str(path) not in problems:
-            arrived.setdefault(path, {})[task.start] = outcome
-            if len(arrived[path]) == count:
-                pieces = [piece for _, piece in sorted(arrived.pop(path).items())]
-                if cause := _store(database, files[path], task.recipe, pieces):
-                    problems[str(path)] = cause
-        elif not isinstance(outcome, Outcome):
-            arrived.pop(path, None)
-            problems[str(path)] = _cause(outcome)
         if str(path) in problems:
-            database.set_meta(**{f"failed {files[path]}": problems[str(path)]})
+            cause = None  # an earlier piece has failed
+        elif not found.still_holds(path, files[path]):
+            cause = KEPT_CHANGING
+        elif not isinstance(outcome, Outcome):
+            cause = _cause(outcome)
+        else:
+            arrived.setdefault(path, {})[task.start] = outcome
+            pieces = [piece for _, piece in sorted(arrived.pop(path).items())] if len(arrived[path]) == count else []
+            cause = _store(database, files[path], task.recipe, pieces, originals) if pieces else None
+        if cause:
+            arrived.pop(path, None)
+            problems[str(path)] = cause
+        if cause and cause != KEPT_CHANGING:
+            database.set_meta(**{f"failed {files[path]}": cause})
         yield 1 / count
 
 
@@ -87,7 +103,7 @@ def _cause(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else repr(error)
 
 
-def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcome]) -> str | None:
+def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcome], originals: Originals) -> str | None:
     info, decoded = pieces[0].info, max(piece.decoded for piece in pieces)
     if not decoded and not info.is_still:
         return "nothing in it could be decoded"
@@ -100,6 +116,6 @@ def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcom
     facts = found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem
     with database.transaction() as connection:
         arrays.add_file(database, content, recipe, facts, *cut(found, recipe.split))
-        erasing.remember(database, content)
+        following.welcome(database, content, Signature.of(found), originals)
         connection.execute("DELETE FROM meta WHERE key = ?", (f"failed {content}",))
     return None

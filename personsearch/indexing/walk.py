@@ -24,7 +24,20 @@ HOUSEKEEPING = {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapsh
 class Survey:
     stamps: dict[str, Stamp] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    inodes: dict[str, int] = field(default_factory=dict)
     passed_over: Counter[str] = field(default_factory=Counter)  # pictures, sounds and videos, by the reason
+
+    def still_holds(self, path: Path, content: str) -> bool:
+        """Whether the file that had this hash is still at `path`. Files are renamed and renumbered at any time."""
+        try:
+            status = path.stat()
+            is_untouched = ((status.st_size, status.st_mtime_ns), status.st_ino) == (
+                self.stamps[str(path)],
+                self.inodes[str(path)],
+            )
+            return is_untouched or content_hash(path) == content
+        except OSError:
+            return False
 
 
 def survey(folders: Sequence[Path]) -> Survey:
@@ -39,6 +52,7 @@ def survey(folders: Sequence[Path]) -> Survey:
                 continue
             if stat.S_ISREG(status.st_mode):
                 found.stamps[path] = status.st_size, status.st_mtime_ns
+                found.inodes[path] = status.st_ino
             else:  # reading a pipe or a device may never end
                 found.problems[path] = "not an ordinary file"
     return found
@@ -87,14 +101,24 @@ def known_paths(database: Database) -> dict[str, str]:
 
 def identify(database: Database, found: Survey, progress: Progress | None) -> dict[str, str]:
     """The content hash of each file found, reading only those that are new or changed."""
-    known = {os.fsdecode(path): rest for path, *rest in database.rows("SELECT * FROM paths")}
-    hashes = {path: known[path][2] for path, stamp in found.stamps.items() if tuple(known.get(path, ())[:2]) == stamp}
+    known = {
+        os.fsdecode(path): ((size, modified), content)
+        for path, size, modified, content in database.rows("SELECT * FROM paths")
+    }
+    # Different files with one stamp could have swapped their names unseen.
+    files_with = Counter(stamp for stamp, _ in set(known.values()))
+    hashes = {
+        path: known[path][1]
+        for path, stamp in found.stamps.items()
+        if path in known and known[path][0] == stamp and files_with[stamp] == 1
+    }
     new = [path for path in found.stamps if path not in hashes]
     pending, saved = [], time.monotonic()
     for path in track(new, "Reading files", len(new), progress) if new else ():
         try:
             hashes[path] = content_hash(Path(path))
-            pending.append((os.fsencode(path), *found.stamps[path], hashes[path]))
+            if known.get(path) != (found.stamps[path], hashes[path]):
+                pending.append((os.fsencode(path), *found.stamps[path], hashes[path]))
         except OSError as error:
             found.problems[path] = error.strerror or str(error)
         if time.monotonic() - saved > 5 or path == new[-1]:

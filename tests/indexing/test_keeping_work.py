@@ -6,28 +6,14 @@ import subprocess
 import sys
 import unicodedata
 
-import av
 import numpy as np
 import pytest
-from indexes import QUICK, clip_of, copy_clips, index, marked_files, start
+from indexes import QUICK, clip_of, copy_clips, index, marked_files, remux, start, trim
 
 import personsearch as ps
 from personsearch.indexing.store.rescue import rescue
 
 MARKS = {"1.mp4": True, "2.mp4": False}
-
-
-def remux(path, target, title):
-    """The same packets under another title, as a tagging program leaves them."""
-    new = target.with_name(f".new{target.suffix}")
-    with av.open(path) as source, av.open(new, "w") as copy:
-        copy.metadata["title"] = title
-        streams = {stream: copy.add_stream_from_template(stream) for stream in source.streams}
-        for packet in (packet for packet in source.demux() if packet.size):
-            packet.stream = streams[packet.stream]
-            copy.mux(packet)
-    path.unlink()
-    new.rename(target)
 
 
 def test_marks_follow_a_recording_that_is_tagged_or_remuxed_and_the_rest_are_reported(archive, cast):
@@ -123,7 +109,7 @@ def test_an_erased_person_is_gone_and_indexing_does_not_bring_them_back(archive)
     before = ps.load(path)
     (mine := before.with_features("mine", face=before.vectors("face"))).save()
     parts = [part for file in ("0.mp4", "1.mp4") for part in traces(before, clip_of(before, file))]
-    assert start("people", path, "--erase", "Ada").wait() == 0 and before.changed()
+    assert start("people", path, "--erase", "Ada", "--yes").wait() == 0 and before.changed()
     mine.save()  # a notebook that was left open
     assert np.isnan(ps.load(path).vectors("face", features="mine")).all(axis=1).sum() == 2
     remux(videos / "1.mp4", videos / "1.mp4", "x")
@@ -172,6 +158,7 @@ def test_any_order_of_work_keeps_the_marks_of_a_plain_model(archive, tmp_path, s
     files, marks, name = {number: f"{number}.mp4" for number in (1, 2, 3)}, {1: True, 2: False}, "Ada"
     collection, away = ps.load(path), {}
     steps = ["mark", "mark", "mark", "undone", "name", "tag", "move", "move", "delete", "restore", "save", "reopen"] * 2
+    steps += ["trim", "trim"]
     for turn, step in enumerate(chance.sample(steps, len(steps))):
         one = chance.choice(list(files))
         search, clip = collection.search(name=name), clip_of(collection, files[one])
@@ -185,6 +172,8 @@ def test_any_order_of_work_keeps_the_marks_of_a_plain_model(archive, tmp_path, s
             collection.save(path := tmp_path / f"{turn}.psx")
         elif step == "tag":
             remux(videos / files[one], videos / files[one], str(turn))
+        elif step == "trim":
+            trim(videos / files[one], videos / files[one], 0.31)
         elif step == "move":
             (videos / files[one]).rename(videos / f"moved-{turn}.mp4")
             files[one] = f"moved-{turn}.mp4"

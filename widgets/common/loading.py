@@ -7,7 +7,7 @@ import ipywidgets
 from IPython.display import display
 
 import personsearch as ps
-from personsearch.datasets.folder import default_path
+from personsearch.indexing.own_indexes import default_path
 from personsearch.paths import resolved
 
 from . import visit

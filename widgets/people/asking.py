@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from personsearch.people.names import several
+
 from ..common.panel import Panel, Text, row, set_visible
 
 
@@ -18,7 +20,8 @@ class Asking(Panel):
         def choose(label: str) -> None:
             if self.question.value == question:  # the second click of a double click finds it answered
                 choices[label]()
-                self.dismiss()
+                if self.question.value == question:  # or the answer has raised another
+                    self.dismiss()
 
         self.question.value, self.banner.error = question, ""
         buttons = (self.button(label, lambda label=label: choose(label)) for label in choices)  # type: ignore[misc]
@@ -30,6 +33,13 @@ class Asking(Panel):
         """`typed` is the `known` name or nearly so. Only if they differ can both be kept."""
         question = f"There is already a person called {known}. Is this the same person? A merge can be undone."
         self.ask(question, {"Yes, merge them": merge} | ({} if typed == known else {"No, keep both names": keep}))
+
+    def about_forgetting(self, names: list[str], forget: Callable[[], object]) -> None:
+        question = (
+            f"Erase the name {several(names)}, with its examples and marks, here and wherever personsearch has copied "
+            "it? This cannot be undone."
+        )
+        self.ask(question, {"Yes, go on": forget})
 
     def dismiss(self) -> None:
         self.question.value = ""

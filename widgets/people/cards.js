@@ -31,7 +31,7 @@ function render({ model, el }) {
       const typed = field.value.trim();
       // What was sent shows in grey until the index has it, so a name that is refused never looks saved.
       field.value = name;
-      if (!typed || typed === name) return;
+      if (typed === name) return;
       field.placeholder = typed;
       request(model, "name", { key: card.key, name: typed });
     };
@@ -52,12 +52,13 @@ function render({ model, el }) {
   function drawCard(card) {
     const src = card.poster.byteLength && blobUrl(card.poster, "image/jpeg");
     const main = card.face === null ? "voice" : "face";
-    const picture = src ? h("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }) : h("span.ps-faceless", {}, main === "voice" ? "a voice" : "no picture");
+    const absent = card.face === null && card.voice === null;
+    const picture = src ? h("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }) : h("span.ps-faceless", {}, main === "voice" && !absent ? "a voice" : "no picture");
     const total = ([how, [share, text]]) => [how, h("span.ps-bar", {}, h("span", { style: `width: ${100 * share}%; background: var(--ps-${how === "seen" ? "face" : "voice"})` })), text];
     const element = h(
       "div.ps-person",
       { role: "listitem", "data-key": card.key, "aria-label": card.title },
-      h("button.ps-poster", { "aria-label": `Play the ${main} of ${card.title}`, onclick: () => play(element, element.dataset.playing ?? main) }, picture, h("span.ps-play")),
+      absent ? h("div.ps-poster.ps-absent", {}, picture) : h("button.ps-poster", { "aria-label": `Play the ${main} of ${card.title}`, onclick: () => play(element, element.dataset.playing ?? main) }, picture, h("span.ps-play")),
       Object.keys(model.get("actions")).length > 0 && h("label.ps-tick-area", {}, h("input.ps-tick", { type: "checkbox", "aria-label": `Tick ${card.title}`, onchange: drawTally })),
       card.editable ? nameField(card) : h("div.ps-name", {}, card.title),
       card.totals && h("div.ps-totals", {}, ...Object.entries(card.totals).flatMap(total).map((part) => (part.nodeType ? part : h("span", {}, part)))),

@@ -27,9 +27,13 @@ class Card:
     shown: dict[str, Any] = field(default_factory=dict)
 
 
-def person_card(person: Mapping[Any, Any], longest: float = 0, **shown: Any) -> Card:
+def person_card(collection: ps.Collection, person: Mapping[Any, Any], longest: float = 0, **shown: Any) -> Card:
     """From a row of `gallery()`. `longest` is the seconds that fill a bar."""
     face, voice = (None if pd.isna(person[name]) else int(person[name]) for name in ("face", "voice"))
+    if not person["count"]:
+        note = "Not found in these recordings" + ", hidden" * person["hidden"]
+        shown |= {"note": note, "opens": False, "poster": collection.people.portrait(person["person"])}
+        return Card(person["person"], person["person"], None, None, shown | {"named": person["named"]})
     if longest:
         shown["totals"] = {how: [person[how] / longest, _seconds(person[how])] for how in ("seen", "heard")}
     shown["note"] = f"{person['count']:,} clip{'s' * (person['count'] != 1)}" + ", hidden" * person["hidden"]
@@ -77,8 +81,8 @@ class Cards(Interactive):
     def show(self, cards: Iterable[Card]) -> None:
         self._cards = {card.key: card for card in cards}
         self.cards = [
-            {"key": card.key, "title": card.title, "face": card.face, "voice": card.voice, **card.shown}
-            | {"poster": b"" if card.face is None else self.collection.poster(card.face)}
+            {"key": card.key, "title": card.title, "face": card.face, "voice": card.voice}
+            | {"poster": b"" if card.face is None else self.collection.poster(card.face), **card.shown}
             for card in self._cards.values()
         ]
 

@@ -1,11 +1,12 @@
 """The question "is this the same person?", one pair at a time."""
 
+import math
 from collections.abc import Callable
 
 import traitlets
 
 import personsearch as ps
-from personsearch.questions import Question
+from personsearch.people import Question
 
 from ..common.assets import script, style
 from ..common.panel import Interactive, Panel, Text, row, set_visible
@@ -37,13 +38,15 @@ class Doubts(Panel):
             )
             return
         people = self.collection.gallery(everyone=True).set_index("person", drop=False).to_dict("index")
-        first = person_card(people[question.person])
+        first = person_card(self.collection, people[question.person])
         if question.other:
-            self._asked.value, second = "Is this the same person?", person_card(people[question.other])
+            self._asked.value, second = "Is this the same person?", person_card(self.collection, people[question.other])
         else:
             assert question.clip is not None and question.about is not None
             self._asked.value = f"Is this {question.about} the same person’s?"
             second = piece_card(self.collection, question.clip, question.about, f"This {question.about}")
+        if question.worth == math.inf:
+            self._asked.value = "These two have the same appearances. Are they one person?"
         self.pair.show([first, second])
         self.answers.number += 1
         self._left.value = f"Click a picture to play it. {len(left):,} left, the most useful first: stop when you like."
@@ -51,7 +54,9 @@ class Doubts(Panel):
     def _answer(self, same: bool | None) -> None:
         if (question := self.question) is None:
             return
-        self._change(lambda: self._passed.add(question) if same is None else self.collection.answer(question, same))
+        self._change(
+            lambda: self._passed.add(question) if same is None else self.collection.people.answer(question, same)
+        )
 
     def _ask_again(self) -> None:
         self._passed.clear()

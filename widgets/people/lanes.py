@@ -73,7 +73,7 @@ class Recordings(Panel):
 
     def show(self) -> None:
         self._rows, everyone = self.collection.timeline(), self.collection.gallery(everyone=True)
-        self._people = everyone["person"][~everyone["hidden"]].tolist()
+        self._people = everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()
         offer(self.whose, [" Anyone", *self._people[:MOST_LISTED]])  # no name starts with a space
         self._list()
 
@@ -115,7 +115,7 @@ class Together(Panel):
 
     def show(self, pair: tuple[str, str] | None = None) -> None:
         everyone, self._listing = self.collection.gallery(everyone=True), True
-        people = everyone["person"][~everyone["hidden"]].tolist()
+        people = everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()
         for usual, control in enumerate((self.one, self.other)):
             offer(control, list(dict.fromkeys([*people[:MOST_LISTED], *(pair or ())])), usual)
             control.value = pair[usual] if pair else control.value

@@ -1,6 +1,7 @@
 """Naming a person, editing the names, and exporting appearances."""
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch.errors import InputError
-from personsearch.people import clean
+from personsearch.people.names import clean
 
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, row, set_visible
@@ -17,6 +18,7 @@ from ..common.visit import is_visitor
 from .asking import Asking
 
 FORMATS = {"CSV": "csv", "JSON": "json", "WebVTT": "vtt", "OpenTimelineIO": "otio"}
+FORGOTTEN = "The name, its examples and its marks were erased."
 
 
 def downloads(stem: str, export: Callable[[str], str]) -> ipywidgets.HBox:
@@ -40,7 +42,8 @@ class NamedPeople(Panel):
         )
         self.new_name = ipywidgets.Text(description="New name")
         self._said, self._last, self.asking = Text(kind="note"), Text(kind="note"), Asking()
-        self._undoing = row(self.button("Undo this", self._undo), self._last)
+        self._undo_button, self._redo_button = self.button("Undo this", self._undo), self.button("Redo", self._redo)
+        self._undoing = row(self._undo_button, self._redo_button, self._last)
         self._merging = row(self.other, self.button("Merge…", self._ask_to_merge))
         self._editing = [
             row(self.person, self.button("Forget…", self._ask_to_forget)),
@@ -58,9 +61,10 @@ class NamedPeople(Panel):
         self.person.options = names = sorted({*self.collection.names, *filter(None, [person])}, key=str.casefold)
         self.person.value = person
         self._offer_others()
-        self._step = self.collection.people.journal.last
-        self._last.value = f"Last change: {self._step}"
-        set_visible(self._undoing, bool(self._step))
+        self._step, self._next = self.collection.people.last_step, self.collection.people.next_step
+        self._last.value = f"Last change: {self._step.what}" if self._step else ""
+        set_visible(self._undo_button, bool(self._step))
+        set_visible(self._redo_button, bool(self._next))
         editing = self._editing if names else [Text("Nobody has been given a name yet.", "note")]
         self.children = [Text("Named people", "heading"), self._said, self._undoing, *editing]
 
@@ -93,13 +97,19 @@ class NamedPeople(Panel):
         self.asking.ask(question, {"Yes, go on": partial(self._merge, name, into)})
 
     def _merge(self, name: str, into: str) -> None:
-        self.collection.merge(name, into)
-        name, into = (name, into) if into in self.collection.people.saved() else (into, name)  # a name beats a label
-        self._done(f"{name} was merged into {into}.", name, into)
+        change = self.collection.people.merge([name], into)
+        name, into = (name, into) if into in self.collection.people.titles else (into, name)  # a name beats a label
+        self._done(f"{name} was merged into {into}. {change.besides}".strip(), name, into)
 
     def _undo(self) -> None:
+        self._walk(lambda: f"Undone: {self._step and self.collection.people.undo(self._step)}.")
+
+    def _redo(self) -> None:
+        self._walk(lambda: f"Done again: {self._next and self.collection.people.redo(self._next)}.")
+
+    def _walk(self, through_history: Callable[[], str]) -> None:
         try:
-            self._done(f"Undone: {undo_shown(self.collection, self._step)}.", None, None)
+            self._done(through_history(), None, None)
         except InputError:
             self.show(self.person.value if self.person.value in self.collection.names else None)
             raise
@@ -108,23 +118,15 @@ class NamedPeople(Panel):
         name = self._chosen()
 
         def forget() -> None:
-            self.collection.forget(name)
-            self._done("The name, its examples and its marks were erased.", name, None)
+            elsewhere = self.collection.people.forget(name)
+            self._done(f"{FORGOTTEN} {elsewhere}".strip(), name, None)
 
-        question = f"Erase the name {name}, with its examples and marks? This cannot be undone."
-        self.asking.ask(question, {"Yes, go on": forget})
+        self.asking.about_forgetting([name], forget)
 
     def _done(self, message: str, old: str | None, new: str | None) -> None:
         self._said.value, self.new_name.value = message, ""
         self.show(new)
         self._on_change(old, new)
-
-
-def undo_shown(collection: ps.Collection, step: str | None) -> str | None:
-    """Undo the last change, if it is still the `step` that the page shows."""
-    if collection.people.journal.last != step:
-        raise InputError("Something was changed elsewhere since, so nothing was undone. See the last change.")
-    return collection.undo()
 
 
 class Naming(Panel):
@@ -142,32 +144,37 @@ class Naming(Panel):
 
     def show(self) -> None:
         set_visible(self._form, not self.search.name)
-        self._said.value = (
-            f"Saved as {self.search.name}. Each mark goes to the index as you make it."
-            if self.search.name
-            else "The name and your marks are kept in the index, and find the person in files that you add later."
-        )
+        if not (name := self.search.name):
+            self._said.value = (
+                "The name and your marks are kept in the index, and find the person in files that you add later."
+            )
+            return
+        hidden = " They are hidden on the People page." if self.search.collection.people.is_hidden(name) else ""
+        self._said.value = f"Saved as {name}. Each mark goes to the index as you make it.{hidden}"
 
     def _save(self) -> None:
         name = clean(self.name.value)
-
-        def save() -> None:
-            self.search.save(name)
-            self.show()
-            self._on_save()
-
         if known := self.search.collection.people.namesake(name):
-            self.asking.about_namesake(name, known, partial(self._join, known), save)
+            self.asking.about_namesake(name, known, partial(self._save_as, known), partial(self._save_if_new, name))
         else:
-            save()
+            self._save_if_new(name)
 
-    def _join(self, known: str) -> None:
-        """By way of a person of their own, to whom an undo gives this search's examples and marks back."""
-        collection = self.search.collection
-        collection.people.find(known)
-        self.search.save(label := collection.new_label())
-        collection.merge(label, known)
-        self._on_save(None, known, True)
+    def _save_if_new(self, name: str) -> None:
+        if known := self.search.known_as(name):
+            question = f"This looks like {known}, who is saved already. Is it the same person?"
+            choices = {
+                f"Yes, add to {known}": partial(self._save_as, known),
+                f"No, save as {name}": partial(self._save_as, name, known),
+            }
+            self.asking.ask(question, choices)
+        else:
+            self._save_as(name)
+
+    def _save_as(self, name: str, apart_from: str | None = None) -> None:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the page has asked
+            self.search.save(name, apart_from)
+        self.show()
+        self._on_save()
 
 
 class KeepingView(Panel):
@@ -208,10 +215,15 @@ class KeepingView(Panel):
             downloads(self._name or "appearances", lambda format: self.search.export(format, **self.scope)),
         ]
 
-    def _changed(self, old: str | None = None, new: str | None = None, joined: bool = False) -> None:
+    def _changed(self, old: str | None = None, new: str | None = None) -> None:
         name, was = self.search.name, self._name
+        is_unsaved_again = was is not None and name is None and old is None  # by an undo, which must lose no marks
+        if is_unsaved_again:
+            self.search.detach()
         self.show()
-        if joined or (was is not None and name is None):  # merged into someone, or forgotten
+        if is_unsaved_again:
+            self._on_change()
+        elif was is not None and name is None:  # merged into someone, or forgotten
             self._on_gone(**({"name": new} if new else {"query": self.search.queries}))
         elif name and name == was and (old != name) and new in (name, old):  # a merge into them, or an undo
             self._on_gone(name=name)

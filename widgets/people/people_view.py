@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, cast
 from urllib.parse import parse_qs, urlencode
@@ -11,7 +12,8 @@ import ipywidgets
 import personsearch as ps
 from personsearch import tables
 from personsearch.errors import InputError
-from personsearch.people import clean
+from personsearch.people import Change
+from personsearch.people.names import clean
 
 from ..common import visit
 from ..common.download import Download
@@ -21,7 +23,7 @@ from .asking import Asking
 from .cards import Card, Cards, person_card
 from .doubts import Doubts
 from .lanes import Recordings, Together
-from .names import downloads, undo_shown
+from .names import FORGOTTEN, downloads
 from .review import Review
 
 EVERYONE, DOUBTS, RECORDINGS, TOGETHER, EXPORT = TABS = ("Everyone", "Same person?", "Recordings", "Together", "Export")
@@ -33,7 +35,7 @@ class PeopleView(Panel):
 
     >>> from personsearch_widgets import PeopleView
     >>> view = PeopleView(collection)
-    >>> collection.rename("Person 1", "Ada")
+    >>> change = collection.rename("Person 1", "Ada")
     >>> view.show()
     >>> view.said.value
     'Last change: Name Person 1 as Ada'
@@ -45,12 +47,18 @@ class PeopleView(Panel):
         super().__init__(_dom_classes=["ps-people"])
         self.tab = ipywidgets.ToggleButtons(options=[tab for tab in TABS if tab != DOUBTS or not collection.read_only])
         self.said, self.asking, self._summary = Text(kind="note"), Asking(), Text(kind="note")
-        self.undo = self.button("Undo", self._undo)
+        self.undo, self.redo = self.button("Undo", self._undo), self.button("Redo", self._redo)
+        self.besides, self._spare = (
+            Text(kind="warning"),
+            self.button("Take out only what I ticked", self._spare_lookalikes),
+        )
+        self._effects = row(self.besides, self._spare)
+        self._taken_out: Callable[..., Change] | None = None  # the last change, if it took something out
         self.with_hidden = ipywidgets.Checkbox(indent=False)
         self._more = self.button("Show more", self._show_more)
         self._notices = Notices(collection.notes, lambda: self._open(self.collection.reload()), self.show)
         self._pulse = Pulse(lambda _: self._notice())
-        self._bar = column(row(self.said, self.undo), self.asking)
+        self._bar = column(row(self.said, self.undo, self.redo), self._effects, self.asking)
         self._bar.add_class("ps-people-bar")
         set_visible(self._bar, not collection.read_only)
         self.watch([self.tab], self._leave_review)
@@ -60,11 +68,13 @@ class PeopleView(Panel):
     def show(self) -> None:
         """Draw the page again, from the index as it is now."""
         people = self.collection.gallery(everyone=True)
-        self._last = self.collection.people.journal.last
+        self._last, self._next = self.collection.people.last_step, self.collection.people.next_step
         self.said.value = (
-            f"Last change: {self._last}" if self._last else "Each change is saved at once, and can be undone."
+            f"Last change: {self._last.what}" if self._last else "Each change is saved at once, and can be undone."
         )
-        self.undo.disabled = not self._last
+        self.undo.disabled, self.redo.disabled = not self._last, not self._next
+        self.redo.tooltip = self._next.what if self._next else ""
+        set_visible(self._effects, bool(self.besides.value))
         self._notice()
         if self.review.person not in people["person"].tolist():
             self.review.person = ""
@@ -87,7 +97,7 @@ class PeopleView(Panel):
         self.collection, self._count = collection, AT_ONCE
         self.cards = Cards(collection, "People", self._name, self._review)
         self._gallery = column(row(self._summary, self.with_hidden), self.cards, self._more)
-        self.review = Review(collection, self._change, self._leave_review)
+        self.review = Review(collection, self._take_out, self._leave_review)
         self.parts: dict[str, Any] = {
             DOUBTS: Doubts(collection, self._change),
             RECORDINGS: Recordings(collection),
@@ -98,15 +108,23 @@ class PeopleView(Panel):
     def _everyone(self, people: list[dict[Any, Any]]) -> ipywidgets.Widget:
         hidden, editable = sum(person["hidden"] for person in people), not self.collection.read_only
         shown = [person for person in people if self.with_hidden.value or not person["hidden"]]
+        shown.sort(key=lambda person: person["count"] > 0)  # whoever was not found would be lost behind the others
         longest = max((person[how] for person in shown for how in ("seen", "heard")), default=0)
         actions: dict[str, Any] = {"Merge": (self._merge, 2), "Hide": (self._hide, 1)} if editable else {}
+        if editable and any(person["named"] for person in shown):
+            actions |= {"Remove name": (self._remove_names, 1), "Forget…": (self._ask_to_forget, 1)}
         if editable and hidden and self.with_hidden.value:
             actions["Bring back"] = lambda cards: self._hide(cards, False), 1
         with self.cards.hold_sync():
-            self.cards.offer("Tick people to merge or hide them", actions)
+            self.cards.offer("Tick people to act on them", actions)
             self.cards.show(
                 person_card(
-                    person, longest, editable=editable, opens=True, link=person["named"] and _link(person["person"])
+                    self.collection,
+                    person,
+                    longest,
+                    editable=editable,
+                    opens=True,
+                    link=person["named"] and _link(person["person"]),
                 )
                 for person in shown[: self._count]
             )
@@ -145,8 +163,11 @@ class PeopleView(Panel):
     def _change(self, action: Callable[[], object]) -> None:
         """Whether it works or not, the page then shows the index as it is: another tab may have changed it."""
         self.clear_errors()
+        self.besides.value = ""
+        set_visible(self._spare, False)
         try:
-            action()
+            if isinstance(change := action(), Change):
+                self.besides.value = change.besides
         finally:
             self.asking.dismiss()
             self.show()
@@ -155,46 +176,72 @@ class PeopleView(Panel):
         """The card's person, if that is still who the user saw."""
         people = self.collection.gallery(everyone=True)
         for clips in people["clips"][people["person"] == card.key]:
-            if {card.face, card.voice} & set(clips) or card.voice in self.collection.pieces(card.key)["clip"].tolist():
+            is_absent_still = not clips and card.face is None and card.voice is None
+            if (
+                is_absent_still
+                or {card.face, card.voice} & set(clips)
+                or card.voice in self.collection.pieces(card.key)["clip"].tolist()
+            ):
                 return card.key
         raise InputError(f"{card.key} was changed elsewhere, so nothing was done. The page is now up to date.")
 
     def _name(self, card: Card, typed: str) -> None:
+        if not typed.strip():
+            self._remove_names([card])
+            return
         name, people = clean(typed), self.collection.gallery(everyone=True)["person"].tolist()
         known = name if name in people else self.collection.people.namesake(name)
 
         def rename() -> None:
-            self._change(lambda: self.collection.rename(self._who(card), name))
+            self._change(lambda: self.collection.people.rename(self._who(card), name))
 
-        if known in (None, card.key):
+        if known is None or known == card.key:
             rename()
         else:
-            assert known is not None
-            merge = lambda: self._change(lambda: self.collection.merge(self._who(card), known))  # noqa: E731
+            merge = lambda: self._change(lambda: self.collection.people.merge([self._who(card)], known))  # noqa: E731
             self.asking.about_namesake(name, known, merge, rename)
 
-    def _merge(self, cards: list[Card]) -> None:
-        def merge() -> None:
-            kept, *others = map(self._who, sorted(cards, key=lambda card: not card.shown["named"]))
-            with self.collection.people.journal.step(f"Merge {_several(others)} into {kept}"):
-                for other in others:
-                    if other in self.collection.gallery(everyone=True)["person"].tolist():  # or it came along
-                        self.collection.merge(other, kept)
+    def _named(self, cards: list[Card]) -> list[str]:
+        if not (names := [self._who(card) for card in cards if card.shown["named"]]):
+            raise InputError("Tick someone who has a name.")
+        return names
 
-        self._change(merge)
+    def _remove_names(self, cards: list[Card]) -> None:
+        self._change(lambda: self.collection.people.remove_names(self._named(cards)))
+
+    def _ask_to_forget(self, cards: list[Card]) -> None:
+        def forget() -> None:
+            elsewhere = [self.collection.people.forget(name) for name in self._named(cards)]
+            self.besides.value = " ".join([FORGOTTEN, *elsewhere]).strip()
+
+        self.asking.about_forgetting(self._named(cards), lambda: self._change(forget))
+
+    def _merge(self, cards: list[Card]) -> None:
+        self._change(lambda: self.collection.people.merge([*map(self._who, cards[1:])], self._who(cards[0])))
 
     def _hide(self, cards: list[Card], hidden: bool = True) -> None:
-        def hide() -> None:
-            people = [*map(self._who, cards)]
-            with self.collection.people.journal.step(f"{'Hide' if hidden else 'Show'} {_several(people)}"):
-                for person in people:
-                    if person in self.collection.gallery(everyone=True)["person"].tolist():
-                        self.collection.hide(person, hidden)
+        self._change(lambda: self.collection.people.hide([*map(self._who, cards)], hidden))
 
-        self._change(hide)
+    def _take_out(self, person: str, clips: list[int], about: str, to: str | None) -> None:
+        take_out = partial(self.collection.people.take_out, person, clips, about, to)
+        self._change(take_out)
+        self._taken_out = take_out
+        set_visible(self._spare, bool(self.besides.value))
+
+    def _spare_lookalikes(self) -> None:
+        def again(take_out: Callable[..., Change]) -> Change:
+            self.collection.people.undo(self._last)
+            return take_out(lookalikes=False)
+
+        take_out, self._taken_out = self._taken_out, None
+        if take_out:  # a second click finds it done
+            self._change(partial(again, take_out))
 
     def _undo(self) -> None:
-        self._change(lambda: undo_shown(self.collection, self._last))
+        self._change(lambda: self._last and self.collection.people.undo(self._last))
+
+    def _redo(self) -> None:
+        self._change(lambda: self._next and self.collection.people.redo(self._next))
 
     def _review(self, card: Card) -> None:
         self._change(lambda: self.review.start(self._who(card), "voice" if card.face is None else "face"))
@@ -207,10 +254,6 @@ class PeopleView(Panel):
     def _show_more(self) -> None:
         self._count += AT_ONCE
         self.show()
-
-
-def _several(people: list[str]) -> str:
-    return " and ".join(people) if len(people) < 3 else f"{people[0]} and {len(people) - 1} others"
 
 
 def _link(name: str) -> str:

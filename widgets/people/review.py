@@ -15,13 +15,11 @@ NOBODY, NEW = " Nobody in particular", " Someone new"  # no name starts with a s
 
 
 class Review(Panel):
-    """`change(action)` does the action and draws the page again, and `back()` leaves."""
+    """`take_out(person, clips, about, to)` does that and draws the page again, and `back()` leaves."""
 
-    def __init__(
-        self, collection: ps.Collection, change: Callable[[Callable[[], object]], None], back: Callable[[], object]
-    ) -> None:
+    def __init__(self, collection: ps.Collection, take_out: Callable[..., None], back: Callable[[], object]) -> None:
         super().__init__()
-        self.collection, self._change, self.person, self._count = collection, change, "", AT_ONCE
+        self.collection, self._on_take_out, self.person, self._count = collection, take_out, "", AT_ONCE
         self.about = ipywidgets.ToggleButtons(options={"Faces": "face", "Voices": "voice"})
         self.to = ipywidgets.Dropdown(description="What I take out is")
         self.cards, self._title = Cards(collection, "Faces and voices"), Text(kind="heading")
@@ -59,4 +57,4 @@ class Review(Panel):
     def _take_out(self, cards: list[Card]) -> None:
         about = cards[0].key.split()[0]
         to = None if self.to.value == NOBODY else "" if self.to.value == NEW else self.to.value
-        self._change(lambda: self.collection.take_out(self.person, [getattr(card, about) for card in cards], about, to))
+        self._on_take_out(self.person, [getattr(card, about) for card in cards], about, to)

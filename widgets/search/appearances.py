@@ -11,7 +11,7 @@ import personsearch as ps
 from personsearch import figures
 from personsearch.errors import InputError
 from personsearch.figures.recordings import clock
-from personsearch.marks import Round
+from personsearch.people import Round
 
 from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible

@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 import personsearch as ps
 from personsearch.errors import InputError
-from personsearch.marks import Changes, Round, Verdict
+from personsearch.people import Round, Verdict
+from personsearch.people.marks import Changes
 from personsearch.queries import Query
 from personsearch.retrieval import resolve
 

@@ -12,7 +12,7 @@ from ..common.panel import Interactive, Panel, Text, row, set_visible
 from ..common.visit import is_visitor
 
 MOST_NAMED = 5
-GONE = "This person has been forgotten, or merged into another, so the search takes no more marks."
+GONE = "This person has been forgotten or merged, or their saving was undone, so the search takes no more marks."
 
 
 class Pulse(Interactive):

@@ -52,7 +52,7 @@ class QueryPicker(Panel):
         why = UNSURE.get(collection.features, UNSURE["custom"])
         if gallery.empty:
             return column(Text(f"Nobody could be grouped. {why} Choose any clip.", "note"), self._clips())
-        names = gallery[gallery["person"].isin(collection.people.saved())].set_index("clip")["person"]
+        names = gallery[gallery["person"].isin(collection.people.titles)].set_index("clip")["person"]
 
         def pick(clip: int) -> None:
             self._on_pick(**({"name": names[clip]} if clip in names else {"query": clip}))

@@ -77,7 +77,7 @@ class SearchView(Panel):
             problem = None
         except InputError as error:  # a link that does not fit is said so, above an ordinary search
             problem = error
-        search = source if isinstance(source, ps.Search) else source.search(_first_query(source), settings=settings)
+        search = source if isinstance(source, ps.Search) else source.search(**_first(source), settings=settings)
         if settings and search is source:
             search.configure(settings=ps.Settings.of(settings))
         self._open(search, {"protocol": protocol})
@@ -222,6 +222,14 @@ class SearchView(Panel):
 def _unsaved(search: ps.Search) -> bool:
     """Whether it has marks that are nowhere else."""
     return bool(search.rounds or search.waiting) and (not search.name or search.collection.read_only)
+
+
+def _first(collection: ps.Collection) -> dict[str, Any]:
+    """Whom a search opens on. Someone who is saved comes with their name and their corrections."""
+    clip = _first_query(collection)
+    if collection.people.titles and (title := collection.people.saved_in(clip)):
+        return {"name": title}
+    return {"query": clip}
 
 
 def _first_query(collection: ps.Collection) -> int:

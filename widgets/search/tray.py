@@ -5,7 +5,7 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
-from personsearch.marks import Verdict
+from personsearch.people import Verdict
 
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from personsearch import media
 from personsearch.face import lips, shots, tracks
 from personsearch.face.template import best_frames
 from personsearch.indexing.analysis.face_detections import Chain, Detection, FaceFinder
 from personsearch.indexing.analysis.track_purity import one_person_each, resemblance
-from personsearch.indexing.records import Findings, Track, unit
+from personsearch.indexing.records import CELLS, GRID, TICKS, Findings, Track, Vector, unit
 
-TICKS = 6  # looks a second for a cut
 FACE_EVERY = 3  # ticks, so two looks a second for faces
 MOST_TEMPLATES = 24  # per track
 MARGIN = 2.5 / TICKS
@@ -26,6 +26,7 @@ class Footage:
     cuts: list[float]
     tracks: list[Track]
     stills: list[tuple[float, bytes]]
+    brightness: Vector  # (ticks, CELLS)
     end: float  # of what could be decoded
 
 
@@ -34,6 +35,7 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
     chains: list[Chain] = []
     live: list[Chain] = []  # those that the next look may continue
     times, thumbnails, stills, looks = [], [], [], list[float]()
+    brightness: list[Vector] = []
     mouths: list[lips.Mouth] = []  # of the faces of the latest look
     rate, looked = lips.RATE if read_lips else TICKS, 0
     # A few ticks beyond each edge show whether there is a cut right at it.
@@ -47,6 +49,8 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
         times.append(frame.time)
         thumbnails.append(thumbnail := frame.thumbnail())
         inside = piece.start <= frame.time and (frame.time < piece.end or not duration)
+        if inside:
+            brightness.append(_by_cell(thumbnail))
         if not inside or round(frame.time * TICKS) % FACE_EVERY or np.ptp(thumbnail) < 4:
             continue
         live = [chain for chain in live if frame.time - chain[-1].time <= tracks.LONGEST_GAP]
@@ -75,7 +79,14 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
     ]
     found = [_track(run, cuts) for run in runs]
     own_cuts = [time for time in cuts if piece.start <= time < piece.end]
-    return Footage(own_cuts, found, stills, times[-1] + 1 / TICKS if times else 0.0)
+    end = times[-1] + 1 / TICKS if times else 0.0
+    return Footage(own_cuts, found, stills, np.array(brightness, np.float32).reshape(-1, CELLS), end)
+
+
+def _by_cell(thumbnail: NDArray[np.uint8]) -> Vector:
+    height, width = thumbnail.shape
+    cells = thumbnail.reshape(GRID, height // GRID, GRID, width // GRID)
+    return np.asarray(cells.mean(axis=(1, 3), dtype=np.float32).ravel())
 
 
 def _mouth(detection: Detection, frame: media.Frame) -> lips.Mouth:

@@ -19,6 +19,7 @@ STRANGERS = 0.45  # correlation under which two faces in one place, with no cut 
 def join(pieces: Sequence[Findings], split: str) -> Findings:
     whole = Findings(pieces[0].start, pieces[-1].end)
     whole.loudness = np.zeros(1 + round((whole.end - whole.start) / voice.HOP), np.float32)
+    whole.brightness = np.concatenate([piece.brightness for piece in pieces])
     for piece in pieces:
         whole.cuts += piece.cuts
         whole.stills += piece.stills

@@ -58,12 +58,11 @@ def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome
         finder = FaceFinder(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
         footage = track_faces(source, findings, info.duration, finder, read_lips)
         findings.cuts, findings.tracks, findings.stills = footage.cuts, footage.tracks, footage.stills
-        decoded = footage.end
+        findings.brightness, decoded = footage.brightness, footage.end
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
         encoder, segmenter = _voice_models(task.models) if task.models else (None, None)
         findings.turns = find_turns(samples, task.start, findings.cuts, encoder, segmenter)
-        if read_lips and findings.tracks and findings.turns:
-            findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
+        findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 

@@ -95,31 +95,20 @@ def read_array(connection: sqlite3.Connection, file: int, name: str, dtype: DTyp
     return np.concatenate(rows) if rows else np.empty((0, 1), dtype)
 
 
-def keep_as_marks(connection: sqlite3.Connection, where: str, *values: object) -> None:
-    """Erase the posters and descriptors of these examples. Each stays as a yes, for when its clip is there."""
-    anchor = "person, hash, start, end, moment, x, y, width, height"
-    unmarked = " AND ".join(f"marks.{name} IS queries.{name}" for name in anchor.split(", "))
-    connection.execute(
-        f"INSERT INTO marks SELECT {anchor}, 1, 'clip' FROM queries "
-        f"WHERE {where} AND NOT EXISTS (SELECT 1 FROM marks WHERE {unmarked})",
-        values,
-    )
-    connection.execute(f"DELETE FROM queries WHERE {where}", values)
-
-
 def sweep(database: Database, prune: bool) -> None:
-    """Erase analyses that were replaced, and all that describes a file that is gone. Names and marks stay.
+    """Erase the analyses that were replaced, and all that describes a file that is gone.
 
-    Only `prune` erases an example without which nothing would be known of its person.
+    Its signature stays if someone was erased from it and, unless `prune`, if it has marks. It may come back changed.
     """
-    here, gone = "hash IN (SELECT hash FROM paths)", "hash NOT IN (SELECT hash FROM paths)"
-    known = (
-        f"SELECT person FROM marks WHERE relevant AND {here} UNION SELECT person FROM queries WHERE hash = '' OR {here}"
-    )
+    gone = "hash NOT IN (SELECT hash FROM paths)"
+    worked_on = "SELECT recording FROM erasures UNION SELECT recording FROM marks WHERE NOT ?"
+    awaited = f"SELECT hash FROM recordings WHERE id IN ({worked_on})"
     with database.transaction() as connection:
+        if database.rows(f"SELECT 1 FROM files WHERE {gone} LIMIT 1"):
+            database.note_leftovers()
         connection.execute(f"DELETE FROM files WHERE id NOT IN ({CURRENT}) OR {gone}")
         connection.execute(f"DELETE FROM labels WHERE {gone}")
+        connection.execute(f"DELETE FROM signatures WHERE {gone} AND hash NOT IN ({awaited})", (prune,))
         connection.execute(
             "DELETE FROM meta WHERE key LIKE 'failed %' AND substr(key, 8) NOT IN (SELECT hash FROM paths)"
         )
-        keep_as_marks(connection, f"hash != '' AND {gone} AND (? OR person IN ({known}))", prune)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 
 Columns = Mapping[str, list[str]]
-LARGE = ("arrays", "details", "files", "paths")
+LARGE = ("arrays", "details", "files", "paths", "signatures")
 OWN = "key LIKE 'checksum of %'"  # the rows of `meta` that hold the sums
 
 

@@ -34,9 +34,10 @@ class Contents:
     origin: "tuple[Contents, NDArray[np.intp]] | None" = None  # of a subset: the whole, and the clips' ids in it
 
     @classmethod
-    def read(cls, database: Database) -> "Contents":
+    def read(cls, database: Database, leaving: bool = False) -> "Contents":
+        """With `leaving`, what indexing is about to erase: the analyses that were replaced, or whose files are gone."""
         with database.transaction(write=False):
-            files = _files(database)
+            files = _files(database, leaving)
             clips, counts = _array(database, "clips", files["id"].tolist(), CLIP)
             files["first"] = np.cumsum(counts) - counts
             files["clips"] = counts
@@ -110,6 +111,9 @@ class Contents:
         rows = zip(self.files["hash"], counts, np.cumsum(counts), strict=True)
         return {content: clips[end - count : end] for content, count, end in rows}
 
+    def hash_of(self, clip: int) -> str:
+        return str(self.files["hash"].iat[self.file[clip]])
+
     def file_id(self, clip: int) -> int:
         return int(self.files["id"].iat[self.file[clip]])
 
@@ -150,15 +154,17 @@ def revision(database: Database) -> object:
     return database.rows("SELECT max(id), count(*) FROM files UNION ALL SELECT max(rowid), count(*) FROM paths")
 
 
-def _files(database: Database) -> pd.DataFrame:
+def _files(database: Database, leaving: bool) -> pd.DataFrame:
     columns = ["id", "hash", "models", "duration", "frame_rate", "timecode", "has_video", "has_audio", "problem"]
     paths: dict[str, str] = {}
     for path, content in database.rows("SELECT path, hash FROM paths ORDER BY length(path), path"):
         paths.setdefault(content, os.fsdecode(path))  # of copies, the plainest name stands for all
-    rows = database.rows(f"SELECT {', '.join(columns)} FROM files WHERE id IN ({CURRENT}) ORDER BY hash")
-    files = pd.DataFrame([row for row in rows if row[1] in paths or row[1] == VECTORS], columns=columns, dtype=object)
+    staying = f"id IN ({CURRENT}) AND hash IN (SELECT hash FROM paths UNION SELECT '{VECTORS}')"
+    wanted = f"id IN (SELECT max(id) FROM files WHERE NOT ({staying}) GROUP BY hash)" if leaving else staying
+    rows = database.rows(f"SELECT {', '.join(columns)} FROM files WHERE {wanted} ORDER BY hash")
+    files = pd.DataFrame(rows, columns=columns, dtype=object)
     files = files.astype({"id": int, "duration": float, "has_video": bool, "has_audio": bool})
-    located = [paths.get(content, VECTORS) for content in files["hash"]]
+    located = [paths.get(content, content) for content in files["hash"]]
     base = base_folder([Path(os.fsdecode(path)) for (path,) in database.rows("SELECT path FROM folders")], set(located))
     names = [relative_name(path, base) for path in located]
     files["path"] = pd.Series(located, dtype=object)

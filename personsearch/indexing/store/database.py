@@ -14,46 +14,9 @@ from typing import Any
 
 from personsearch.errors import InputError
 from personsearch.indexing.store import checksums
-from personsearch.indexing.store.migration import migrate
+from personsearch.indexing.store.migration import is_current, migrate
+from personsearch.indexing.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
-FORMAT_VERSION = 3
-APPLICATION_ID = 0x50535831  # "PSX1"
-SCHEMA = f"""
-PRAGMA page_size = 8192;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE folders (path BLOB PRIMARY KEY);
-CREATE TABLE paths (path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, hash TEXT NOT NULL);
-CREATE TABLE files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL, split TEXT, detector TEXT, models TEXT,
-    duration REAL, frame_rate TEXT, timecode TEXT, has_video INTEGER, has_audio INTEGER, problem TEXT,
-    segmenter TEXT
-);
-CREATE TABLE arrays (
-    file INTEGER REFERENCES files ON DELETE CASCADE, name TEXT, part INTEGER, rows INTEGER, data BLOB,
-    PRIMARY KEY (name, file, part)
-);
-CREATE INDEX arrays_by_file ON arrays (file);
-CREATE TABLE details (
-    file INTEGER REFERENCES files ON DELETE CASCADE, name TEXT, number INTEGER, data BLOB,
-    PRIMARY KEY (file, name, number)
-);
-CREATE TABLE labels (hash TEXT NOT NULL, start REAL, end REAL, person TEXT NOT NULL, session TEXT);
-CREATE INDEX labels_by_file ON labels (hash);
-CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE NOT NULL, hidden INTEGER DEFAULT 0);
-CREATE TABLE marks (
-    person INTEGER REFERENCES people ON DELETE CASCADE, hash TEXT, start REAL, end REAL, moment REAL,
-    x REAL, y REAL, width REAL, height REAL, relevant INTEGER, about TEXT DEFAULT 'clip'
-);
-CREATE INDEX marks_by_file ON marks (person, hash);
-CREATE TABLE queries (
-    person INTEGER REFERENCES people ON DELETE CASCADE, hash TEXT, start REAL, end REAL, moment REAL,
-    x REAL, y REAL, width REAL, height REAL,
-    models TEXT, face BLOB, voice BLOB, template BLOB, mfcc BLOB, face_quality REAL, voice_quality REAL, poster BLOB,
-    narrowband REAL DEFAULT 0
-);
-"""
 QUICK_TO_CHECK = 200 << 20  # bytes; of a larger index, opening checks only what people have put in
 GARBLED = ("no such column", "no such table", "Could not decode", "user-defined function", "unsupported file format")
 
@@ -101,7 +64,7 @@ class Database:
             if self.rows("SELECT name FROM sqlite_master WHERE type IN ('trigger', 'view')"):
                 raise InputError(f"{path} holds SQL that no index has, so it is not opened.")
             writable = not read_only and (not path or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)))
-            if self.rows("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+            if not is_current(self._connection):
                 self._check_structure()
                 if not writable:
                     self._connection.backup(copy := self._connect(None))  # the file stays as it is
@@ -114,6 +77,9 @@ class Database:
                     checksums.begin(connection, columns())
             checksums.keep(self._connection, columns())
             self._connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
+        if writable:
+            with suppress(InputError):  # a full disk must not keep the index from opening
+                self.overwrite_leftovers()
 
     def _connect(self, path: Path | None) -> sqlite3.Connection:
         connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
@@ -166,6 +132,20 @@ class Database:
         if changed:
             with self.transaction() as connection:
                 connection.executemany("REPLACE INTO meta VALUES (?, ?)", changed)
+
+    def note_leftovers(self) -> None:
+        """Call this in the transaction that erases a name, a face or a voice, and `overwrite_leftovers` after it."""
+        self.set_meta(leftovers="yes")
+
+    def overwrite_leftovers(self) -> None:
+        """Write the file anew, if anything was erased.
+
+        SQLite overwrites a row that is deleted, but not the copies that it left in a page when it once moved the row.
+        """
+        with self._lock, _explained(self.path):
+            if self.meta("leftovers"):
+                self._connection.execute("VACUUM")
+                self.set_meta(leftovers="")
 
     def copy(self, path: Path) -> None:
         with self.copying(path):

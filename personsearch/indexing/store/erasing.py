@@ -1,102 +1,175 @@
-"""Taking faces and voices out of an index for good."""
+"""Taking faces and voices out of an index for good, and again whenever their recording is analysed anew."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from personsearch.face.tracks import overlap
-from personsearch.indexing.records import CLIP, TRACK, TURN
-from personsearch.indexing.store.arrays import add_arrays, keep_as_marks, read_array
-from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.records import CLIP, TRACK, TURN, Box
+from personsearch.indexing.store import recordings
+from personsearch.indexing.store.arrays import add_arrays, read_array
 from personsearch.indexing.store.database import Database, columns
-from personsearch.progress import track
 
-Erasure = list[Any]  # start, end and, for a face, its box: enough to know it again, and nothing of how it looks
+Numbers = Mapping[str, Sequence[int]]  # of a file's tracks, and of its turns
+
+LAYOUTS = {"track": TRACK, "turn": TURN}
+MODALITIES = {"track": "face", "turn": "voice"}
 ARRAYS = {"track": {"face": "<f4", "template": "<f2"}, "turn": {"voice": "<f4", "mfcc": "<f4"}}
 DETAILS = {"track": ("poster", "templates"), "turn": ("mfcc",)}
+SAME_BOX = 0.3  # the overlap from which two boxes are one face
+SAME_TIME = 0.6  # the share of their seconds that two analyses of one track or turn have in common
+INSTANT = 1e-3  # seconds that a photo is taken to last
 
 
-def erase(contents: Contents, faces: Iterable[int], voices: Iterable[int]) -> None:
-    """Erase the tracks of the clips `faces` and the turns of `voices`, and remember where they were."""
-    by_file: dict[str, list[Erasure]] = {}
-    for clips, records in [(faces, contents.tracks), (voices, contents.turns)]:
-        for clip in clips:
-            start, end = float(records["start"][clip]), float(records["end"][clip])
-            box = records["box"][clip].tolist() if records is contents.tracks else None
-            by_file.setdefault(str(contents.files["hash"].iat[contents.file[clip]]), []).append([start, end, box])
-    for content, places in track(by_file.items(), "Erasing", len(by_file)):
-        remember(contents.database, content, places)
+class Extent(NamedTuple):
+    """Of a track, or of a turn, which has no `box`: enough to know it again, and nothing of how it looks or sounds."""
+
+    start: float
+    end: float
+    box: Box | None
+
+    def shared_with(self, other: "Extent") -> float:
+        """The seconds in which both are the same face, or in which both are speech."""
+        if (self.box is None) != (other.box is None):
+            return 0.0
+        if self.box and overlap(np.array(self.box), np.array(other.box)) <= SAME_BOX:
+            return 0.0
+        return max(0.0, min(self.end, other.end) - max(self.start, other.start) + INSTANT)
+
+    def is_at(self, other: "Extent") -> bool:
+        return self.shared_with(other) >= min(self.seconds, other.seconds) / 2
+
+    def fit(self, other: "Extent") -> float:
+        """From 0 to 1, which is the very same."""
+        shared = self.shared_with(other)
+        return shared / (self.seconds + other.seconds - shared)
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start + INSTANT
 
 
-def erasures(database: Database, content: str) -> list[Erasure]:
-    return list(json.loads(database.meta(f"erased {content}") or "[]"))
+def erase(database: Database, content: str, numbers: Numbers) -> None:
+    """Erase these tracks and turns of the file with this hash, and remember where they were.
 
-
-def remember(database: Database, content: str, places: Sequence[Erasure] = ()) -> None:
-    """Add `places` to those of the file with this hash, and erase what is at any of them in its analyses."""
+    What others said or showed at the same time is remembered as spared, so that it is not taken for theirs later.
+    """
     with database.transaction() as connection:
-        if not (places := [*erasures(database, content), *places]):
+        version, file = recordings.register(database, content), _latest(database, content)
+        for part in LAYOUTS:
+            found = _extents(connection, file, part)
+            erased = [found[number] for number in numbers[part]]
+            others = (extent for number, extent in enumerate(found) if number not in numbers[part])
+            spared = [extent for extent in others if any(map(extent.is_at, erased))]
+            for is_spared, group in enumerate([erased, spared]):
+                rows = [
+                    (version.recording, start + version.shift, end + version.shift, *(box or [None] * 4), is_spared)
+                    for start, end, box in group
+                ]
+                connection.executemany("INSERT INTO erasures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        _remove(database, content, numbers)
+
+
+def erase_again(database: Database, content: str) -> None:
+    """Erase from the latest analysis of the file with this hash whatever was erased from its recording."""
+    query = (
+        "SELECT start - shift, end - shift, x, y, width, height FROM erasures JOIN recordings ON id = recording "
+        "WHERE hash = ? AND is_spared = ?"
+    )
+    with database.transaction() as connection:
+        erased, spared = (
+            [Extent(row[0], row[1], None if row[2] is None else row[2:]) for row in database.rows(query, content, each)]
+            for each in (False, True)
+        )
+        if not erased or not (file := _latest(database, content)):
             return
-        database.set_meta(**{f"erased {content}": json.dumps(places)})
-        analyses = sorted(database.rows("SELECT id FROM files WHERE hash = ?", content))
-        connection.executemany("DELETE FROM files WHERE id = ?", analyses[:-1])
-        for (file,) in analyses[-1:]:
-            _blank(connection, file, places)
-            # As a new analysis, it tells open pages that it has changed, and they cannot write their vectors back.
-            facts = ", ".join(columns()["files"][1:])
-            new = connection.execute(
-                f"INSERT INTO files SELECT NULL, {facts} FROM files WHERE id = ?", (file,)
-            ).lastrowid
-            for table in ("arrays", "details"):
-                connection.execute(f"UPDATE {table} SET file = ? WHERE file = ?", (new, file))
-            connection.execute("DELETE FROM files WHERE id = ?", (file,))
-        for start, end, _ in places:
-            during = "hash = ? AND coalesce(start, 0) <= ? AND coalesce(end, 1e99) >= ?"
-            keep_as_marks(connection, during, content, end, start)  # another's example may hold this voice or face
-            connection.execute(f"DELETE FROM labels WHERE {during}", (content, end, start))
+        numbers = {}
+        for part in LAYOUTS:
+            found = enumerate(_extents(connection, file, part))
+            numbers[part] = [number for number, extent in found if _was_erased(extent, erased, spared)]
+        if any(numbers.values()):
+            _remove(database, content, numbers)
 
 
-def _blank(connection: sqlite3.Connection, file: int, places: Sequence[Erasure]) -> None:
+def _was_erased(extent: Extent, erased: Sequence[Extent], spared: Sequence[Extent]) -> bool:
+    fits = [extent.fit(other) for other in erased if extent.is_at(other)]
+    return bool(fits) and max(map(extent.fit, spared), default=0) <= max(*fits, SAME_TIME)
+
+
+def _latest(database: Database, content: str) -> int:
+    return int(database.rows("SELECT max(id) FROM files WHERE hash = ?", content)[0][0] or 0)
+
+
+def extents(records: NDArray[np.void]) -> list[Extent]:
+    """Of tracks, or of turns."""
+    boxes = map(tuple, records["box"].tolist()) if records.dtype == TRACK else [None] * len(records)
+    return list(map(Extent, records["start"].tolist(), records["end"].tolist(), boxes))
+
+
+def _extents(connection: sqlite3.Connection, file: int, part: str) -> list[Extent]:
+    return extents(read_array(connection, file, f"{part}s", LAYOUTS[part]).ravel())
+
+
+def _remove(database: Database, content: str, numbers: Numbers) -> None:
+    with database.transaction() as connection:
+        file = _latest(database, content)
+        connection.execute("DELETE FROM files WHERE hash = ? AND id < ?", (content, file))
+        _remove_labels(connection, content, file, numbers)
+        _blank(connection, file, numbers)
+        # As a new analysis, it tells open pages that it has changed, and they cannot write their vectors back.
+        facts = ", ".join(columns()["files"][1:])
+        new = connection.execute(f"INSERT INTO files SELECT NULL, {facts} FROM files WHERE id = ?", (file,)).lastrowid
+        for table in ("arrays", "details"):
+            connection.execute(f"UPDATE {table} SET file = ? WHERE file = ?", (new, file))
+        connection.execute("DELETE FROM files WHERE id = ?", (file,))
+        database.note_leftovers()
+
+
+def _remove_labels(connection: sqlite3.Connection, content: str, file: int, numbers: Numbers) -> None:
+    """A label is the erased person's if most of what was seen and heard during it is."""
+    parts = [
+        (extent, number in numbers[part])
+        for part in LAYOUTS
+        for number, extent in enumerate(_extents(connection, file, part))
+    ]
+    query = "SELECT rowid, coalesce(start, 0), coalesce(end, 1e99) FROM labels WHERE hash = ?"
+    for label, start, end in connection.execute(query, (content,)).fetchall():
+        during = [(extent.shared_with(Extent(start, end, extent.box)), is_erased) for extent, is_erased in parts]
+        if sum(seconds if is_erased else -seconds for seconds, is_erased in during) > 0:
+            connection.execute("DELETE FROM labels WHERE rowid = ?", (label,))
+
+
+def _blank(connection: sqlite3.Connection, file: int, numbers: Numbers) -> None:
     """The clips stay, without that face or voice, so that other people's marks keep their places."""
 
-    def overwrite(name: str, dtype: DTypeLike, rows: NDArray[Any]) -> None:
+    def replace_array(name: str, array: NDArray[np.generic]) -> None:
+        connection.execute("DELETE FROM arrays WHERE file = ? AND name = ?", (file, name))
+        add_arrays(connection, file, {name: array})
+
+    def overwrite(name: str, dtype: DTypeLike, rows: Sequence[int] | NDArray[np.bool_]) -> None:
         if len(array := read_array(connection, file, name, dtype)):
-            array[rows] = np.nan
-            connection.execute("DELETE FROM arrays WHERE file = ? AND name = ?", (file, name))
-            add_arrays(connection, file, {name: array})
+            array[list(rows)] = np.nan
+            replace_array(name, array)
 
     clips = read_array(connection, file, "clips", CLIP).ravel()
-    touched = np.zeros(len(clips), bool)
-    for part, dtype in [("track", TRACK), ("turn", TURN)]:
-        records = read_array(connection, file, f"{part}s", dtype).ravel()
-        gone = np.flatnonzero([any(_is_at(record, place) for place in places) for record in records])
-        for name, kind in ARRAYS[part].items():
-            overwrite(name, kind, gone)
-        details = [(file, name, number) for name in DETAILS[part] for number in gone.tolist()]
+    holds = {MODALITIES[part]: np.isin(clips[part], numbers[part]) for part in LAYOUTS}  # by clip
+    holds_either = holds["face"] | holds["voice"]
+    for part, modality in MODALITIES.items():
+        for name, dtype in ARRAYS[part].items():
+            overwrite(name, dtype, numbers[part])
+        details = [(file, name, number) for name in DETAILS[part] for number in numbers[part]]
         connection.executemany("DELETE FROM details WHERE file = ? AND name = ? AND number = ?", details)
-        touched |= (theirs := np.isin(clips[part], gone))
-        clips[part][theirs] = -1
-        clips["motion"][theirs] = clips["synchrony"][theirs] = np.nan
-    stills = [(file, number) for number in np.flatnonzero(touched).tolist()]
+        clips[part][holds[modality]] = -1
+    clips["motion"][holds_either] = clips["synchrony"][holds_either] = np.nan
+    replace_array("clips", clips)
+
+    stills = [(file, clip) for clip in np.flatnonzero(holds_either).tolist()]
     connection.executemany("DELETE FROM details WHERE file = ? AND name = 'still' AND number = ?", stills)
-    for (name,) in connection.execute(
-        "SELECT DISTINCT name FROM arrays WHERE file = ? AND name LIKE '[%'", (file,)
-    ).fetchall():
-        overwrite(name, "<f4", touched)  # the user's own features
-    connection.execute("DELETE FROM arrays WHERE file = ? AND name = 'clips'", (file,))
-    add_arrays(connection, file, {"clips": clips})
-
-
-def _is_at(record: np.void, place: Erasure) -> bool:
-    start, end, box = place
-    if (box is None) == ("box" in (record.dtype.names or ())):
-        return False
-    shared = min(end, record["end"]) - max(start, record["start"])
-    return bool(
-        shared >= min(end - start, record["end"] - record["start"]) / 2
-        and (box is None or overlap(box, record["box"]) > 0.3)
-    )
+    own_features = "SELECT DISTINCT name FROM arrays WHERE file = ? AND name LIKE '[%'"
+    for (name,) in connection.execute(own_features, (file,)).fetchall():
+        _, modality = json.loads(name)
+        overwrite(name, "<f4", holds.get(modality, holds_either))

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from personsearch.indexing.records import CLIP, TRACK, TURN
 from personsearch.indexing.store import checksums
+from personsearch.indexing.store import earlier_people as earlier
+from personsearch.indexing.store.schema import FORMAT_VERSION, PEOPLE, RECORDINGS
 
 Records = NDArray[np.void]
 
@@ -24,14 +26,11 @@ LAYOUTS: dict[int, dict[str, list[Any]]] = {  # by format, and by the array's na
         "turns": [*TURN_1, ("seconds", "<f4")],
     },
 }
-NEW_COLUMNS = {  # by the first format that has them
-    2: [
-        "files ADD segmenter TEXT DEFAULT ''",
-        "people ADD hidden INTEGER DEFAULT 0",
-        "marks ADD about TEXT DEFAULT 'clip'",
-    ],
-    3: ["queries ADD narrowband REAL DEFAULT 0"],
-}
+
+
+def is_current(connection: sqlite3.Connection) -> bool:
+    has_log = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'steps'").fetchone()
+    return bool(has_log) and connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
 
 
 def migrate(connection: sqlite3.Connection) -> list[str]:
@@ -41,24 +40,46 @@ def migrate(connection: sqlite3.Connection) -> list[str]:
     """
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version not in LAYOUTS:  # another process was first
+        if is_current(connection):  # another process was first
             return []
         if altered := checksums.altered(connection, checksums.columns_of(connection)):
             return altered
-        for change in (change for later, changes in NEW_COLUMNS.items() if later > version for change in changes):
-            connection.execute(f"ALTER TABLE {change}")
-        for name, convert in CONVERSIONS.items():
-            rows = connection.execute("SELECT rowid, data FROM arrays WHERE name = ?", (name,)).fetchall()
-            converted = [(convert(np.frombuffer(data, LAYOUTS[version][name])).tobytes(), row) for row, data in rows]
-            connection.executemany("UPDATE arrays SET data = ? WHERE rowid = ?", converted)
-        # An empty `segmenter` has the next indexing analyse a file again. That would lose the user's own vectors of it.
-        with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"
-        connection.execute(f"UPDATE files SET segmenter = '' WHERE id NOT IN ({with_own_vectors})")
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version in LAYOUTS:
+            _migrate_analyses(connection, version)
+        _migrate_people(connection)
         connection.execute(f"DELETE FROM meta WHERE {checksums.OWN}")
         checksums.begin(connection, checksums.columns_of(connection))
-        connection.execute(f"PRAGMA user_version = {max(NEW_COLUMNS)}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     return []
+
+
+def _migrate_analyses(connection: sqlite3.Connection, version: int) -> None:
+    if version == 1:
+        connection.execute("ALTER TABLE files ADD segmenter TEXT DEFAULT ''")
+    for name, convert in CONVERSIONS.items():
+        rows = connection.execute("SELECT rowid, data FROM arrays WHERE name = ?", (name,)).fetchall()
+        converted = [(convert(np.frombuffer(data, LAYOUTS[version][name])).tobytes(), row) for row, data in rows]
+        connection.executemany("UPDATE arrays SET data = ? WHERE rowid = ?", converted)
+    # An empty `segmenter` has the next indexing analyse a file again. That would lose the user's own vectors of it.
+    with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"
+    connection.execute(f"UPDATE files SET segmenter = '' WHERE id NOT IN ({with_own_vectors})")
+    # A file that was only moved while it was being indexed counted as one that had failed.
+    connection.execute("DELETE FROM meta WHERE key LIKE 'failed %'")
+
+
+def _migrate_people(connection: sqlite3.Connection) -> None:
+    old = {table: connection.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall() for table in earlier.TABLES}
+    for table in ("queries", "marks", "people"):
+        connection.execute(f"DROP TABLE {table}")
+    for statement in (RECORDINGS + PEOPLE).split(";"):
+        connection.execute(statement)
+    for table, rows in earlier.converted(old).items():
+        for row in rows:
+            connection.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+    if connection.execute("DELETE FROM meta WHERE key LIKE 'erased %'").rowcount:
+        connection.execute("REPLACE INTO meta VALUES ('leftovers', 'yes')")
+    connection.execute("DELETE FROM meta WHERE key IN ('journal', 'labels')")
 
 
 def _laid_out(old: Records, layout: np.dtype[np.void], **values: ArrayLike) -> Records:

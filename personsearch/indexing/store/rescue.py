@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from personsearch.errors import InputError
+from personsearch.indexing.store import earlier_people
 from personsearch.indexing.store.database import Database, columns
 
-TABLES = ("people", "marks", "queries", "labels", "folders")
+TABLES = ("people", "marks", "descriptions", "recordings", "erasures", "signatures", "labels", "folders", "meta")
+KEPT_META = ("title", "models_folder")
 
 
 def rescue(damaged: Path, target: Path) -> dict[str, int]:
-    """Write a new index with every row that can still be read. Returns their number by table."""
+    """Write a new index with every row that can still be read. Returns how many there are of each kind."""
     if target.exists():
         raise InputError(f"{target} exists already. Rescue into a new file.")
     if not damaged.is_file():
@@ -21,23 +23,32 @@ def rescue(damaged: Path, target: Path) -> dict[str, int]:
         source.text_factory = lambda text: text.decode(errors="replace")
         with suppress(sqlite3.DatabaseError):  # this lets SQLite read a file that is cut short
             source.executescript("PRAGMA trusted_schema = OFF; PRAGMA writable_schema = ON")
-        found = {table: _readable(source, table) for table in TABLES}
-        labels = [
-            row
-            for row in _readable(source, "meta")
-            if row[0] in ("title", "labels", "models_folder") or str(row[0]).startswith("erased ")
-        ]
-    if not any(found.values()):
+        found = {table: _readable(source, table) for table in (*TABLES, *earlier_people.TABLES)}
+    if not any(rows for table, rows in found.items() if table != "meta"):
         raise InputError(f"Nothing in {damaged} can be read.")
-    nameless = {row[0] for row in found["marks"] + found["queries"]} - {row[0] for row in found["people"]}
-    found["people"] += [(person, f"Rescued {person}") for person in nameless]
+    owners = [row[0] for table in ("people", "marks", "queries") for row in found[table]]
+    if any(isinstance(owner, int) for owner in owners) or any(
+        str(row[0]).startswith("erased ") for row in found["meta"]
+    ):
+        found |= earlier_people.converted(found, damaged=True)
+    found["meta"] = [row for row in found["meta"] if row[0] in KEPT_META]
+    found["marks"] = [row for row in found["marks"] if row[1] is not None]  # the others served to undo
+    nameless = sorted({str(row[1]) for row in found["marks"]} - {row[0] for row in found["people"]})
+    found["people"] += [(person, f"Rescued {number}", None, False, None) for number, person in enumerate(nameless, 1)]
+
     with Database().copying(target) as copy, copy.transaction() as connection:
-        for table, rows in (found | {"meta": labels}).items():
-            for row in rows:
-                names = ", ".join(columns()[table][: len(row)])  # an earlier format has fewer
+        for table in TABLES:
+            for row in (row for row in found[table] if len(row) == len(columns()[table])):
                 with suppress(sqlite3.IntegrityError):
-                    connection.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", row)
-        return {table: connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES}
+                    connection.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        counted = {
+            "people": "people WHERE merged_into IS NULL",
+            "examples": "marks WHERE is_example",
+            "marks": "marks WHERE NOT is_example",
+            "labels": "labels",
+            "folders": "folders",
+        }
+        return {kind: copy.rows(f"SELECT count(*) FROM {rows}")[0][0] for kind, rows in counted.items()}
 
 
 def _readable(source: sqlite3.Connection, table: str) -> list[tuple[Any, ...]]:

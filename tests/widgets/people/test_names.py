@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from views import click, descendants, refine, request
 
 import personsearch as ps
@@ -10,14 +11,14 @@ from personsearch_widgets.search.search_view import APPEARANCES, NAMING, RESULTS
 
 
 def test_the_search_on_show_takes_in_whoever_is_merged_into_it_and_keeps_its_modality(own):
-    for clip, name in enumerate("AB"):
+    for clip, name in [(0, "A"), (5, "B")]:
         own.search(clip).save(name)
     view = SearchView(own.search(name="A", modality="voice"))
     view.tab.value = NAMING
     next(found for found in descendants(view) if getattr(found, "description", "") == "Person").value = "B"
     click(view, "Merge…")
     click(view, "Yes, go on")
-    assert (view.search.name, view.search.queries, view.search.modality) == ("A", [0, 1], "voice")
+    assert (view.search.name, view.search.queries, view.search.modality) == ("A", [0, 5], "voice")
 
 
 def test_name_rename_merge_and_forget(own):
@@ -64,7 +65,7 @@ def keeping_of(view):
     return view._parts[NAMING]
 
 
-def test_a_doubled_space_merges_nobody_unasked_and_an_undo_gives_both_their_marks_back(own):
+def test_a_doubled_space_merges_nobody_unasked_and_the_merge_can_be_undone_and_redone(own):
     own.search(5).save("Ada Byron")
     view = SearchView(own.search(0))
     refine(view, {1: True, 9: False})
@@ -75,12 +76,45 @@ def test_a_doubled_space_merges_nobody_unasked_and_an_undo_gives_both_their_mark
     assert (view.search.name, view.search.queries, view.search.marks) == ("Ada Byron", [5, 0], {1: True, 9: False})
     click(keeping_of(view), "Undo this")
     assert (view.search.name, view.search.queries, view.search.marks) == ("Ada Byron", [5], {})
-    (label,) = set(own.people.saved()) - set(own.names)
-    assert own.search(name=label).marks == {1: True, 9: False}
+    click(keeping_of(view), "Redo")
+    assert (view.search.queries, view.search.marks) == ([5, 0], {1: True, 9: False})
+
+
+def test_undoing_a_save_leaves_the_search_with_its_marks(own):
+    view = SearchView(own.search(0))
+    refine(view, {1: True})
+    keeping_of(view).naming.name.value = "Ada"
+    click(view, "Save")
+    click(view, "Undo this")
+    view.tab.value = RESULTS
+    refine(view, {9: False})
+    assert (own.names, view.search.name, view.search.marks) == ([], None, {1: True, 9: False})
+
+
+@pytest.mark.parametrize("answer", ["Yes, add to Ada", "No, save as Eve"])
+def test_saving_someone_who_has_a_name_is_asked_about(javanese, answer):
+    javanese.rename("Person 1", "Ada")
+    hers = javanese.pieces("Ada")["clip"][0]
+    view = SearchView(javanese.search(hers))
+    keeping_of(view).naming.name.value = "Eve"
+    click(view, "Save")
+    assert "looks like Ada" in keeping_of(view).naming.asking.question.value and javanese.names == ["Ada"]
+    click(view, answer)
+    assert view.search.name == answer[-3:] and not view.error and hers in view.search.confirmed
+    assert not [each for each in javanese.questions(None) if {each.person, each.other} == {"Ada", "Eve"}]
+    assert javanese.undo() and javanese.undo() == "Name Person 1 as Ada"
+
+
+def test_a_search_that_opens_on_a_named_person_has_their_name_and_corrections(javanese):
+    javanese.rename("Person 1", "Ada")
+    stranger = javanese.pieces("Ada").query("about == 'voice'")["clip"].iloc[0]
+    javanese.take_out("Ada", stranger, "voice", lookalikes=False)
+    search = SearchView(javanese).search
+    assert search.name == "Ada" and search.verdicts[stranger].voice is False
 
 
 def test_rename_and_forget_start_on_the_person_on_screen_or_on_nobody(own):
-    for clip, name in enumerate(["Ada", "Zoe"]):
+    for clip, name in [(0, "Ada"), (5, "Zoe")]:
         own.search(clip).save(name)
     unnamed = keeping_of(SearchView(own.search(7)))
     click(unnamed, "Forget…")
@@ -98,4 +132,4 @@ def test_a_person_forgotten_in_one_tab_takes_no_marks_in_another(own):
     other.search(5).save("Ada")  # someone else, who must not inherit them
     view.feedback.grid.marks = {3: True}
     assert "forgotten" in view.feedback.error
-    assert not view.search.marks and not other.people.journal.rows()["marks"]
+    assert not view.search.marks and not other.search(name="Ada").marks

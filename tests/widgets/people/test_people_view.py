@@ -132,3 +132,38 @@ def test_every_tab_opens_with_nobody_with_paper_features_and_read_only(programme
     together = view.parts[TOGETHER]
     together.how.value = "Within 5 seconds"
     assert together.found.equals(programme.together("Person 1", "Person 2", within=5))
+
+
+def test_a_name_with_no_match_has_a_card_and_any_name_can_be_removed_or_forgotten(programme, shared):
+    absent = sorted((shared / "data" / "photos" / "queries").iterdir())[0]
+    ps.load(programme.path, models=shared / "models").search(absent).save("Absent")
+    view = PeopleView(programme)
+    name(view, "Person 1", "Ada")
+    card = view.cards.cards[0]
+    assert (card["key"], card["note"], card["poster"][:2]) == ("Absent", "Not found in these recordings", b"\xff\xd8")
+    for tab in (*TABS, TABS[0]):
+        view.tab.value = tab
+        assert not view.error
+
+    name(view, "Ada", "")
+    request(view.cards, "act", label="Remove name", keys=["Absent"])
+    assert not programme.names and "Person 1" in keys(view) and "Absent" not in keys(view)
+    view.undo.click()
+    view.undo.click()
+    view.redo.click()
+    assert programme.names == ["Absent"]
+    request(view.cards, "act", label="Forget…", keys=["Absent"])
+    assert programme.names == ["Absent"]
+    click(view.asking, "Yes, go on")
+    assert b"Absent" not in programme.path.read_bytes() and not view.error
+
+
+def test_the_page_says_what_else_was_taken_out_and_can_spare_it(two_sittings):
+    collection, second_sitting = two_sittings
+    view = PeopleView(collection)
+    request(view.cards, "open", key="Person 1")
+    request(view.review.cards, "act", label="Take out", keys=[f"face {second_sitting[0]}"])
+    assert "Person 1 lost 3 face tracks" in view.besides.value
+    click(view, "Take out only what I ticked")
+    assert set(second_sitting) - set(collection.pieces("Person 1")["clip"]) == {second_sitting[0]}
+    assert not view.besides.value and collection.undo() and collection.undo() is None

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from personsearch.gallery import Gallery
 from personsearch.identity.profiles import Profiles
 from personsearch.identity.speaking import speaking_odds
+from personsearch.people.gallery import Gallery
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 MOST_PEOPLE, MOST_PIECES = 1000, 2000  # that are compared: the longest seen, and the clearest
@@ -29,12 +29,19 @@ class Question:
 
 
 def doubts(gallery: Gallery) -> list[Question]:
-    """The most worthwhile first."""
-    people = gallery.people[:MOST_PEOPLE]
+    """People who seem to be saved twice, and then the other questions, the most worthwhile first."""
+    titles = gallery.titles
+    doubles = [Question(titles[first], titles[second], worth=np.inf) for first, second in gallery.ownership.doubles]
+    pairs = {frozenset([each.person, each.other]) for each in doubles}
+    return doubles + [each for each in _by_worth(gallery) if frozenset([each.person, each.other]) not in pairs]
+
+
+def _by_worth(gallery: Gallery) -> list[Question]:
+    people = gallery.people[gallery.people["count"] > 0][:MOST_PEOPLE]
     if people.empty:
         return []
     pieces = gallery.pieces.assign(row=people.index.get_indexer(pd.Index(gallery.pieces["person"])))
-    held, names = _Held(gallery, pieces[pieces["row"] >= 0], len(people)), people["person"].tolist()
+    held, names = _Held(gallery, pieces[pieces["row"] >= 0], people.index.tolist()), people["person"].tolist()
     found = [*_split(held, names)]
     for about, own in held.pieces.items():
         found += [*_unsure(gallery, held, about, own, names), *_loose(gallery, held, about, names)]
@@ -85,8 +92,9 @@ def _loose(gallery: Gallery, held: "_Held", about: str, names: list[str]) -> Ite
 class _Held:
     """What the people have now. They are numbered by their `row` in `pieces`."""
 
-    def __init__(self, gallery: Gallery, pieces: pd.DataFrame, count: int) -> None:
-        observations, self._gallery, self._count = gallery.observations, gallery, count
+    def __init__(self, gallery: Gallery, pieces: pd.DataFrame, numbers: list[int]) -> None:
+        observations, count = gallery.observations, len(numbers)
+        self._gallery, self._count = gallery, count
         self.pieces = {about: pieces[pieces["about"] == about] for about in observations.profiles}
         self.profiles = {
             about: observations.profiles[about][own["clip"].to_numpy()].pooled(own["row"].to_numpy(), count)
@@ -105,11 +113,11 @@ class _Held:
             about: pd.Series(observations.unit[about]).map(own.groupby("unit")["row"].first()).fillna(-1).to_numpy(int)
             for about, own in self.pieces.items()
         }
-        self.rejected = [self._rejected(number) for number in gallery.people.index[:count]]
+        self.rejected = [self._rejected(number) for number in numbers]
 
     def _rejected(self, number: int) -> dict[str, Ids]:
         """The tracks and turns of which the user said that they are not this person's."""
-        no = self._gallery.saved[number].presence.no if number < len(self._gallery.saved) else {}
+        no = self._gallery.ownership.claims[number].presence.no if self._gallery.person(number) else {}
         return {about: unit[no.get(about, [])] for about, unit in self._gallery.observations.unit.items()}
 
     def odds(self, profiles: dict[str, Profiles], speaking: Floats, refused: Floats | Mask) -> Floats:

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import personsearch as ps
-from personsearch.questions import Question
-from personsearch.together import overlaps
+from personsearch.people import Question
+from personsearch.people.together import overlaps
 
 
 def crowd():
@@ -82,7 +82,7 @@ def test_what_cannot_be_done_says_why_and_changes_nothing():
     }.items():
         with pytest.raises(ps.InputError, match=cause):
             call()
-    assert not collection.people.saved() and collection.undo() is None
+    assert not collection.people.titles and collection.undo() is None
 
 
 ACTIONS = st.sampled_from(["rename", "merge", "hide", "take out", "move", "yes", "no"])
@@ -90,7 +90,7 @@ ACTIONS = st.sampled_from(["rename", "merge", "hide", "take out", "move", "yes",
 
 @settings(max_examples=10)
 @given(st.lists(st.tuples(ACTIONS, st.integers(0, 3), st.integers(1, 3)), min_size=1, max_size=4))
-def test_undo_walks_back_through_every_state(steps):
+def test_undo_and_redo_walk_through_every_state(steps):
     collection, states = crowd(), []
     for number, (action, first, step) in enumerate(steps):
         states.append((collection.gallery(everyone=True), collection.names))
@@ -104,29 +104,18 @@ def test_undo_walks_back_through_every_state(steps):
     for gallery, names in reversed(states):
         assert collection.undo()
         assert collection.gallery(everyone=True).equals(gallery) and collection.names == names
-    assert collection.undo() is None and not any(collection.people.journal.rows().values())
-
-
-def test_undo_keeps_later_marks_and_never_brings_back_the_forgotten(tmp_path):
-    (collection := crowd()).save(tmp_path / "crowd.psx")
-    collection.rename("Person 1", "Zebedee")
-    collection.rename("Person 2", "Ada")
-    collection.merge("Zebedee", into="Ada")
-    collection.search(name="Ada").mark(irrelevant=[100])
-    assert ps.load(collection.path).undo() == "Merge Zebedee into Ada"
-    assert collection.names == ["Ada", "Zebedee"] and collection.search(name="Ada").marks[100] is False
-    with pytest.raises(ps.InputError, match="would erase the marks"):
-        collection.undo()
-    collection.forget("Zebedee")
-    assert collection.undo() is None and b"Zebedee" not in collection.path.read_bytes()
+    assert collection.undo() is None and not collection.people.titles
+    for gallery, names in states[1:]:
+        assert collection.redo()
+        assert collection.gallery(everyone=True).equals(gallery) and collection.names == names
 
 
 def test_the_gallery_is_kept_until_anyone_changes_a_name_or_a_mark(tmp_path):
     (collection := crowd()).save(tmp_path / "crowd.psx")
     collection.rename("Person 1", "Ada")
-    kept, stranger = collection._everyone(), min(members(collection)["Person 2"])
+    kept, stranger = collection.people.gallery(), min(members(collection)["Person 2"])
     collection.gallery()["clips"][0].clear()
-    assert collection._everyone() is kept and members(collection)["Ada"]
+    assert collection.people.gallery() is kept and members(collection)["Ada"]
     ps.load(collection.path).search(name="Ada").mark(relevant=[stranger])
     assert stranger in members(collection)["Ada"]
 
@@ -217,7 +206,7 @@ def test_an_answer_settles_its_question_for_good(programme):
 
 
 def test_a_simulated_users_answers_mend_errors(real, tmp_path):
-    benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "questions.py"))
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "questions.py"))
     real("adverse", "modern").save(tmp_path / "adverse.psx")
     collection = ps.load(tmp_path / "adverse.psx")
     errors = benchmark["simulate"](

@@ -1,0 +1,210 @@
+"""Forgetting a name, and erasing a person: in this index, and in every index that the product made by itself."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from personsearch.errors import InputError
+from personsearch.identity.observations import PARTS
+from personsearch.indexing import own_indexes
+from personsearch.indexing.store import erasing
+from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.database import Database, remove_leftovers
+from personsearch.people.copies import counterparts
+from personsearch.people.effects import amount, counted, measured
+from personsearch.people.ownership import NO_CLAIM, among
+from personsearch.people.record import Person, Record
+from personsearch.people.saved import Saved
+from personsearch.progress import track
+from personsearch.tables import printable
+
+
+@dataclass
+class Removal:
+    """What goes from one index: the saved people with these `ids`, and these rows of its gallery's pieces."""
+
+    saved: Saved
+    ids: set[str]
+    pieces: pd.DataFrame = field(default_factory=NO_CLAIM.copy)
+
+    def __str__(self) -> str:
+        record, parts = self.saved.record, []
+        for person in (person for person in record.people() if person.id in self.ids):
+            marks = record.marks(person.id)
+            examples = sum(mark.is_example for mark in marks)
+            parts.append(
+                f"{person.title}, with {counted(examples, 'example')} and {counted(len(marks) - examples, 'mark')}"
+            )
+        if len(self.pieces):
+            parts.append(amount(measured(self.saved.gallery(_features(self.saved)), self.pieces)))
+        return f"From {record.database.path or 'this collection'}: {'; '.join(parts) or 'what undo kept of them'}."
+
+    def carry_out(self) -> None:
+        record, database = self.saved.record, self.saved.record.database
+        with database.transaction() as connection:
+            if len(self.pieces):
+                if self.saved.contents.changed():
+                    raise InputError(f"{database.path} is being indexed. Erase the person when that is done.")
+                names = [(person.name,) for person in record.all_people() if person.id in self.ids]
+                connection.executemany("DELETE FROM labels WHERE person = ?", names)
+                self._erase_from_others_marks()
+                self._erase_pieces()
+            record.log.forget(self.ids)
+        database.overwrite_leftovers()
+        if database.path:
+            remove_leftovers(database.path.parent)
+
+    def _erase_from_others_marks(self) -> None:
+        """Another's example may hold this face or this voice, and so may a no whose file is gone."""
+        saved, features = self.saved, _features(self.saved)
+        for owner, marks in saved.record.all_marks().items():
+            for mark in (mark for mark in marks if mark.is_described and owner not in self.ids):
+                description, clips = saved.record.description(mark), saved.placing.clips(mark)
+                assert description is not None
+                if clips:
+                    there = saved.gallery(features).pieces_at(clips)
+                    theirs = there["about"][among(there, self.pieces)].tolist()
+                elif owner is None or not mark.verdict.relevant:
+                    theirs = saved.resembling(description, self.pieces, features)
+                else:
+                    continue  # the user said that it is someone else's
+                if theirs:
+                    saved.record.describe(mark, description.only(PARTS.keys() - set(theirs)))
+
+    def _erase_pieces(self) -> None:
+        contents = self.saved.contents
+        by_file = self.pieces.groupby(contents.file[self.pieces["clip"]])
+        for _, own in track(by_file, "Erasing", by_file.ngroups):
+            clips = {part: own["clip"][own["about"] == about] for about, part in PARTS.items()}
+            numbers = {part: contents.clips[part][clips[part]].tolist() for part in clips}
+            erasing.erase(contents.database, contents.hash_of(own["clip"].iloc[0]), numbers)
+
+
+@dataclass
+class Plan:
+    """What is about to be removed: from this index first, and then from the others."""
+
+    removals: list[Removal]
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n".join(printable(str(line)) for line in [*self.removals, *self.notes])
+
+    @property
+    def is_outdated(self) -> bool:
+        return any(removal.saved.contents.changed() for removal in self.removals)
+
+    def carry_out(self) -> None:
+        for removal in reversed(self.removals):  # this index last, so that a run that was cut short can be repeated
+            removal.carry_out()
+
+
+def plan_to_forget(database: Database, title: str) -> Plan:
+    here = _opened(database)
+    person = here.record.find(title)
+
+    def removal_from(there: Saved) -> Removal:
+        return Removal(there, counterparts(here, person, there))
+
+    return _with_others(Removal(here, here.record.parts(person.id)), person, removal_from)
+
+
+def plan_to_erase(database: Database, title: str) -> Plan:
+    here = _opened(database)  # with any files that were indexed since
+    person = here.record.find(title)
+    own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}))
+
+    def removal_from(there: Saved) -> Removal:
+        ids = counterparts(here, person, there)
+        if not len(there.contents.clips) or not (
+            ids or here.hashes(own.pieces["clip"]) & set(there.contents.files["hash"])
+        ):
+            return Removal(there, ids)
+        gallery, shared = there.gallery(_features(there)), _same_pieces(own, there)
+        # Whoever has most of the shared tracks and turns there is the person, whatever they are called.
+        owners = gallery.pieces["person"][among(gallery.pieces, shared)].value_counts()
+        numbers = owners.index[2 * owners > len(shared)].tolist()
+        ids |= {id for number in numbers if (same := gallery.person(number)) for id in there.record.parts(same.id)}
+        pieces = pd.concat([shared, *map(gallery.pieces_of, numbers), _pieces_of(there, ids)])
+        return Removal(there, ids, pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"]))
+
+    plan = _with_others(own, person, removal_from)
+    plan.notes += [
+        f"{other} may be the same person, and stays. To erase both, merge them first."
+        for other in _doubles(here, person)
+    ]
+    return plan
+
+
+def _doubles(saved: Saved, person: Person) -> list[str]:
+    if not len(saved.contents.clips):
+        return []
+    gallery = saved.gallery(_features(saved))
+    pairs = [{gallery.titles[number] for number in pair} for pair in gallery.ownership.doubles]
+    return [title for pair in pairs if person.title in pair for title in pair - {person.title}]
+
+
+def _with_others(own: Removal, person: Person, removal_from: Callable[[Saved], Removal]) -> Plan:
+    plan, database = Plan([own]), own.saved.record.database
+    for path in _other_indexes(database):
+        try:
+            if not _may_know(own, person, Database(path, read_only=True)):
+                continue
+            removal = removal_from(_opened(Database(path, read_only=own_indexes.is_users_copy(database))))
+        except InputError as error:
+            plan.notes.append(f"{path} may hold this person too, and could not be checked. {error}")
+            continue
+        if not removal.ids and removal.pieces.empty:
+            continue
+        if own_indexes.is_users_copy(database):
+            plan.notes.append(f"This index is a copy, so the person stays in {path}.")
+        else:
+            plan.removals.append(removal)
+    return plan
+
+
+def _other_indexes(database: Database) -> Iterator[Path]:
+    """A collection that has no file has no copies either."""
+    return (path for path in own_indexes.listed() if database.path and path != database.path)
+
+
+def _may_know(own: Removal, person: Person, other: Database) -> bool:
+    """A quick look, so that an index of other recordings and other people is not even opened for writing."""
+    record = Record(other)
+    if record.called(person.title) or any(map(record.has_heard_of, own.ids)):
+        return True
+    return not own.saved.hashes(own.pieces["clip"]).isdisjoint(
+        content for (content,) in other.rows("SELECT hash FROM files")
+    )
+
+
+def _opened(database: Database) -> Saved:
+    return Saved(Contents.read(database))
+
+
+def _features(saved: Saved) -> str:
+    """The best that are built in. The user's own may leave out a track or a turn."""
+    return saved.descriptors.built_in[0]
+
+
+def _pieces_of(saved: Saved, ids: set[str]) -> pd.DataFrame:
+    if not len(saved.contents.clips):
+        return NO_CLAIM
+    gallery = saved.gallery(_features(saved))
+    numbers = {number for number, person in enumerate(gallery.saved) if person.id in ids}
+    return gallery.pieces[gallery.pieces["person"].isin(numbers)]
+
+
+def _same_pieces(own: Removal, there: Saved) -> pd.DataFrame:
+    """The tracks and turns `there` that are those of `own`, in the files that both indexes hold."""
+    here, gallery, found = own.saved.contents, there.gallery(_features(there)), []
+    for (about, _), pieces in own.pieces.groupby(["about", here.file[own.pieces["clip"]]]):
+        records = "tracks" if about == "face" else "turns"
+        clips = list(there.contents.clips_of(here.hash_of(pieces["clip"].iloc[0])))
+        erased = erasing.extents(getattr(here, records)[pieces["clip"]])
+        candidates = zip(clips, erasing.extents(getattr(there.contents, records)[clips]), strict=True)
+        same = [clip for clip, extent in candidates if max(map(extent.fit, erased)) > erasing.SAME_TIME]
+        found.append(gallery.pieces_at(same, str(about)))
+    return pd.concat([gallery.pieces_at([]), *found]).drop_duplicates(["about", "unit"])
