@@ -13,9 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from indexes import marked_files, remux
 
 import personsearch as ps
 from personsearch.indexing.store.database import FORMAT_VERSION
+from personsearch.indexing.store.rescue import rescue
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -50,19 +52,58 @@ def test_names_marks_and_examples_are_all_there(stored):
     assert not stored.reload().search(name="First").marks
 
 
+def test_the_steps_of_format_2_are_undone_rightly_even_where_that_release_could_not(tmp_path):
+    """There, Ada and Bob were saved from outside files and merged. Bob became Both, a search saved a new Bob, and one
+    of Ada's files was tagged. Before all that, someone was erased."""
+    old = ps.load(shutil.copy(FIXTURES / "format-2-history.psx", tmp_path))
+
+    def said(name):
+        search = old.search(name=name, modality="face")
+        nearest = [old.clips["file"][old.search(query, "face").ranking().index[0]] for query in search.queries]
+        return [file[0] for file in nearest], marked_files(search)
+
+    assert old.names == ["Bob", "Both"] and said("Both") == (["a", "b"], {"a1.mp4": True, "b1.mp4": True})
+    assert list(iter(old.undo, None)) == ["Save Bob", "Name Bob as Both", "Merge Ada into Bob"]
+    assert (said("Ada"), said("Bob")) == ((["a"], {"a1.mp4": True}), (["b"], {"b1.mp4": True}))
+    assert len(list(iter(old.redo, None))) == 3 and said("Bob") == (["c"], {})
+    assert len(old.contents.database.rows("SELECT * FROM erasures JOIN recordings ON id = recording")) == 2
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_the_people_of_any_format_can_be_rescued(tmp_path, version):
+    counts = rescue(FIXTURES / f"format-{version}.psx", tmp_path / "rescued.psx")
+    assert (counts["people"], counts["examples"], counts["marks"]) == (2, 2, 4)
+    assert ps.load(tmp_path / "rescued.psx").names == ["First", "Zweite ✓"]
+
+
+def test_marks_of_format_2_follow_a_file_that_was_tagged_before_it_was_indexed_again(shared, tmp_path):
+    old = ps.load(shutil.copyfile(shared / "data" / "format-2.psx", tmp_path / "old.psx"))
+    (videos := tmp_path / "videos").mkdir()
+    for file in (shared / "data" / "interviews" / "files").iterdir():
+        for clip in old.contents.clips_of(hashlib.sha256(file.read_bytes()).hexdigest()):
+            remux(shutil.copyfile(file, videos / file.name), videos / Path(old.clips["file"][clip]).name, "tagged")
+    new = ps.index(videos, old.path, split="never", models=shared / "models", prune=True)
+    before, after = (
+        list(each.search(name="Ada").marks.values())
+        for each in (ps.load(shared / "data" / "format-2.psx", read_only=True), new)
+    )
+    assert len(new) == 9 and after == before == [True, False]
+
+
 def test_reading_only_leaves_an_old_index_as_it_is(tmp_path):
     path = Path(shutil.copy(FIXTURES / "format-1.psx", tmp_path))
     assert len(ps.load(path, read_only=True).search(name="First").marks) == 3
     assert path.read_bytes() == (FIXTURES / "format-1.psx").read_bytes()
 
 
+@pytest.mark.parametrize("moment", ['migration.CONVERSIONS["turns"]', "migration.checksums.begin"])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
-def test_a_kill_during_the_migration_spoils_nothing(tmp_path, version):
+def test_a_kill_during_the_migration_spoils_nothing(tmp_path, version, moment):
     path = shutil.copy(FIXTURES / f"format-{version}.psx", tmp_path)
-    dying = """
+    dying = f"""
 import os, sys, personsearch as ps
 from personsearch.indexing.store import migration
-migration.CONVERSIONS["turns"] = lambda old: os._exit(9)
+{moment} = lambda *_: os._exit(9)
 ps.load(sys.argv[1])
 """
     assert subprocess.run([sys.executable, "-c", dying, path], check=False).returncode == 9
