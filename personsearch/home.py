@@ -18,6 +18,6 @@ def data_folder() -> Path:
 
 def _folder(name: str, usual: Path) -> Path:
     home = os.environ.get("PERSONSEARCH_HOME")
-    folder = Path(home).expanduser().resolve() / name if home else usual
+    folder = Path(home).expanduser() / name if home else usual
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    return folder.resolve()

@@ -21,6 +21,7 @@ from personsearch.people.feedback import Feedback, Round
 from personsearch.people.marks import ABOUT, Changes, Said, Verdict, Word, changes_from
 from personsearch.people.names import clean
 from personsearch.people.record import Person
+from personsearch.people.saved import Saved
 from personsearch.queries import Query
 from personsearch.retrieval import Example, Ranking, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids, Mask
@@ -48,7 +49,7 @@ class Search:
         settings: Settings,
         name: str | None = None,
     ) -> None:
-        self._clips, self._saved = clips, clips.people.saved
+        self._clips = clips
         self._feedback = Feedback(Said(tuple(dict.fromkeys(queries))))
         self.collection: Any = clips  # whatever made the search, for those who hold it
         self.modality, self.features, self._chosen = modality, clips.descriptors.choose(features), settings
@@ -435,6 +436,10 @@ class Search:
             return about in score and bool(score[about][clip] == 1)
 
         return changes_from(words, self._said.verdicts, is_confirmed)
+
+    @property
+    def _saved(self) -> Saved:
+        return self._clips.people.saved  # which changes when a collection without a file is saved to one
 
     @property
     def _said(self) -> Said:

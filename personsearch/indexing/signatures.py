@@ -20,8 +20,8 @@ Series = NDArray[np.floating[Any]]
 
 # These lie between trimmed, newly encoded copies and other takes in the same room; see benchmarks/versions.py.
 SAME_SOUND = 0.98  # a correlation
-SAME_PICTURE = 0.6  # grey levels, where the picture alone decides
-SAME_CAMERA = 3.0  # grey levels, where the sound is the same, and only another view of the scene is to be ruled out
+SAME_PICTURE = 1.2  # grey levels in any cell, where the picture alone decides
+SAME_CAMERA = 5.0  # the same where the sound agrees, and only another view of the scene is to be ruled out
 SHORTEST_SOUND = 1.5  # seconds: a shorter excerpt is like some part of any long speech
 STEADY = 0.01  # of its level: a sound that varies less is silence or a tone
 
@@ -71,7 +71,7 @@ class Originals:
         may_hold = (copy.duration <= durations + PADDING) & ((durations > 0) == (copy.duration > 0))
         if len(copy.brightness):
             usual = copy.brightness.mean(axis=0, dtype=float)
-            may_hold &= _outside(usual, darkest, lightest).mean(axis=1) <= SAME_CAMERA
+            may_hold &= _outside(usual, darkest, lightest).max(axis=1) <= SAME_CAMERA
         offsets = {content: offset_within(self.signatures[content], copy) for content in hashes[may_hold].tolist()}
         return {content: offset for content, offset in offsets.items() if offset is not None}
 
@@ -141,12 +141,15 @@ def _offset_by_picture(brightness: Series, part: Series) -> float | None:
 
 
 def _difference(original: Signature, copy: Signature, offset: float) -> float:
-    """In grey levels. A tick of the copy falls between ticks of the original, so any value between theirs is right."""
+    """The mean over time, in grey levels, of the cell that differs most.
+
+    A tick of the copy falls between ticks of the original, so any value between theirs is right.
+    """
     probe, margin = _inner(copy.brightness.astype(float), TICKS)
     nearest = np.arange(len(probe)) + margin + round(offset * TICKS)
     around = original.brightness.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")  # (3, ticks, CELLS)
     probe -= np.median(probe - around[1])  # a conversion may make all a little darker
-    return float(_outside(probe, around.min(axis=0), around.max(axis=0)).mean())
+    return float(_outside(probe, around.min(axis=0), around.max(axis=0)).mean(axis=0).max())
 
 
 def _outside(values: Series, least: Series, most: Series) -> Series:

@@ -1,8 +1,8 @@
 """Forgetting a name, and erasing a person: in this index, and in every index that the product made by itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 import pandas as pd
 
@@ -23,11 +23,15 @@ from personsearch.tables import printable
 
 @dataclass
 class Removal:
-    """What goes from one index: the saved people with these `ids`, and these rows of its gallery's pieces."""
+    """What goes from one index: the saved people with these `ids`, and these rows of its gallery's pieces.
+
+    The ground-truth labels with the `label_names` go too.
+    """
 
     saved: Saved
     ids: set[str]
     pieces: pd.DataFrame = field(default_factory=NO_CLAIM.copy)
+    label_names: Sequence[str] = ()
 
     def __str__(self) -> str:
         record, parts = self.saved.record, []
@@ -47,10 +51,9 @@ class Removal:
             if len(self.pieces):
                 if self.saved.contents.changed():
                     raise InputError(f"{database.path} is being indexed. Erase the person when that is done.")
-                names = [(person.name,) for person in record.all_people() if person.id in self.ids]
-                connection.executemany("DELETE FROM labels WHERE person = ?", names)
                 self._erase_from_others_marks()
                 self._erase_pieces()
+            connection.executemany("DELETE FROM labels WHERE person = ?", [(name,) for name in self.label_names])
             record.log.forget(self.ids)
         database.overwrite_leftovers()
         if database.path:
@@ -114,28 +117,26 @@ def plan_to_forget(database: Database, title: str) -> Plan:
 def plan_to_erase(database: Database, title: str) -> Plan:
     here = _opened(database)  # with any files that were indexed since
     person = here.record.find(title)
-    own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}))
-
-    def removal_from(there: Saved) -> Removal:
-        ids = counterparts(here, person, there)
-        if not len(there.contents.clips) or not (
-            ids or here.hashes(own.pieces["clip"]) & set(there.contents.files["hash"])
-        ):
-            return Removal(there, ids)
-        gallery, shared = there.gallery(_features(there)), _same_pieces(own, there)
-        # Whoever has most of the shared tracks and turns there is the person, whatever they are called.
-        owners = gallery.pieces["person"][among(gallery.pieces, shared)].value_counts()
-        numbers = owners.index[2 * owners > len(shared)].tolist()
-        ids |= {id for number in numbers if (same := gallery.person(number)) for id in there.record.parts(same.id)}
-        pieces = pd.concat([shared, *map(gallery.pieces_of, numbers), _pieces_of(there, ids)])
-        return Removal(there, ids, pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"]))
-
-    plan = _with_others(own, person, removal_from)
-    plan.notes += [
-        f"{other} may be the same person, and stays. To erase both, merge them first."
-        for other in _doubles(here, person)
-    ]
+    own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}), [person.title])
+    plan = _with_others(own, person, partial(_erasure_from, own, person))
+    for other in _doubles(here, person):
+        plan.notes.append(f"{other} may be the same person, and stays. To erase both, merge them first.")
     return plan
+
+
+def _erasure_from(own: Removal, person: Person, there: Saved) -> Removal:
+    """The person's copy in another index, and whoever has most of their tracks and turns there, under any name."""
+    ids = counterparts(own.saved, person, there)
+    if not len(there.contents.clips):
+        return Removal(there, ids)
+    gallery, shared = there.gallery(_features(there)), _same_pieces(own, there)
+    shared_by_owner = gallery.pieces["person"][among(gallery.pieces, shared)].value_counts()
+    owners = shared_by_owner.index[2 * shared_by_owner > len(shared)].tolist()
+    for owner in filter(None, map(gallery.person, owners)):
+        ids |= there.record.parts(owner.id)
+    pieces = pd.concat([shared, *map(gallery.pieces_of, owners), _pieces_of(there, ids)])
+    pieces = pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"])
+    return Removal(there, ids, pieces, own.label_names)
 
 
 def _doubles(saved: Saved, person: Person) -> list[str]:
@@ -148,26 +149,23 @@ def _doubles(saved: Saved, person: Person) -> list[str]:
 
 def _with_others(own: Removal, person: Person, removal_from: Callable[[Saved], Removal]) -> Plan:
     plan, database = Plan([own]), own.saved.record.database
-    for path in _other_indexes(database):
+    is_copy = own_indexes.is_users_copy(database)
+    others = [path for path in own_indexes.listed() if path != database.path]
+    for path in others if database.path else ():  # a collection that has no file has no copies either
         try:
             if not _may_know(own, person, Database(path, read_only=True)):
                 continue
-            removal = removal_from(_opened(Database(path, read_only=own_indexes.is_users_copy(database))))
+            removal = removal_from(_opened(Database(path, read_only=is_copy)))
         except InputError as error:
             plan.notes.append(f"{path} may hold this person too, and could not be checked. {error}")
             continue
         if not removal.ids and removal.pieces.empty:
             continue
-        if own_indexes.is_users_copy(database):
+        if is_copy:
             plan.notes.append(f"This index is a copy, so the person stays in {path}.")
         else:
             plan.removals.append(removal)
     return plan
-
-
-def _other_indexes(database: Database) -> Iterator[Path]:
-    """A collection that has no file has no copies either."""
-    return (path for path in own_indexes.listed() if database.path and path != database.path)
 
 
 def _may_know(own: Removal, person: Person, other: Database) -> bool:
@@ -175,9 +173,8 @@ def _may_know(own: Removal, person: Person, other: Database) -> bool:
     record = Record(other)
     if record.called(person.title) or any(map(record.has_heard_of, own.ids)):
         return True
-    return not own.saved.hashes(own.pieces["clip"]).isdisjoint(
-        content for (content,) in other.rows("SELECT hash FROM files")
-    )
+    files = {content for (content,) in other.rows("SELECT hash FROM files")}
+    return bool(files & own.saved.hashes(own.pieces["clip"]))
 
 
 def _opened(database: Database) -> Saved:

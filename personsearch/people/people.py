@@ -1,6 +1,6 @@
 """The people of a collection, named or not, and the user's corrections to them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -20,9 +20,9 @@ from personsearch.tables import printable
 
 
 class People:
-    """What a `Collection` does with its people, and describes. A `title` is a name, or a label such as "Person 3".
+    """A `Collection` hands its calls about people on to this, and has their documentation.
 
-    Each change is one step of the log.
+    A `title` is a name, or a label such as "Person 3". Each change is one step of the log.
     """
 
     def __init__(self, saved: Saved) -> None:
@@ -48,12 +48,11 @@ class People:
         """Another process may have more files, and have saved a label for someone else than this one has shown."""
         shown = self._shown = self._shown or gallery
         now, then = gallery.number(title), shown.number(title)
-        if then is not None and shown.person(then) is None:
-            is_same = now is not None and among(gallery.pieces_of(now), shown.pieces_of(then)).any()
+        if then is not None and not shown.people["named"][then] and not _is_same(shown, then, gallery, now):
             group = then - len(shown.saved) + len(gallery.saved)
-            if not is_same and group in gallery.people.index:
+            if shown.person(then) is None and group in gallery.people.index:
                 return group
-            if not is_same and now is not None:
+            if now is not None:
                 raise InputError(f"{title} has come to mean someone else. Look at the gallery again.")
         if now is None:
             raise nobody_called(title, gallery.people["person"])
@@ -174,7 +173,7 @@ class People:
                 raise InputError("Give at least one clip to take out.")
             if to is None:
                 corrections.refuse(number, pieces)
-            elif to and (gallery.number(to) is not None or self._was_shown(to)):
+            elif to and (gallery.number(to) is not None or (names.is_label(to) and self._was_shown(to))):
                 _, (_, other) = self.find(title, to)
                 corrections.give(corrections.keep(other), pieces)
             else:
@@ -225,9 +224,8 @@ class People:
         with self._record.database.transaction():
             pass
 
-    def _was_shown(self, label: str) -> bool:
-        number = self._shown.number(label) if self._shown else None
-        return self._shown is not None and number is not None and self._shown.person(number) is None
+    def _was_shown(self, title: str) -> bool:
+        return self._shown is not None and self._shown.number(title) is not None
 
     def _correct(
         self, what: str, titles: Sequence[str], correct: Callable[..., pd.DataFrame | None], becomes: str | None = None
@@ -241,8 +239,17 @@ class People:
         with self._record.log.step(what):
             before, numbers = self.find(*titles)
             asked = correct(Corrections(self.saved, before), *numbers)
-        renamed: Mapping[str, str] = {before.titles[number]: becomes for number in numbers} if becomes else {}
+        renamed = {before.titles[number]: becomes for number in numbers} if becomes else {}
         return Change(what, moved(before, self.saved.gallery(), before.pieces[:0] if asked is None else asked, renamed))
+
+
+def _is_same(earlier: Gallery, then: int, later: Gallery, now: int | None) -> bool:
+    if now is None:
+        return False
+    one, other = earlier.person(then), later.person(now)
+    return bool(one and other and one.id == other.id) or bool(
+        among(later.pieces_of(now), earlier.pieces_of(then)).any()
+    )
 
 
 def _check_is_current(expected: Step | None, step: Step | None, done: str) -> None:

@@ -13,7 +13,6 @@ import numpy as np
 from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
 from personsearch.identity.observations import PARTS
-from personsearch.indexing.records import VECTORS
 from personsearch.indexing.store import recordings
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.places import Place, Sought, clips_at, place_of
@@ -127,17 +126,17 @@ class Placing:
         changed = {clip: verdict for clip, verdict in changes.items() if verdict != before.get(clip)}
         replaced = [mark for mark in marks if not changed.keys().isdisjoint(self._covered(mark))]
         self._record.assign(replaced, None)
-        # A mark from an earlier analysis may cover other clips too, which keep it.
-        for clip, verdict in {**self._verdicts(replaced), **changed}.items():
-            if verdict and verdict.words:
-                self._record.add(person, Mark(verdict, self._place_of(clip)))
+        # A mark from an earlier analysis may cover other clips too. They keep it, unless they are the same place.
+        others = [Mark(verdict, self._place_of(clip)) for clip, verdict in self._verdicts(replaced).items()]
+        new = [Mark(verdict, self._place_of(clip)) for clip, verdict in changed.items() if verdict and verdict.words]
+        for mark in [*(mark for mark in others if changed.keys().isdisjoint(self._covered(mark))), *new]:
+            self._record.add(person, mark)
         return {clip: before.get(clip) for clip in changes}
 
     def _place_of(self, clip: int) -> Place:
         """Only where the mark will last: another process may have taken the file out of the index by now."""
         place = place_of(self._whole, clip)
-        is_vector = self._whole.hash_of(clip) == VECTORS
-        if not is_vector and not recordings.is_analysed(self._record.database, place.recording, place.start, place.end):
+        if not recordings.is_analysed(self._record.database, place.recording, place.start, place.end):
             file = self._whole.files["file"].iat[self._whole.file[clip]]
             raise InputError(f"That part of {file} has left the index, so nothing was changed. Load the index again.")
         return place

@@ -27,6 +27,11 @@ class Question:
     about: str | None = None
     worth: float = field(default=0.0, compare=False)  # the clear tracks and turns that the answer is expected to mend
 
+    @property
+    def is_about_double(self) -> bool:
+        """Whether the two are saved people with the same appearances."""
+        return self.worth == np.inf
+
 
 def doubts(gallery: Gallery) -> list[Question]:
     """People who seem to be saved twice, and then the other questions, the most worthwhile first."""

@@ -172,3 +172,17 @@ def test_marks_follow_a_copy_that_was_indexed_before_its_original_went(archive):
     (archive.videos / "a0.mp4").unlink()
     collection = archive.index()
     assert collection.search(name="Ada").query in clips_in(collection, "a0")
+
+
+def test_a_later_word_on_one_of_two_copies_of_a_recording_holds_for_both(archive):
+    collection = archive.add("a0 a1 b0").index()
+    search = collection.search(face_in(collection, "a0"))
+    search.mark([face_in(collection, "a1")])
+    search.save("Ada")
+    remux(archive.videos / "a1.mp4", archive.videos / "a1.mkv", "converted")
+    archive.index()
+    collection = archive.add("a1").index()
+    search = collection.search(name="Ada")
+    assert list(search.marks.values()) == [True, True]
+    search.mark(irrelevant=list(search.marks)[:1])
+    assert list(collection.search(name="Ada").marks.values()) == [False, False]

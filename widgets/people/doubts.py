@@ -1,6 +1,5 @@
 """The question "is this the same person?", one pair at a time."""
 
-import math
 from collections.abc import Callable
 
 import traitlets
@@ -45,7 +44,7 @@ class Doubts(Panel):
             assert question.clip is not None and question.about is not None
             self._asked.value = f"Is this {question.about} the same person’s?"
             second = piece_card(self.collection, question.clip, question.about, f"This {question.about}")
-        if question.worth == math.inf:
+        if question.is_about_double:
             self._asked.value = "These two have the same appearances. Are they one person?"
         self.pair.show([first, second])
         self.answers.number += 1

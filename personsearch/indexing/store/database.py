@@ -15,7 +15,7 @@ from typing import Any
 from personsearch.errors import InputError
 from personsearch.indexing.store import checksums
 from personsearch.indexing.store.migration import is_current, migrate
-from personsearch.indexing.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+from personsearch.indexing.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA, new_id
 
 QUICK_TO_CHECK = 200 << 20  # bytes; of a larger index, opening checks only what people have put in
 GARBLED = ("no such column", "no such table", "Could not decode", "user-defined function", "unsupported file format")
@@ -135,7 +135,7 @@ class Database:
 
     def note_leftovers(self) -> None:
         """Call this in the transaction that erases a name, a face or a voice, and `overwrite_leftovers` after it."""
-        self.set_meta(leftovers="yes")
+        self.set_meta(leftovers=new_id())
 
     def overwrite_leftovers(self) -> None:
         """Write the file anew, if anything was erased.
@@ -143,9 +143,10 @@ class Database:
         SQLite overwrites a row that is deleted, but not the copies that it left in a page when it once moved the row.
         """
         with self._lock, _explained(self.path):
-            if self.meta("leftovers"):
+            if noted := self.meta("leftovers"):
                 self._connection.execute("VACUUM")
-                self.set_meta(leftovers="")
+                with self.transaction() as connection:  # unless another process has erased more since
+                    connection.execute("DELETE FROM meta WHERE key = 'leftovers' AND value = ?", (noted,))
 
     def copy(self, path: Path) -> None:
         with self.copying(path):

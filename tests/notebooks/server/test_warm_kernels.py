@@ -29,7 +29,8 @@ def test_each_page_sees_its_own_link_and_the_index_as_it_is_now(own):
         )
         assert scripts < 20
 
-        own.search(7).save("Ada")
+        last_shown = first[-1]  # someone else than the page opens on
+        own.search(last_shown).save("Ada")
         page.goto(server.page("search.ipynb?name=Ada"))
         expect(drawn(page).get_by_text("Looking for Ada")).to_be_visible()
         page.goto(server.address)
