@@ -98,6 +98,19 @@ def marks(collection, earlier):
     return f"{np.median(seconds):5.2f} s  (worst {max(seconds):.2f} s)"
 
 
+def with_names(path, count=40):
+    """What people's work costs once so many have a name, on a copy."""
+    collection = ps.load(shutil.copy(path, path.with_name("named.psx")))
+    *named, last = collection.gallery()["person"][: count + 1]
+    for number, person in enumerate(named):
+        collection.rename(person, f"Name {number}")
+    print(f"With {count} names: naming one more       {timed(lambda: collection.rename(last, 'Ada')):5.2f} s")
+    code = "collection.search(name='Ada').appearances()"
+    print(f"  open, and a name's appearances     {in_new_process(collection.path, code):5.2f} s")
+    print(f"  forgetting one                     {timed(lambda: collection.forget('Ada')):5.2f} s")
+    print(f"  erasing one                        {timed(lambda: collection.erase('Name 3', bool)):5.2f} s")
+
+
 def own_vectors(clips):
     random = np.random.default_rng(0)
     person = random.permutation(clips) // 10
@@ -128,6 +141,7 @@ def measure(folder, clips):
         print(f"Open, and {code:27}{in_new_process(path, f'collection.{code}'):5.2f} s")
     print(f"A mark and the next page             {marks(large, PAGE)}")
     print(f"The same after 5,000 marks, a tenth  {marks(ps.load(folder / 'small.psx'), 5000)}")
+    with_names(path)
     grow(source, path, [repeats["large"]])
     print(f"Open with {len(source)} new clips, and gallery() {in_new_process(path, 'collection.gallery()'):5.2f} s")
     print(f"{own_vectors(2 * clips) / own_vectors(clips // 5):.1f} times as long for ten times as many")

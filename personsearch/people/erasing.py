@@ -119,7 +119,7 @@ def plan_to_erase(database: Database, title: str) -> Plan:
     person = here.record.find(title)
     own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}), [person.title])
     plan = _with_others(own, person, partial(_erasure_from, own, person))
-    for other in _doubles(here, person):
+    for other in here.gallery(_features(here)).doubles_of(person.title) if len(here.contents.clips) else ():
         plan.notes.append(f"{other} may be the same person, and stays. To erase both, merge them first.")
     return plan
 
@@ -137,14 +137,6 @@ def _erasure_from(own: Removal, person: Person, there: Saved) -> Removal:
     pieces = pd.concat([shared, *map(gallery.pieces_of, owners), _pieces_of(there, ids)])
     pieces = pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"])
     return Removal(there, ids, pieces, own.label_names)
-
-
-def _doubles(saved: Saved, person: Person) -> list[str]:
-    if not len(saved.contents.clips):
-        return []
-    gallery = saved.gallery(_features(saved))
-    pairs = [{gallery.titles[number] for number in pair} for pair in gallery.ownership.doubles]
-    return [title for pair in pairs if person.title in pair for title in pair - {person.title}]
 
 
 def _with_others(own: Removal, person: Person, removal_from: Callable[[Saved], Removal]) -> Plan:

@@ -79,6 +79,10 @@ class Gallery:
         numbers = self.people.index[self.people["person"] == title]
         return int(numbers[0]) if len(numbers) else None
 
+    def doubles_of(self, title: str) -> list[str]:
+        pairs = [{self.titles[number] for number in pair} for pair in self.ownership.doubles]
+        return [other for pair in pairs if title in pair for other in pair - {title}]
+
     def person(self, number: int) -> Person | None:
         """None for a group that is not saved."""
         return self.saved[number] if number < len(self.saved) else None

@@ -77,6 +77,10 @@ class People:
         owners = gallery.pieces["person"][among(gallery.pieces, there)]
         return next((person.title for number in owners if (person := gallery.person(number))), None)
 
+    def doubles_of(self, title: str) -> list[str]:
+        """The other saved people who seem to be this one."""
+        return self.saved.gallery().doubles_of(title)
+
     def portrait(self, title: str) -> bytes:
         """A JPEG from a saved person's examples, for someone who is not in the recordings. Empty if there is none."""
         examples = (mark for mark in self._record.marks(self._record.find(title).id) if mark.is_example)

@@ -31,7 +31,10 @@ def person_card(collection: ps.Collection, person: Mapping[Any, Any], longest: f
     """From a row of `gallery()`. `longest` is the seconds that fill a bar."""
     face, voice = (None if pd.isna(person[name]) else int(person[name]) for name in ("face", "voice"))
     if not person["count"]:
-        note = "Not found in these recordings" + ", hidden" * person["hidden"]
+        doubles = collection.people.doubles_of(person["person"])
+        note = (f"Seems to be {doubles[0]}" if doubles else "Not found in these recordings") + ", hidden" * person[
+            "hidden"
+        ]
         shown |= {"note": note, "opens": False, "poster": collection.people.portrait(person["person"])}
         return Card(person["person"], person["person"], None, None, shown | {"named": person["named"]})
     if longest:

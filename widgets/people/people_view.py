@@ -108,7 +108,9 @@ class PeopleView(Panel):
     def _everyone(self, people: list[dict[Any, Any]]) -> ipywidgets.Widget:
         hidden, editable = sum(person["hidden"] for person in people), not self.collection.read_only
         shown = [person for person in people if self.with_hidden.value or not person["hidden"]]
-        shown.sort(key=lambda person: person["count"] > 0)  # whoever was not found would be lost behind the others
+        found, absent = (
+            [person for person in shown if bool(person["count"]) == is_found] for is_found in (True, False)
+        )
         longest = max((person[how] for person in shown for how in ("seen", "heard")), default=0)
         actions: dict[str, Any] = {"Merge": (self._merge, 2), "Hide": (self._hide, 1)} if editable else {}
         if editable and any(person["named"] for person in shown):
@@ -126,12 +128,12 @@ class PeopleView(Panel):
                     opens=True,
                     link=person["named"] and _link(person["person"]),
                 )
-                for person in shown[: self._count]
+                for person in [*found[: self._count], *absent[: self._count]]  # so that no name is out of reach
             )
         self._summary.value = self._describe(people, hidden)
         self.with_hidden.description = f"Show the {hidden:,} hidden"
         set_visible(self.with_hidden, bool(hidden))
-        set_visible(self._more, len(shown) > self._count)
+        set_visible(self._more, max(len(found), len(absent)) > self._count)
         return self._gallery
 
     def _describe(self, people: list[dict[Any, Any]], hidden: int) -> str:
@@ -140,7 +142,7 @@ class PeopleView(Panel):
         if not people:
             text = "Nobody could be recognised for sure. The Search page starts from any clip or from a file of yours."
         elif not self.collection.read_only:
-            text += " Type a name under a face. Tick people to merge or hide them."
+            text += " Type a name under a face. Tick people to merge, hide or forget them."
         if self.collection.features == "paper":
             text += " The paper’s features are seldom sure of a person, so many may be missing. The modern ones are."
         return text

@@ -139,7 +139,7 @@ def test_a_name_with_no_match_has_a_card_and_any_name_can_be_removed_or_forgotte
     ps.load(programme.path, models=shared / "models").search(absent).save("Absent")
     view = PeopleView(programme)
     name(view, "Person 1", "Ada")
-    card = view.cards.cards[0]
+    card = view.cards.cards[-1]
     assert (card["key"], card["note"], card["poster"][:2]) == ("Absent", "Not found in these recordings", b"\xff\xd8")
     for tab in (*TABS, TABS[0]):
         view.tab.value = tab
