@@ -57,7 +57,7 @@ class Search:
         self._alone: Presence | None = None  # as if nobody else were saved
         self._among_others: tuple[Presence, str, Presence] | None = None  # that, the log's revision, and the result
         if name is not None:
-            self._feedback = saving.recall(self._saved, self._feedback, self._saved.record.find(name).id)
+            self._feedback = saving.recall(self._saved, self._feedback, clips.people.saved_as(name).id)
         if name is not None and features is None and self._reading.needs_paper_features(self._said):
             warnings.warn(
                 f"{name} was saved before these models were in use, so this search uses the paper's features. "

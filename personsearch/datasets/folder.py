@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,33 +107,35 @@ def index(
     database.set_meta(title=title or database.meta("title") or relative_name(given[0].name, ""))
     remove_leftovers(target.parent)
     before, hashes = walk.known_paths(database), walk.identify(database, found, progress)
-    is_new = path is None and not database.rows("SELECT 1 FROM files UNION ALL SELECT 1 FROM people LIMIT 1")
-    for note in inherit(database, set(hashes.values())) if is_new else ():
-        notes.append(printable(note))
-        tell(notes[-1])
-    if read:
-        _store_labels(database, read, hashes, given)
-    local = 1 if scheduler else max(1, min(jobs or cpu_count(), len(hashes)))  # workers that will have work
-    recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
+    is_new = not database.rows("SELECT 1 FROM files UNION ALL SELECT 1 FROM people LIMIT 1")
+    has_news = is_new or not set(hashes.values()) <= arrays.recipes(database).keys()
+    with own_indexes.others_erasures(database) if has_news and target in own_indexes.listed() else nullcontext():
+        for note in inherit(database, set(hashes.values())) if is_new and path is None else ():
+            notes.append(printable(note))
+            tell(notes[-1])
+        if read:
+            _store_labels(database, read, hashes, given)
+        local = 1 if scheduler else max(1, min(jobs or cpu_count(), len(hashes)))  # workers that will have work
+        recipe, neural = _recipe(database, asked, features, detector, models, local, notes)
 
-    tried: set[str] = set()  # hashes
-    for passes_left in reversed(range(MOST_PASSES)):
-        unreachable = walk.drop_vanished(database, before, hashes, prune)
-        keep_what_was_judged(database)  # already, since the analysis may take hours, or never end
-        work, problems = _without_failures(database, _work(database, hashes, recipe, given), retry, tried)
-        if work and database.meta("models") and not neural:
-            models_for(database, models, download=False)  # says why not: new files must be comparable with the others
-        problems |= found.problems | _analyse(database, found, work, neural, jobs, scheduler, progress)
-        tried |= {content for content, _ in work.values()}
-        again = walk.survey([root for root in roots if root.exists()]) if work and passes_left else found
-        if (again.stamps, again.inodes) == (found.stamps, found.inodes):
-            break
-        found, hashes = again, walk.identify(database, again, progress)
+        tried: set[str] = set()  # hashes
+        for passes_left in reversed(range(MOST_PASSES)):
+            unreachable = walk.drop_vanished(database, before, hashes, set(), prune)
+            keep_what_was_judged(database)  # already, since the analysis may take hours, or never end
+            work, problems = _without_failures(database, _work(database, hashes, recipe, given), retry, tried)
+            if work and database.meta("models") and not neural:
+                models_for(database, models, download=False)  # says why not: new files must be comparable
+            problems |= found.problems | _analyse(database, found, hashes, work, neural, jobs, scheduler, progress)
+            tried |= {content for content, _ in work.values()}
+            again = walk.survey([root for root in roots if root.exists()]) if work and passes_left else found
+            if (again.stamps, again.inodes) == (found.stamps, found.inodes):
+                break
+            found, hashes = again, walk.identify(database, again, progress)
 
-    following.follow_the_rest(database, before, hashes)
+        if unreachable and (replaced := following.replaced(database, set(hashes.values()))):
+            unreachable = walk.drop_vanished(database, before, hashes, replaced, prune)
+        following.follow_the_rest(database, before, hashes)
     keep_what_was_judged(database)
-    if is_new:
-        own_indexes.drop_foreign_erasures(database)
     _finish(database, roots, prune)
     collection = Collection(Contents.read(database), models)
     stranded = let_go(collection.people.saved, prune)
@@ -222,6 +225,7 @@ def _without_failures(database: Database, work: Work, retry: bool, tried: set[st
 def _analyse(
     database: Database,
     found: "Survey",
+    hashes: dict[str, str],
     work: Work,
     models: Models | None,
     jobs: int | None,
@@ -230,11 +234,14 @@ def _analyse(
 ) -> dict[str, str]:
     if not work:
         return {}
+    from personsearch.indexing.following import awaited
     from personsearch.indexing.run import analyse_files
 
     if models or not database.meta("models"):  # files from outside are analysed as the latest were
         database.set_meta(detector=[*work.values()][-1][1].detector)
-    return analyse_files(database, found, work, models, jobs, scheduler, progress)
+    return analyse_files(
+        database, found, awaited(database, set(hashes.values())), work, models, jobs, scheduler, progress
+    )
 
 
 def _prefixes(folders: list[Path]) -> tuple[str, ...]:

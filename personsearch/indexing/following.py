@@ -1,7 +1,8 @@
 """Marks, labels and erasures follow a recording into a file that was tagged, converted or trimmed."""
 
+import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,21 @@ SAME = {"template": ("<f2", 4.0), "mfcc": ("<f4", 1.0)}
 MOST_COMPARED = 50  # descriptors of one file
 
 
-def awaited(database: Database) -> Originals:
-    """What a new file may be a version of: the files that are gone, and those in which someone was erased."""
-    erased = "hash IN (SELECT hash FROM recordings WHERE id IN (SELECT recording FROM erasures))"
-    return Originals(_signatures(database, f"NOT {PRESENT} OR {erased}"))
+def awaited(database: Database, reachable: Container[str]) -> Originals:
+    """What a new file may be a version of: those whose hashes are not `reachable`, and those with someone erased."""
+    erased = set(database.rows("SELECT hash FROM recordings WHERE id IN (SELECT recording FROM erasures)"))
+    wanted = [
+        row[0] for row in database.rows("SELECT hash FROM signatures") if row[0] not in reachable or row in erased
+    ]
+    return Originals(_signatures(database, "hash IN (SELECT value FROM json_each(?))", json.dumps(wanted)))
+
+
+def replaced(database: Database, reachable: Container[str]) -> set[str]:
+    """The hashes of the files of which a whole version is `reachable`, as when all of a folder was converted."""
+    versions = "SELECT recordings.id, hash, duration, has_video, has_audio FROM recordings JOIN files USING (hash)"
+    is_whole = "new.duration > old.duration - ? AND new.has_video >= old.has_video AND new.has_audio >= old.has_audio"
+    pairs = f"SELECT old.hash, new.hash FROM ({versions}) old JOIN ({versions}) new USING (id) WHERE {is_whole}"
+    return {old for old, new in database.rows(pairs, recordings.PADDING) if new in reachable}
 
 
 def welcome(database: Database, content: str, signature: Signature, originals: Originals) -> None:
@@ -52,8 +64,8 @@ def follow_the_rest(database: Database, before: Mapping[str, str], now: Mapping[
             erasing.erase_again(database, content)
 
 
-def _signatures(database: Database, condition: str) -> dict[str, Signature]:
-    rows = database.rows(f"SELECT * FROM signatures WHERE {condition}")
+def _signatures(database: Database, condition: str, *values: object) -> dict[str, Signature]:
+    rows = database.rows(f"SELECT * FROM signatures WHERE {condition}", *values)
     return {content: Signature.from_row(*row) for content, *row in rows}
 
 

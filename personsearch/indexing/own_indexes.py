@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.home import data_folder
 from personsearch.indexing.store import erasing, recordings
 from personsearch.indexing.store.arrays import CURRENT
-from personsearch.indexing.store.database import Database
+from personsearch.indexing.store.database import Database, has_erasures
 
 KEY_LENGTH = 10  # hexadecimal digits in the name of such an index
 LONGEST_STEM = 40
@@ -50,43 +51,53 @@ def _has_moved(database: Database, here: set[tuple[int, int]]) -> bool:
 
 
 def copy_analyses(source: Database, database: Database, shared: set[str]) -> None:
-    """Copy what `source` knows of the files with the hashes `shared`, less the user's own vectors.
-
-    All its erasures come too, as a file here may be a tagged copy of one of its own. See `drop_foreign_erasures`.
-    """
+    """Copy what `source` knows of the files with the hashes `shared`, less the user's own vectors."""
     with database.transaction() as connection:
-
-        def copy(table: str, rows: Iterable[Sequence[object]]) -> int:
-            """Returns the last row's id."""
-            ids = [
-                connection.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row).lastrowid
-                for row in rows
-            ]
-            return int(ids[-1] or 0) if ids else 0
-
-        erased = "SELECT hash FROM recordings WHERE id IN (SELECT recording FROM erasures)"
-        for content in shared | {content for (content,) in source.rows(erased)}:
-            recordings.add(database, recordings.versions_in(source, content))
-            copy("signatures", source.rows("SELECT * FROM signatures WHERE hash = ?", content))
-        copy("erasures", set(source.rows("SELECT * FROM erasures")) - set(database.rows("SELECT * FROM erasures")))
-
         wanted = shared - {content for (content,) in database.rows("SELECT hash FROM files")}
+        _copy_recordings(source, database, shared)
         for file, content, *facts in source.rows(f"SELECT * FROM files WHERE id IN ({CURRENT})"):
             if content in wanted:
-                new = copy("files", [(None, content, *facts)])
+                _insert(connection, "files", [(None, content, *facts)])
+                ((new,),) = database.rows("SELECT last_insert_rowid()")
                 arrays = "SELECT ?, name, part, rows, data FROM arrays WHERE file = ? AND name NOT LIKE '[%'"
-                copy("arrays", source.rows(arrays, new, file))
-                copy("details", source.rows("SELECT ?, name, number, data FROM details WHERE file = ?", new, file))
-        for (content,) in database.rows(erased):
-            erasing.erase_again(database, content)
-        for key in ("models", "models_folder", "segmenter", "detector") if shared else ():
+                details = "SELECT ?, name, number, data FROM details WHERE file = ?"
+                _insert(connection, "arrays", source.rows(arrays, new, file))
+                _insert(connection, "details", source.rows(details, new, file))
+                erasing.erase_again(database, content)
+        for key in ("models", "models_folder", "segmenter", "detector"):
             database.set_meta(**{key: database.meta(key) or source.meta(key)})
 
 
-def drop_foreign_erasures(database: Database) -> None:
-    """At the end of a new index's first run: those that turned out to be of none of its recordings."""
-    marked = "SELECT recording FROM marks WHERE recording NOT NULL"
-    own = f"SELECT id FROM recordings WHERE hash IN (SELECT hash FROM paths) UNION {marked}"
+@contextmanager
+def others_erasures(database: Database) -> Iterator[None]:
+    """While files are added to the index, it has the erasures of the others, since a file may come from one of them.
+
+    Afterwards it keeps those that turned out to be of its own recordings.
+    """
+    own = {recording for (recording,) in database.rows("SELECT recording FROM erasures")}
+    for path in (path for path in listed() if path != database.path and has_erasures(path)):
+        with suppress(InputError), database.transaction() as connection:
+            source = Database(path, read_only=True)
+            erased = source.rows("SELECT hash FROM recordings WHERE id IN (SELECT recording FROM erasures)")
+            _copy_recordings(source, database, {content for (content,) in erased})
+            known = set(database.rows("SELECT * FROM erasures"))
+            _insert(connection, "erasures", set(source.rows("SELECT * FROM erasures")) - known)
+    borrowed = {recording for (recording,) in database.rows("SELECT recording FROM erasures")} - own
+    yield
+    in_use = "SELECT id FROM recordings WHERE hash IN (SELECT hash FROM paths) UNION SELECT recording FROM marks"
+    unused = [(recording,) for recording in borrowed - {recording for (recording,) in database.rows(in_use)}]
     with database.transaction() as connection:
-        connection.execute(f"DELETE FROM erasures WHERE recording NOT IN ({own})")
-        connection.execute(f"DELETE FROM recordings WHERE id NOT IN ({own})")
+        connection.executemany("DELETE FROM erasures WHERE recording = ?", unused)
+        connection.executemany("DELETE FROM recordings WHERE id = ?", unused)
+
+
+def _copy_recordings(source: Database, database: Database, hashes: set[str]) -> None:
+    with database.transaction() as connection:
+        for content in hashes:
+            recordings.add(database, recordings.versions_in(source, content))
+            _insert(connection, "signatures", source.rows("SELECT * FROM signatures WHERE hash = ?", content))
+
+
+def _insert(connection: sqlite3.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
+    for row in rows:
+        connection.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)

@@ -33,20 +33,24 @@ def check_models(models: Models, jobs: int = 1) -> None:
 def analyse_files(
     database: Database,
     found: Survey,
+    originals: Originals,
     files: Mapping[Path, tuple[str, Recipe]],
     models: Models | None,
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
 ) -> dict[str, str]:
-    """Analyse and store `files`, each given with its hash and recipe. Returns why any could not be read."""
+    """Analyse and store `files`, each given with its hash and recipe. Returns why any could not be read.
+
+    `found` says where the files were, and `originals` are those of which they may be new versions.
+    """
     problems: dict[str, str] = {}
     hashes = {path: content for path, (content, _) in files.items()}
     tasks = deque(Task(path, recipe, models) for path, (_, recipe) in files.items())
     with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
         # A count of a few long files would stand still for minutes.
         stage, steps = ("Analysing files", len(files)) if len(files) >= 20 else ("Analysing, in per cent", 100)
-        done = _steps(_store_all(database, found, hashes, workers, tasks, problems), steps / len(files))
+        done = _steps(_store_all(database, found, originals, hashes, workers, tasks, problems), steps / len(files))
         for _ in track(done, stage, steps, progress):
             pass
     return problems
@@ -62,6 +66,7 @@ def _steps(shares: Iterator[float], per_file: float) -> Iterator[int]:
 def _store_all(
     database: Database,
     found: Survey,
+    originals: Originals,
     files: Mapping[Path, str],
     workers: Workers[Task],
     tasks: deque[Task],
@@ -70,7 +75,6 @@ def _store_all(
     """Yields the share of a file that each finished task was."""
     expected: dict[Path, int] = {}
     arrived: dict[Path, dict[float, Outcome]] = {}
-    originals = following.awaited(database)
     for task, outcome in workers.run(tasks):
         path, count = task.path, expected.get(task.path, 1)
         if isinstance(outcome, BadModels):

@@ -128,14 +128,16 @@ def identify(database: Database, found: Survey, progress: Progress | None) -> di
     return hashes
 
 
-def drop_vanished(database: Database, before: dict[str, str], hashes: dict[str, str], prune: bool) -> int:
+def drop_vanished(
+    database: Database, before: dict[str, str], hashes: dict[str, str], replaced: set[str], prune: bool
+) -> int:
     """Forget the paths of moved and deleted files. Returns how many others are out of reach, and kept.
 
     A drive may be unplugged, and its mount point may hold strays. So a file was deleted only if its folder has another
-    that was indexed with it, `before` this run.
+    that was indexed with it, `before` this run. One whose hash is among the `replaced` has been converted.
     """
     stored = known_paths(database)
-    present, missing = set(hashes.values()), [path for path in stored if path not in hashes]
+    present, missing = {*hashes.values(), *replaced}, [path for path in stored if path not in hashes]
     away = set(json.loads(database.meta("out of reach") or "[]"))
     lost = [path for path in missing if not prune and stored[path] not in present]
     witnesses = before.keys() & hashes.keys() if lost else set()

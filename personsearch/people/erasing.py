@@ -9,11 +9,12 @@ import pandas as pd
 from personsearch.errors import InputError
 from personsearch.identity.observations import PARTS
 from personsearch.indexing import own_indexes
-from personsearch.indexing.store import erasing
+from personsearch.indexing.store import erasing, recordings
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.database import Database, remove_leftovers
 from personsearch.people.copies import counterparts
 from personsearch.people.effects import amount, counted, measured
+from personsearch.people.gallery import Gallery
 from personsearch.people.ownership import NO_CLAIM, among
 from personsearch.people.record import Person, Record
 from personsearch.people.saved import Saved
@@ -104,9 +105,8 @@ class Plan:
             removal.carry_out()
 
 
-def plan_to_forget(database: Database, title: str) -> Plan:
+def plan_to_forget(database: Database, person: Person) -> Plan:
     here = _opened(database)
-    person = here.record.find(title)
 
     def removal_from(there: Saved) -> Removal:
         return Removal(there, counterparts(here, person, there))
@@ -114,9 +114,8 @@ def plan_to_forget(database: Database, title: str) -> Plan:
     return _with_others(Removal(here, here.record.parts(person.id)), person, removal_from)
 
 
-def plan_to_erase(database: Database, title: str) -> Plan:
+def plan_to_erase(database: Database, person: Person) -> Plan:
     here = _opened(database)  # with any files that were indexed since
-    person = here.record.find(title)
     own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}), [person.title])
     plan = _with_others(own, person, partial(_erasure_from, own, person))
     for other in here.gallery(_features(here)).doubles_of(person.title) if len(here.contents.clips) else ():
@@ -125,18 +124,34 @@ def plan_to_erase(database: Database, title: str) -> Plan:
 
 
 def _erasure_from(own: Removal, person: Person, there: Saved) -> Removal:
-    """The person's copy in another index, and whoever has most of their tracks and turns there, under any name."""
+    """From another index: the same tracks and turns, the person's copy, and any group that is plainly them."""
     ids = counterparts(own.saved, person, there)
     if not len(there.contents.clips):
         return Removal(there, ids)
     gallery, shared = there.gallery(_features(there)), _same_pieces(own, there)
-    shared_by_owner = gallery.pieces["person"][among(gallery.pieces, shared)].value_counts()
-    owners = shared_by_owner.index[2 * shared_by_owner > len(shared)].tolist()
-    for owner in filter(None, map(gallery.person, owners)):
-        ids |= there.record.parts(owner.id)
-    pieces = pd.concat([shared, *map(gallery.pieces_of, owners), _pieces_of(there, ids)])
-    pieces = pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"])
-    return Removal(there, ids, pieces, own.label_names)
+    groups = _groups_made_of(shared, gallery, own.saved)
+    ids |= {id for number in groups if (saved := gallery.person(number)) for id in there.record.parts(saved.id)}
+    pieces = pd.concat([shared, *map(gallery.pieces_of, groups), _pieces_of(there, ids)])
+    return Removal(there, ids, pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"]), own.label_names)
+
+
+def _groups_made_of(shared: pd.DataFrame, gallery: Gallery, here: Saved) -> list[int]:
+    """The unnamed people of another index's `gallery` whose clips, in the files that both hold, are `shared` alone.
+
+    The user may have told two people apart `here` whom that gallery takes for one, and then neither may go whole.
+    """
+    databases, contents = [here.record.database, gallery.contents.database], gallery.contents
+    pieces = gallery.pieces.assign(is_shared=among(gallery.pieces, shared))
+    groups = []
+    for number in pieces["person"][pieces["is_shared"]].unique().tolist():
+        saved, own = gallery.person(number), pieces[pieces["person"] == number]
+        others = own["clip"][~own["is_shared"]]
+        files = {each for clip in others for each in recordings.other_files(databases, contents.hash_of(clip))}
+        is_someone_else = saved and (saved.name or here.record.has_heard_of(saved.id))
+        has_most = 2 * own["is_shared"].sum() > len(shared)
+        if has_most and not is_someone_else and files.isdisjoint(here.contents.files["hash"]):
+            groups.append(number)
+    return groups
 
 
 def _with_others(own: Removal, person: Person, removal_from: Callable[[Saved], Removal]) -> Plan:
@@ -166,7 +181,9 @@ def _may_know(own: Removal, person: Person, other: Database) -> bool:
     if record.called(person.title) or any(map(record.has_heard_of, own.ids)):
         return True
     files = {content for (content,) in other.rows("SELECT hash FROM files")}
-    return bool(files & own.saved.hashes(own.pieces["clip"]))
+    databases = own.saved.record.database, other
+    theirs = own.saved.hashes(own.pieces["clip"])
+    return any(files & recordings.other_files(databases, content).keys() for content in theirs)
 
 
 def _opened(database: Database) -> Saved:
@@ -191,9 +208,12 @@ def _same_pieces(own: Removal, there: Saved) -> pd.DataFrame:
     here, gallery, found = own.saved.contents, there.gallery(_features(there)), []
     for (about, _), pieces in own.pieces.groupby(["about", here.file[own.pieces["clip"]]]):
         records = "tracks" if about == "face" else "turns"
-        clips = list(there.contents.clips_of(here.hash_of(pieces["clip"].iloc[0])))
         erased = erasing.extents(getattr(here, records)[pieces["clip"]])
-        candidates = zip(clips, erasing.extents(getattr(there.contents, records)[clips]), strict=True)
-        same = [clip for clip, extent in candidates if max(map(extent.fit, erased)) > erasing.SAME_TIME]
-        found.append(gallery.pieces_at(same, str(about)))
+        databases = here.database, there.record.database
+        for content, offset in recordings.other_files(databases, here.hash_of(pieces["clip"].iloc[0])).items():
+            clips = list(there.contents.clips_of(content))
+            extents = [each.shifted(-offset) for each in erasing.extents(getattr(there.contents, records)[clips])]
+            fits = [max(map(extent.fit, erased)) for extent in extents]
+            same = [clip for clip, fit in zip(clips, fits, strict=True) if fit > erasing.SAME_TIME]
+            found.append(gallery.pieces_at(same, str(about)))
     return pd.concat([gallery.pieces_at([]), *found]).drop_duplicates(["about", "unit"])

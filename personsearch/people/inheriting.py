@@ -27,9 +27,9 @@ def inherit(database: Database, hashes: set[str]) -> list[str]:
         with suppress(InputError):  # one that cannot be opened is left alone
             source = Database(path, read_only=True)
             theirs = {content for (content,) in source.rows("SELECT hash FROM paths")}
-            with source.transaction(write=False), database.transaction():
-                own_indexes.copy_analyses(source, database, theirs & hashes)
-                if theirs & hashes:
+            if theirs & hashes:
+                with source.transaction(write=False), database.transaction():
+                    own_indexes.copy_analyses(source, database, theirs & hashes)
                     heir.take_people(Saved(Contents.read(source)), path, is_whole=theirs <= hashes)
     heir.record.log.clear()
     return heir.notes

@@ -108,6 +108,14 @@ class Log:
             connection.execute("DELETE FROM steps")
             _erase_unreachable(connection)
 
+    def once_called(self, name: str) -> list[str]:
+        """The ids of the people of that name who are in nothing but the steps."""
+        query = (
+            "SELECT DISTINCT id FROM changes WHERE kind = 'person' AND id NOT IN (SELECT id FROM people) "
+            "AND ? IN (json_extract(before, '$[0]'), json_extract(after, '$[0]'))"
+        )
+        return [id for (id,) in self._database.rows(query, name)]
+
     def forget(self, people: Collection[str]) -> None:
         """Erase the people with these ids, with their marks and their part of every step. Others' steps stay."""
         theirs = "IN (SELECT value FROM json_each(:people))"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from personsearch.descriptors import BUILT_IN
 from personsearch.errors import InputError
 from personsearch.people import erasing, names
 from personsearch.people.corrections import Corrections
@@ -57,6 +58,16 @@ class People:
         if now is None:
             raise nobody_called(title, gallery.people["person"])
         return now
+
+    def saved_as(self, title: str) -> Person:
+        """The saved person whom the user means."""
+        person = self._record.called(title)
+        if (person and (person.name or self._shown is None)) or not names.is_label(clean(title)):
+            return self._record.find(title)
+        gallery, (number,) = self.find(title)
+        if person := gallery.person(number):
+            return person
+        raise InputError(f"{clean(title)} is not saved yet. Give them a name first.")
 
     @property
     def titles(self) -> list[str]:
@@ -140,7 +151,8 @@ class People:
                 if not person.name:
                     raise InputError(f"{person.title} has no name to remove.")
                 gallery = self.saved.gallery()
-                if gallery.pieces_of(gallery.titles.index(person.title)).empty:
+                sees_everyone = not self.saved.contents.origin and self.saved.reading().features in BUILT_IN
+                if sees_everyone and gallery.pieces_of(gallery.titles.index(person.title)).empty:
                     self._record.remove(person)  # nobody could tell who they were
                 else:
                     is_free = person.label and person.label not in gallery.titles
@@ -210,18 +222,25 @@ class People:
     def forget(self, title: str) -> str:
         """Returns what there is to say of other indexes."""
         self._check_is_writable()
-        plan = erasing.plan_to_forget(self._record.database, title)
+        # Someone whose saving was undone, or who went with their name, is still in the steps.
+        removed = [] if self._record.called(title) else self._record.log.once_called(clean(title))
+        people = [Person(id, clean(title)) for id in removed] or [self.saved_as(title)]
+        return "\n".join(line for person in people for line in self._forget(person))
+
+    def _forget(self, person: Person) -> list[str]:
+        plan = erasing.plan_to_forget(self._record.database, person)
         elsewhere = [*(f"Forgotten there too. {removal}" for removal in plan.removals[1:]), *plan.notes]
         plan.carry_out()
-        return "\n".join(map(printable, elsewhere))
+        return list(map(printable, elsewhere))
 
     def erase(self, title: str, confirm: Callable[[str], bool]) -> None:
         self._check_is_writable()
-        plan = erasing.plan_to_erase(self._record.database, title)
+        person = self.saved_as(title)
+        plan = erasing.plan_to_erase(self._record.database, person)
         if not confirm(printable(f"About to erase {clean(title)} for good.") + f"\n{plan}"):
             raise InputError("Nothing was erased.")
         if plan.is_outdated:  # indexing went on while the user read it
-            plan = erasing.plan_to_erase(self._record.database, title)
+            plan = erasing.plan_to_erase(self._record.database, self._record.find(person.title))
         plan.carry_out()
 
     def _check_is_writable(self) -> None:

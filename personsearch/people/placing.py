@@ -13,7 +13,7 @@ import numpy as np
 from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
 from personsearch.identity.observations import PARTS
-from personsearch.indexing.store import recordings
+from personsearch.indexing.store import erasing, recordings
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.places import Place, Sought, clips_at, place_of
 from personsearch.people.marks import Changes, Said, Verdict
@@ -21,6 +21,7 @@ from personsearch.people.record import Mark, Record
 from personsearch.queries import Query
 
 Value = TypeVar("Value")
+SAME_EXTENT = 0.999  # the fit of a track or a turn with itself, up to rounding
 
 
 class Placing:
@@ -134,18 +135,29 @@ class Placing:
         return {clip: before.get(clip) for clip in changes}
 
     def _place_of(self, clip: int) -> Place:
-        """Only where the mark will last: another process may have taken the file out of the index by now."""
-        place = place_of(self._whole, clip)
-        if not recordings.is_analysed(self._record.database, place.recording, place.start, place.end):
+        """Only where the mark will last: another process may have taken the clip out of the index by now."""
+        database, place = self._record.database, place_of(self._whole, clip)
+        if not recordings.is_analysed(database, place.recording, place.start, place.end) or self._was_erased(clip):
             file = self._whole.files["file"].iat[self._whole.file[clip]]
             raise InputError(f"That part of {file} has left the index, so nothing was changed. Load the index again.")
         return place
+
+    def _was_erased(self, clip: int) -> bool:
+        """Since this collection was opened, or it would not have the face or the voice."""
+        if not (erased := erasing.remembered(self._record.database, self._whole.hash_of(clip))):
+            return False
+        parts = {"track": self._whole.tracks, "turn": self._whole.turns}
+        records = [each[[clip]] for part, each in parts.items() if self._whole.clips[part][clip] >= 0]
+        return any(max(map(own.fit, erased)) > SAME_EXTENT for each in records for own in erasing.extents(each))
 
     def _example(
         self, mark: Mark, verdicts: Mapping[int, Verdict], at_places: Mapping[Place | None, Verdict]
     ) -> int | Query | None:
         """Its clip, or else its description, less what has been rejected of it."""
         for clip in self._covered(mark):
+            has_lost_both = max(self._whole.clips[["track", "turn"]][clip].tolist()) < 0
+            if has_lost_both and mark.is_described:  # to a new analysis
+                break
             if clip in self._inner:
                 return self._inner[clip]
             is_rejected = clip in verdicts and not verdicts[clip].relevant

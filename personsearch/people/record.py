@@ -108,9 +108,9 @@ class Record:
         return person
 
     def remove(self, person: Person) -> None:
+        """Those who were merged into them stay, so that forgetting the one still finds the others."""
         self.assign(self.marks(person.id), None)
-        for id in self.parts(person.id):
-            self.log.change("person", id, None)
+        self.log.change("person", person.id, None)
 
     def marks(self, person: str | None) -> list[Mark]:
         """By the person's id, in the order of marking. None gives those that only undo and redo can bring back."""

@@ -206,3 +206,64 @@ def test_the_command_says_what_it_will_remove_and_asks(own, answer, is_erased):
     assert "Ada, with 1 example" in said and "face track" in said and "[y/N]" in said
     assert (command.returncode == 0) == is_erased == (not own.names) == (not ps.load(own.path).poster(0))
     assert np.isnan(ps.load(own.path).vectors("face")[0]).all() == is_erased
+
+
+@pytest.mark.parametrize("is_named_there", [True, False])
+def test_erasing_a_twin_takes_nothing_else_of_whom_another_index_takes_them_for(archive, is_named_there):
+    whole = archive.add("a0 a1 b0", "one").add("a2 a3 b1", "two").index()
+    if is_named_there:
+        whole.rename(title_of(whole, "a0"), "Ada")
+    part = archive.index("one")
+    part.take_out(title_of(part, "a0"), clips_in(part, "a1"), to="Twin", lookalikes=False)
+    part.erase("Twin")
+    whole = archive.load(whole)
+    assert with_faces_or_voices(whole) == takes("a0 a2 a3 b0 b1") and whole.names == ["Ada"] * is_named_there
+
+
+def test_a_label_that_another_process_saved_for_someone_else_is_not_erased(archive):
+    first = archive.add("a0 a1 b0").index()
+    assert title_of(first, "a0") == "Person 1"
+    archive.add("b1 b2 b3").index().hide("Person 1")
+    for call in (first.erase, first.forget, lambda label: first.search(name=label)):
+        with pytest.raises(ps.InputError, match="not saved yet"):
+            call("Person 1")
+
+
+def test_a_collection_that_was_open_during_an_erasure_cannot_save_the_person_again(archive):
+    first = archive.add("a0 a1 b0").index()
+    first.rename(label := title_of(first, "a0"), "Ada")
+    archive.load(first).erase("Ada")
+    for change in (lambda: first.rename(label, "Ada"), lambda: first.search(face_in(first, "a1")).save("Ada")):
+        with pytest.raises(ps.InputError, match="has left the index"):
+            change()
+
+
+def test_erasing_reaches_an_index_that_has_the_files_as_they_were_before_tagging(archive):
+    whole = archive.add("a0 a1", "one").add("a2 b0", "two").index()
+    archive.index("one")
+    for file in (archive.videos / "one").iterdir():
+        remux(file, file, "tagged")
+    part = archive.index("one")
+    part.rename("Person 1", "Ada")
+    part.erase("Ada")
+    assert with_faces_or_voices(archive.load(whole)) == with_faces_or_voices(archive.index()) == {"b0"}
+
+
+def test_an_erased_file_that_is_moved_to_another_indexs_folder_stays_erased(archive):
+    one, _ = archive.add("a0 a1 b0", "one").index("one"), archive.add("c0", "two").index("two")
+    one.rename(title_of(one, "a0"), "Ada")
+    one.erase("Ada")
+    shutil.move(archive.videos / "one" / "a0.mp4", archive.videos / "two")
+    two = archive.index("two")
+    assert with_faces_or_voices(two) == {"c0"}
+    assert len(two.contents.database.rows("SELECT DISTINCT recording FROM erasures")) == 1
+
+
+@pytest.mark.parametrize("removal", ["undo", "remove_name"])
+def test_someone_who_is_only_in_the_steps_can_be_forgotten(archive, removal):
+    collection = archive.add("a0").index()
+    search = collection.search(archive.photo("d"))
+    search.save("Deedee")
+    collection.undo() if removal == "undo" else collection.remove_name("Deedee")
+    collection.forget("Deedee")
+    assert b"Deedee" not in collection.path.read_bytes() and not remnants(collection, [search.queries[0].face])

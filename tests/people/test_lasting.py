@@ -186,3 +186,31 @@ def test_a_later_word_on_one_of_two_copies_of_a_recording_holds_for_both(archive
     assert list(search.marks.values()) == [True, True]
     search.mark(irrelevant=list(search.marks)[:1])
     assert list(collection.search(name="Ada").marks.values()) == [False, False]
+
+
+def test_marks_follow_when_every_file_of_a_folder_is_converted(archive):
+    collection = archive.add("a0 a1 b0").index()
+    collection.rename(title_of(collection, "a0"), "Ada")
+    before = collection.search(name="Ada").appearances()
+    for file in list(archive.videos.iterdir()):
+        remux(file, file.with_suffix(".mkv"), "converted")
+    collection = archive.index()
+    after = collection.search(name="Ada").appearances()
+    assert list(collection.recordings.index) == ["a0.mkv", "a1.mkv", "b0.mkv"] and not collection.notes
+    assert set(after.query("status == 'confirmed'")["file"].str[:2]) == set(
+        before.query("status == 'confirmed'")["file"].str[:2]
+    )
+
+
+def test_removing_a_name_in_a_subset_without_the_person_keeps_their_corrections(archive):
+    collection = archive.add("a0 b0 b1").index()
+    collection.rename(title_of(collection, "b0"), "Bob")
+    collection.hide("Bob")
+    collection.subset(clips_in(collection, "a0")).remove_name("Bob")
+    assert not collection.names and set(collection.timeline()["file"]) == {"a0.mp4"}
+
+
+def test_a_collection_whose_index_has_moved_says_so(own):
+    own.path.rename(own.path.with_name("moved.psx"))
+    with pytest.raises(ps.InputError, match="moved or deleted"):
+        own.rename("Person 1", "Ada")

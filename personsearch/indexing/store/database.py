@@ -37,6 +37,14 @@ def columns() -> dict[str, list[str]]:
         return checksums.columns_of(empty)
 
 
+def has_erasures(path: Path) -> bool:
+    """Whether anyone was erased from this index, of any format. It is a glance, where opening it checks it all."""
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as reader:
+        in_format_2 = reader.execute("SELECT 1 FROM meta WHERE key LIKE 'erased %'").fetchone()
+        return bool(in_format_2 or reader.execute("SELECT 1 FROM erasures").fetchone())
+    return False
+
+
 def remove_leftovers(folder: Path) -> None:
     """The copies that killed saves left half written, which hold faces and voices too."""
     import psutil
@@ -116,6 +124,8 @@ class Database:
             if self._connection.in_transaction:
                 yield self._connection
                 return
+            if write and self.path and not self.path.exists():
+                raise InputError(f"The index {self.path} has been moved or deleted since it was opened. Load it again.")
             with self._connection:
                 self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield self._connection

@@ -48,6 +48,9 @@ class Extent(NamedTuple):
         shared = self.shared_with(other)
         return shared / (self.seconds + other.seconds - shared)
 
+    def shifted(self, seconds: float) -> "Extent":
+        return Extent(self.start + seconds, self.end + seconds, self.box)
+
     @property
     def seconds(self) -> float:
         return self.end - self.start + INSTANT
@@ -76,15 +79,8 @@ def erase(database: Database, content: str, numbers: Numbers) -> None:
 
 def erase_again(database: Database, content: str) -> None:
     """Erase from the latest analysis of the file with this hash whatever was erased from its recording."""
-    query = (
-        "SELECT start - shift, end - shift, x, y, width, height FROM erasures JOIN recordings ON id = recording "
-        "WHERE hash = ? AND is_spared = ?"
-    )
     with database.transaction() as connection:
-        erased, spared = (
-            [Extent(row[0], row[1], None if row[2] is None else row[2:]) for row in database.rows(query, content, each)]
-            for each in (False, True)
-        )
+        erased, spared = (remembered(database, content, is_spared) for is_spared in (False, True))
         if not erased or not (file := _latest(database, content)):
             return
         numbers = {}
@@ -93,6 +89,16 @@ def erase_again(database: Database, content: str) -> None:
             numbers[part] = [number for number, extent in found if _was_erased(extent, erased, spared)]
         if any(numbers.values()):
             _remove(database, content, numbers)
+
+
+def remembered(database: Database, content: str, is_spared: bool = False) -> list[Extent]:
+    """What was erased from the recording in the file with this hash, or what was spared, in that file's seconds."""
+    query = (
+        "SELECT start - shift, end - shift, x, y, width, height FROM erasures JOIN recordings ON id = recording "
+        "WHERE hash = ? AND is_spared = ?"
+    )
+    rows = database.rows(query, content, is_spared)
+    return [Extent(row[0], row[1], None if row[2] is None else row[2:]) for row in rows]
 
 
 def _was_erased(extent: Extent, erased: Sequence[Extent], spared: Sequence[Extent]) -> bool:

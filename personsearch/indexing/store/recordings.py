@@ -4,6 +4,7 @@ Tagging, converting or trimming a file changes its hash, but it is still the sam
 a recording by an id, and count their seconds in the first file that held it.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from personsearch.indexing.store.database import Database
@@ -28,6 +29,18 @@ def versions_of(database: Database, recording: str) -> list[Version]:
 def versions_in(database: Database, content: str) -> list[Version]:
     """What the file with this hash holds. It has several ids if two files turned out later to be one recording."""
     return [Version(*row) for row in database.rows("SELECT * FROM recordings WHERE hash = ? ORDER BY id", content)]
+
+
+def other_files(databases: Iterable[Database], content: str) -> dict[str, float]:
+    """By hash, the files that any of these indexes knows for the same recording, and this one itself.
+
+    Each comes with the seconds to add to a time in this file, for the same moment in that one.
+    """
+    offsets: dict[str, float] = {}
+    for database in databases:
+        for own in versions_in(database, content):
+            offsets |= {other.hash: own.shift - other.shift for other in versions_of(database, own.recording)}
+    return offsets | {content: 0.0}
 
 
 def register(database: Database, content: str) -> Version:
