@@ -15,7 +15,7 @@ import pandas as pd
 import personsearch as ps
 from personsearch.evaluation import Experiment, average_precision
 from personsearch.evaluation.libsvm import batch_solver
-from personsearch.retrieval import SVM, Ranker, Settings, estimated_weights
+from personsearch.retrieval import SVM, Settings, estimated_weights
 
 USERS = {"to the first wrong": None, "1": 1, "3": 3, "10": 10, "45": 45}
 
@@ -32,9 +32,9 @@ SYSTEMS = {"svm": Settings("svm"), "plain background": Settings(plain_background
 
 def unseen_ap(collection, modality, system):
     """Rows of the user, and the AP of the unseen clips before and after the marks."""
-    person = pd.factorize(collection.clips["person"])[0]
+    person, space = pd.factorize(collection.clips["person"])[0], collection.space("paper")
     for query in Experiment(collection).queries:
-        ranker = Ranker(collection.space("paper"), [query], modality, SYSTEMS[system], solver=batch_solver())
+        ranker = collection.identifier.ranker(space, [query], modality, SYSTEMS[system], solver=batch_solver())
         same, order = person == person[query], ranker.rank().order
         order = order[order != query]
         for user, marks in USERS.items():

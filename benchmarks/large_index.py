@@ -40,8 +40,8 @@ def rotation(size, cast):
 
 def common_part(source, name):
     """What all people share: as long as makes two strangers as alike as the encoder's are."""
-    people = source.descriptors.identities(source.space()).cast().profiles[name]
-    return unit(people.mean.sum(axis=0)) * source.descriptors.encoders[name].calibration.strangers ** 0.5
+    people = source.identifier.identities(source.space()).cast().profiles[name]
+    return unit(people.mean.sum(axis=0)) * source.identifier.encoders[name].calibration.strangers ** 0.5
 
 
 def vary(rows, common, repeat, random):

@@ -14,9 +14,8 @@ import numpy as np
 import pandas as pd
 
 import personsearch as ps
-from personsearch.evaluation import average_precision
 from personsearch.identity import Evidence, Identities
-from personsearch.retrieval import Example, Settings, Space, rank
+from personsearch.retrieval import Example
 
 SHARED = Path(os.environ.get("PERSONSEARCH_SHARED", ""))
 DATA = SHARED / "data"
@@ -62,23 +61,20 @@ def meetings(index):
     return pd.Series({"error": abs(error), **parts})
 
 
-def part_of(collection, ids, features=None):
-    """The space and the people of some clips, as if there were no others. Own features are calibrated afresh."""
+def people_of(collection, ids, features=None):
+    """Of some clips, as if there were no others. Own features are calibrated afresh."""
     whole = collection.space(features)
-    space = Space(whole.face[ids], whole.voice[ids], whole.kind)
     if whole.kind == "modern":
-        identities = Identities(collection.descriptors.identities(whole).observations.part(ids, ["face", "voice"]))
-    else:
-        own = ps.Collection.from_vectors(space.face, space.voice)
-        identities = own.descriptors.identities(own.space())
-    space.adaptive = identities.fusion
-    return space, identities
+        return Identities(collection.identifier.identities(whole).observations.part(ids, ["face", "voice"]))
+    own = ps.Collection.from_vectors(whole.face[ids], whole.voice[ids])
+    return own.identifier.identities(own.space())
 
 
-def mean_ap(space, person, fusion):
-    queries = [query for query, name in enumerate(person) if (person == name).sum() > 1]
-    orders = {query: rank(space, [query], settings=Settings(fusion=fusion)).order for query in queries}
-    return np.mean([average_precision(person[order[order != q]] == person[q]) for q, order in orders.items()])
+def mean_ap(collection, fusion):
+    table = ps.evaluate(
+        collection, "strict", 0, modality="both", learner="none", fusion=fusion, progress=lambda *_: None
+    )
+    return table["ap"].item()
 
 
 def ranking(index, names=("javanese", "rooms", "adverse"), draws=10):
@@ -87,13 +83,13 @@ def ranking(index, names=("javanese", "rooms", "adverse"), draws=10):
     for name in names:
         collection, random = index(name), np.random.default_rng(0)
         person = collection.clips["person"].to_numpy()
-        rows.append((name, "all", *(mean_ap(collection.space(), person, rule) for rule in ("sum", "adaptive"))))
+        rows.append((name, "all", *(mean_ap(collection, rule) for rule in ("sum", "adaptive"))))
         for count in [2, 3] * draws:
             ids = np.concatenate(
                 [random.permutation(np.flatnonzero(person == one))[:count] for one in np.unique(person)]
             )
-            space = part_of(collection, ids)[0]
-            rows.append((name, count, *(mean_ap(space, person[ids], rule) for rule in ("sum", "adaptive"))))
+            part = collection.subset(np.sort(ids))
+            rows.append((name, count, *(mean_ap(part, rule) for rule in ("sum", "adaptive"))))
     table = pd.DataFrame(rows, columns=["collection", "clips each", "sum", "adaptive"])
     return table.groupby(["collection", "clips each"], sort=False).mean()
 
@@ -101,7 +97,7 @@ def ranking(index, names=("javanese", "rooms", "adverse"), draws=10):
 def trials(collection, features=None, has=("face", "voice")):
     """One clip of each person asks of the other files: with the person, without them, and of two strangers' files."""
     person, file, rows = collection.clips["person"].to_numpy(), collection.contents.file, []
-    space, seen = collection.space(features), collection.descriptors.identities(collection.space(features)).observations
+    space, seen = collection.space(features), collection.identifier.identities(collection.space(features)).observations
     for clip in np.unique(person, return_index=True)[1]:
         vectors = {name: space.modalities[name].values[clip] for name in has}
         example = Example(**vectors, **{f"{name}_quality": float(seen.profiles[name].weight[clip]) for name in has})
@@ -112,7 +108,7 @@ def trials(collection, features=None, has=("face", "voice")):
             "two files": np.roll(strangers, clip)[:2],
         }
         for case, ids in cases.items():
-            score = np.nan_to_num(part_of(collection, ids, features)[1].presence(Evidence([example])).either)
+            score = np.nan_to_num(people_of(collection, ids, features).presence(Evidence([example])).either)
             rows.append(
                 pd.DataFrame({"query": clip, "case": case, "score": score, "true": person[ids] == person[clip]})
             )

@@ -14,9 +14,9 @@ __all__ = ["SVM", "Collection", "Gaussian", "InputError", "Search", "Settings", 
 if TYPE_CHECKING:
     from personsearch import datasets
     from personsearch.collection import Collection, load
-    from personsearch.datasets.folder import index
     from personsearch.errors import InputError
     from personsearch.evaluation import evaluate
+    from personsearch.indexing.folders import index
     from personsearch.retrieval import SVM, Gaussian, Settings
     from personsearch.search import Search
 else:
@@ -24,7 +24,7 @@ else:
     _HOMES = {
         **dict.fromkeys(["Collection", "load"], "collection"),
         **dict.fromkeys(["SVM", "Gaussian", "Settings"], "retrieval"),
-        **{"index": "datasets.folder", "InputError": "errors", "evaluate": "evaluation", "Search": "search"},
+        **{"index": "indexing.folders", "InputError": "errors", "evaluate": "evaluation", "Search": "search"},
     }
 
     def __getattr__(name):

@@ -17,7 +17,7 @@ from personsearch.datasets import crema
 from personsearch.indexing.store.rescue import rescue as rescue_index
 from personsearch.paths import composed, resolved
 from personsearch.progress import tell
-from personsearch.turns import as_rttm
+from personsearch.results.turns import as_rttm
 
 app = typer.Typer(
     help="Find every clip of a person in a video collection, by face and voice.",

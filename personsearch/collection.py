@@ -1,39 +1,40 @@
-"""The object that users hold: the clips of an index, ready to search."""
+"""The object that users hold. It documents every call, and hands each to the part that does the work."""
 
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from personsearch import appearances, display, export
-from personsearch.clips import Clips, PathLike
-from personsearch.describing import describe, matrix_rows
-from personsearch.descriptors import BUILT_IN, Descriptors
+from personsearch.checks import check_choice, check_count, check_number
 from personsearch.errors import InputError
-from personsearch.excerpts import Descriptor
-from personsearch.identity.observations import PARTS
-from personsearch.indexing import own_indexes
-from personsearch.indexing.models import Models, ModelsUnavailable, models_for
-from personsearch.indexing.store import own_vectors
+from personsearch.features import describing, saving
+from personsearch.features.catalogue import Catalogue
+from personsearch.features.descriptors import Descriptors
+from personsearch.features.excerpts import Descriptor, Excerpt
+from personsearch.features.queries import Query
+from personsearch.identity import Parameters
+from personsearch.identity.identifier import Identifier
+from personsearch.identity.outside import examples_for
+from personsearch.identity.parameters import DEFAULTS
+from personsearch.indexing.records import Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.database import Database
-from personsearch.paths import composed, resolved
-from personsearch.people import Change, Question
-from personsearch.people.together import overlaps
+from personsearch.paths import PathLike, resolved
+from personsearch.people import Change, People, Question
+from personsearch.people.saved import Saved
 from personsearch.progress import Progress, tell
-from personsearch.queries import Query, examples_in
-from personsearch.retrieval import Settings, Space
-from personsearch.retrieval.checks import check_choice, check_count, check_number
+from personsearch.results import display, export
+from personsearch.results import everyone as tables
+from personsearch.results.turns import speaker_turns
+from personsearch.retrieval import PaperFeatures, Settings, Space
 from personsearch.search import Search
-from personsearch.turns import speaker_turns
 
 Asked = int | np.integer[Any] | PathLike | Query
 
@@ -46,10 +47,22 @@ def load(path: PathLike, models: PathLike | None = None, read_only: bool = False
     >>> len(ps.load(collection.path, read_only=True))
     240
     """
-    return Collection(Contents.read(Database(resolved(path), read_only)), models)
+    return Collection(Descriptors(Contents.read(Database(resolved(path), read_only))), models)
 
 
-class Collection(Clips):
+@dataclass(frozen=True)
+class _Parts:
+    catalogue: Catalogue
+    identifier: Identifier
+    people: People
+
+    @classmethod
+    def of(cls, descriptors: Descriptors, parameters: Parameters) -> "_Parts":
+        identifier = Identifier(descriptors, parameters)
+        return cls(Catalogue(descriptors.contents), identifier, People(Saved(identifier)))
+
+
+class Collection:
     """The clips of an index as it stood when it was opened. `ps.index`, `ps.load` and `ps.datasets` make one.
 
     Clip ids count from 0, and times are seconds from the start of a file. A `person` is a name, or a label such as
@@ -60,11 +73,211 @@ class Collection(Clips):
     """
 
     def __init__(
-        self, contents: Contents, models: PathLike | None = None, descriptors: Descriptors | None = None
+        self, descriptors: Descriptors, models: PathLike | None = None, parameters: Parameters = DEFAULTS
     ) -> None:
-        super().__init__(contents, descriptors)
+        self._parts = _Parts.of(descriptors, parameters)
         self._models_folder = resolved(models) if models else None
         self.notes: list[str] = []  # what the run that made this collection had to say
+
+    def __len__(self) -> int:
+        return len(self.catalogue)
+
+    def __repr__(self) -> str:
+        return f"<Collection {self.title!r}: {len(self):,} clips, {self.features} features>"
+
+    def _repr_html_(self) -> str:
+        return display.heading(self) + display.sample(self.catalogue)
+
+    # Its parts
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """What the index holds of each clip and each recording."""
+        return self._parts.catalogue
+
+    @property
+    def people(self) -> People:
+        """Who is who, as you said."""
+        return self._parts.people
+
+    @property
+    def identifier(self) -> Identifier:
+        """Who is who, as the model infers."""
+        return self._parts.identifier
+
+    @property
+    def descriptors(self) -> Descriptors:
+        return self.identifier.descriptors
+
+    @property
+    def contents(self) -> Contents:
+        return self.catalogue.contents
+
+    # The index and its clips
+
+    @property
+    def path(self) -> Path | None:
+        """Of the index file. A collection made from vectors has none until it is saved."""
+        return self.contents.database.path
+
+    @property
+    def title(self) -> str:
+        return self.contents.database.meta("title")
+
+    @property
+    def read_only(self) -> bool:
+        return self.contents.database.read_only
+
+    @property
+    def has_media(self) -> bool:
+        """Whether there are recordings behind the clips. A collection made from vectors has none."""
+        return self.catalogue.has_media
+
+    @property
+    def clips(self) -> pd.DataFrame:
+        """By clip id: `file`, `start`, `end`, the labels' `person` and `session`, `has_face` and `has_voice`.
+
+        >>> int(collection.clips["person"].nunique())
+        24
+        """
+        return self.catalogue.clips
+
+    @property
+    def recordings(self) -> pd.DataFrame:
+        """By file: folder, duration in seconds, clips, has_video, has_audio, frame_rate, timecode and path.
+
+        >>> len(collection.recordings)
+        240
+        """
+        return self.catalogue.recordings
+
+    @property
+    def labelled(self) -> bool:
+        """Whether any clip has a label, as experiments need."""
+        return self.catalogue.labelled
+
+    def source(self, clip: int) -> Path:
+        """The path of the clip's file.
+
+        >>> collection.source(0).suffix
+        '.mp4'
+        """
+        return self.catalogue.source(clip)
+
+    def poster(self, clip: int) -> bytes:
+        """A JPEG of the clip's face, or else of its picture. Empty if it has neither.
+
+        >>> collection.poster(0)[6:10]
+        b'JFIF'
+        """
+        return self.catalogue.poster(clip)
+
+    def box(self, clip: int) -> Box | None:
+        """Where the clip's face is: x, y, width and height, as fractions of the picture. None if it has no face.
+
+        >>> all(0 < fraction < 1 for fraction in collection.box(0))
+        True
+        """
+        return self.catalogue.box(clip)
+
+    def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
+        """The clip, or the seconds of its file from `start` to `end`, as an MP4 that browsers play.
+
+        >>> collection.preview(0, end=1.0)[4:8]
+        b'ftyp'
+        """
+        return self.catalogue.preview(clip, start, end)
+
+    def extent(self, clip: int, about: str) -> tuple[float, float]:
+        """The seconds from and to which the clip's `face` is seen, or its `voice` heard, within it or beyond.
+
+        >>> start, end = collection.extent(0, "voice")
+        """
+        return self.catalogue.extent(clip, about)
+
+    def changed(self) -> bool:
+        """Whether indexing has changed the file since this collection was opened.
+
+        >>> collection.changed()
+        False
+        """
+        return self.contents.changed()
+
+    def reload(self) -> "Collection":
+        """The index as it stands now. Clip ids may differ from this collection's.
+
+        Your own features stay with their clips. A subset keeps those of its clips that were not analysed anew.
+
+        >>> len(collection.reload())
+        240
+        """
+        whole = self._with(self.descriptors.reloaded())
+        if not self.contents.origin:
+            return whole
+        ids = pd.Index(whole.contents.keys).get_indexer(pd.Index(self.contents.keys))
+        return whole.subset(ids[ids >= 0])
+
+    # Features
+
+    @property
+    def features(self) -> str:
+        """The feature set that searches use by default."""
+        return self.descriptors.sets[0]
+
+    @property
+    def feature_sets(self) -> tuple[str, ...]:
+        return self.descriptors.sets
+
+    def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
+        """The clips' vectors under `settings`, as retrieval sees them. `features` is one of `feature_sets`.
+
+        >>> collection.space(settings=ps.Settings(dimensions=20)).face.shape
+        (240, 20)
+        """
+        return self.descriptors.space(features, settings or Settings())
+
+    def vectors(
+        self, modality: str, features: str | None = None, settings: Settings | None = None
+    ) -> NDArray[np.float32]:
+        """A copy of the matrix that a search with these `features` and `settings` uses, with a row for each clip id.
+
+        A row of NaN is a clip that lacks the `modality`.
+
+        >>> collection.vectors("face").shape
+        (240, 40)
+        """
+        modalities = self.space(features, settings).modalities
+        check_choice("modality", modality, modalities)
+        return np.array(modalities[modality].values, np.float32)
+
+    @property
+    def paper(self) -> PaperFeatures:
+        """The mean templates and MFCCs, from which the papers' vectors are made."""
+        return self.descriptors.paper
+
+    def templates(self) -> list[NDArray[np.uint8]]:
+        """For each clip, the grey templates of its best frames, aligned on the pupils: (frames, 40, 30).
+
+        >>> collection.templates()[0].shape[1:]
+        (40, 30)
+        """
+        return self.catalogue.templates()
+
+    def mfccs(self) -> list[NDArray[np.float32]]:
+        """For each clip, the MFCCs of its turn's frames of speech, which are 20 ms apart: (frames, 13).
+
+        >>> collection.mfccs()[0].shape[1]
+        13
+        """
+        return self.catalogue.mfccs()
+
+    def excerpt(self, clip: int) -> Excerpt:
+        """What a function of `with_features` is handed for this clip, to try one out on.
+
+        >>> collection.excerpt(0).mfcc.shape[1]
+        13
+        """
+        return self.catalogue.excerpt(clip)
 
     @classmethod
     def from_vectors(
@@ -83,18 +296,8 @@ class Collection(Clips):
         >>> ps.Collection.from_vectors(face=np.eye(3), person=["a", "a", "b"])
         <Collection 'Your vectors': 3 clips, custom features>
         """
-        try:
-            space = Space.of({"face": face, "voice": voice, **others})
-        except InputError:
-            raise
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Vectors must be a matrix of numbers: {error}.") from error
-        if not len(space):
-            raise InputError("There are no vectors, so there are no clips.")
-        present = {name: vectors.present for name, vectors in space.modalities.items()}
-        contents = own_vectors.contents_for(len(space), present, {"person": person, "session": session})
-        rows = {name: matrix_rows(name, one.values, contents.keys, None) for name, one in space.modalities.items()}
-        return cls(contents, None, Descriptors(contents).having(own_vectors.CUSTOM, {own_vectors.CUSTOM: rows}, space))
+        matrices = {"face": face, "voice": voice, **others}
+        return cls(describing.of_vectors(matrices, {"person": person, "session": session}))
 
     def with_features(
         self, name: str, /, *, progress: Progress | None = None, **modalities: ArrayLike | Descriptor
@@ -113,20 +316,9 @@ class Collection(Clips):
         >>> mine.features, mine.vectors("voice").shape
         ('mine', (240, 13))
         """
-        descriptors, keys = self.descriptors, self.contents.keys
         if not modalities:
-            return Collection(self.contents, self._models_folder, descriptors.having(descriptors.choose(name), {}))
-        if not isinstance(name, str) or not name.strip() or name in (*BUILT_IN, "both"):
-            raise InputError(f"Your features need a name of their own, such as 'mine', not {name!r}.")
-        Space.of(dict.fromkeys(modalities, ((0,),)))  # a modality's name is refused before the long work
-        functions = {modality: given for modality, given in modalities.items() if callable(given)}
-        made = {one: matrix_rows(one, given, keys) for one, given in modalities.items() if one not in functions}
-        if functions:
-            earlier = [rows for one in self.feature_sets for rows in descriptors.own(one).values()]
-            made |= describe(functions, keys, self.excerpt, earlier, descriptors.described, progress)
-        made = {modality: made[modality] for modality in modalities}
-        space = Space.of({modality: rows.values for modality, rows in made.items()})
-        return Collection(self.contents, self._models_folder, descriptors.having(name, {name: made}, space))
+            return self._with(self.descriptors.having(self.descriptors.choose(name), {}))
+        return self._with(describing.with_own(self.descriptors, name, modalities, self.excerpt, progress))
 
     def with_priors(self, **changes: float) -> "Collection":
         """The same collection under other priors of who is who: any fields of `personsearch.identity.Parameters`.
@@ -138,9 +330,8 @@ class Collection(Clips):
         True
         """
         for name in changes:
-            check_choice("prior", name, vars(self.descriptors.parameters))
-        parameters = replace(self.descriptors.parameters, **changes)
-        return Collection(self.contents, self._models_folder, self.descriptors.assuming(parameters))
+            check_choice("prior", name, vars(self.identifier.parameters))
+        return Collection(self.descriptors, self._models_folder, replace(self.identifier.parameters, **changes))
 
     def subset(self, clips: ArrayLike | Iterable[int]) -> "Collection":
         """These clip ids in this order, or those where a mask is True, with ids from 0 again.
@@ -150,24 +341,7 @@ class Collection(Clips):
         >>> len(collection.subset(collection.clips["person"] == collection.clips["person"][0]))
         10
         """
-        given: list[Any] = list(clips) if isinstance(clips, Iterable) else [clips]
-        if given and all(isinstance(one, bool | np.bool_) for one in given):
-            if len(given) != len(self):
-                raise InputError(f"A mask needs a value for each of the {len(self):,} clips, not {len(given):,}.")
-            given = np.flatnonzero(given).tolist()
-        ids = pd.Index(self.check_ids(given))
-        if not len(ids):
-            raise InputError("A subset needs at least one clip.")
-        if ids.has_duplicates:
-            raise InputError(f"Clip {ids[ids.duplicated()][0]} is given twice, and would be found as its own match.")
-        contents = self.contents.subset(ids.to_numpy(np.intp))
-        return Collection(contents, self._models_folder, self.descriptors.subset(contents))
-
-    def __repr__(self) -> str:
-        return f"<Collection {self.title!r}: {len(self):,} clips, {self.features} features>"
-
-    def _repr_html_(self) -> str:
-        return display.collection(self)
+        return self._with(self.descriptors.subset(self.catalogue.chosen(clips)))
 
     def save(self, path: PathLike | None = None, overwrite: bool = False) -> None:
         """Write a whole copy to `path`, with names, marks and your own features' matrices. It opens as this one is.
@@ -178,24 +352,9 @@ class Collection(Clips):
 
         >>> collection.save("copy.psx")
         """
-        target, contents = resolved(path) if path else self.path, self.contents
-        if contents.origin:
-            raise InputError("A subset has no index of its own. Save the whole collection, and keep the clip ids.")
-        if target is None:
-            raise InputError("This collection has no file yet. Give save a path.")
-        if target != self.path and target.exists() and target.stat().st_size and not overwrite:
-            Database(target, read_only=True)  # any other file is refused as what it is
-            raise InputError(
-                f"{target} is another index, whose names would be lost. To replace it, pass overwrite=True."
-            )
-        with nullcontext(contents.database) if target == self.path else contents.database.copying(target) as database:
-            for name, features in self.descriptors.given.items():
-                own_vectors.write_set(database, contents, name, features)
-            if target != self.path:
-                database.set_meta(**{own_vectors.DEFAULT: "" if self.features in BUILT_IN else self.features})
-                database.set_meta(**{own_indexes.COPY: "yes"})
-        if self.path is None:
-            super().__init__(Contents.read(Database(target)))
+        saving.save(self.descriptors, resolved(path) if path else None, overwrite)
+        if self.path is None and path:
+            self._parts = load(path)._parts
 
     def forget_features(self, name: str) -> "Collection":
         """Erase your saved features `name` from the index, and return the collection as it then opens.
@@ -204,12 +363,92 @@ class Collection(Clips):
         >>> collection.forget_features("mine").feature_sets
         ('paper',)
         """
-        database = self.contents.database
-        saved = own_vectors.catalogue(database)
-        if name not in saved or (len(saved) == 1 and not self.has_media):
-            raise InputError(f"The index has no features of yours called {name!r} that it can do without.")
-        own_vectors.write_set(database, self.contents, name, {})
-        return Collection(Contents.read(database), self._models_folder)
+        saving.forget(self.descriptors, name)
+        return self._opened_anew()
+
+    # Searching
+
+    def search(
+        self,
+        query: Asked | Sequence[Asked] | None = None,
+        modality: str = "both",
+        learner: Any = None,
+        fusion: Any = None,
+        *,
+        name: str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        face: int = 0,
+        features: str | None = None,
+        settings: Settings | PathLike | None = None,
+        **changes: Any,
+    ) -> Search:
+        """Rank the clips by their likeness to a person, and return the `Search`, which learns from marks.
+
+        query: a clip id, the path of a photo, sound file or video, one of `examples()`, or a list of these.
+        modality: `face`, `voice`, one of your own, or `both` for all.
+        learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
+        name: a saved person, whose examples and marks the search takes up.
+        start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
+        features: `paper`, `modern` or the name of your own. Left out, the collection's `features`.
+        settings: a `ps.Settings` or its file. Any of its fields can also be given by name.
+
+        >>> search = collection.search(0, modality="face", learner="gaussian", dimensions=20)
+        >>> search.mark(relevant=[3], irrelevant=[5, 8])
+        >>> len(search.page(10))
+        10
+        """
+        chosen = Settings.of(settings)
+        changes |= {key: value for key, value in [("learner", learner), ("fusion", fusion)] if value is not None}
+        several = isinstance(query, list | tuple | range | np.ndarray | pd.Index | pd.Series)
+        asked: list[Any] = list(query) if several else [] if query is None else [query]  # type: ignore[arg-type]
+        if (start, end, face) != (None, None, 0) and not any(isinstance(one, str | os.PathLike) for one in asked):
+            raise InputError("start, end and face choose a part of a query file, but no query is a file.")
+        queries = [self._query(one, start, end, face, features) for one in asked]
+        if not queries and name is None:
+            raise InputError("Give a query (a clip id or a file) or the name of a saved person.")
+        return Search(self, queries, modality, features, chosen.replace(**changes), name)
+
+    def _query(
+        self, asked: Asked, start: float | None, end: float | None, face: int, features: str | None
+    ) -> int | Query:
+        if isinstance(asked, Query):
+            return asked
+        if not isinstance(asked, str | os.PathLike):
+            return self.catalogue.check_id(asked)
+        found = self.examples(asked, start, end, features)
+        if not 0 <= face < len(found):
+            raise InputError(f"There is no face {face} in {Path(asked).name}: it has {len(found)}, counted from 0.")
+        return found[face]
+
+    def examples(
+        self, path: PathLike, start: float | None = None, end: float | None = None, features: str | None = None
+    ) -> list[Query]:
+        """A query for each face in a photo or video, the main one first, with the voice that is its own, if any.
+
+        `start` and `end` are seconds. A file without a face gives one query, of the voice that speaks most.
+
+        >>> (example,) = collection.examples(collection.source(0))
+        >>> example.has_face, example.has_voice
+        (True, True)
+        """
+        if not self.has_media:
+            raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
+        file, features = self.catalogue.located(path), self.descriptors.choose(features)
+        return examples_for(self.descriptors, file, start, end, features, self._models_folder)
+
+    def verify(self, enrol: Iterable[int]) -> pd.DataFrame:
+        """Accept or reject each clip as the person of the `enrol` clips (Albiol et al.), with both confidences.
+
+        >>> own = collection.clips.index[collection.clips["person"] == collection.clips["person"][0]]
+        >>> bool(collection.verify(own[:5])["accepted"][own].any())
+        True
+        """
+        from personsearch.verification import verify
+
+        return verify(self.templates(), self.mfccs(), self.catalogue.check_ids(enrol)).table()
+
+    # People
 
     def gallery(self, features: str | None = None, everyone: bool = False) -> pd.DataFrame:
         """The people found, without labels, the longest seen first.
@@ -246,20 +485,7 @@ class Collection(Clips):
         ['clip', 'about', 'file', 'start', 'end', 'score']
         """
         gallery, (number,) = self.people.find(person)
-        own = gallery.pieces_of(number)
-        own = own.assign(confirmed=own["score"] == 1).sort_values(["confirmed", "merit"], ignore_index=True)
-        times = pd.DataFrame(map(self.extent, own["clip"], own["about"]), columns=["start", "end"])
-        own = own.join(times).assign(file=self.clips["file"].array.take(own["clip"].to_numpy()))
-        return own[["clip", "about", "file", "start", "end", "score"]]
-
-    def extent(self, clip: int, about: str) -> tuple[float, float]:
-        """The seconds from and to which the clip's `face` is seen, or its `voice` heard, within it or beyond.
-
-        >>> start, end = collection.extent(0, "voice")
-        """
-        check_choice("value of about", about, tuple(PARTS))
-        part = (self.contents.tracks if about == "face" else self.contents.turns)[self.check_id(clip)]
-        return float(part["start"]), float(part["end"])
+        return tables.pieces(self.catalogue, gallery, number)
 
     def together(self, person: str, other: str, seen: bool = False, within: float = 0.0) -> pd.DataFrame:
         """When both are there, each seen or heard: `file`, `start` and `end` in seconds, and a `clip` to play.
@@ -269,11 +495,8 @@ class Collection(Clips):
         >>> list(collection.together("Person 1", "Person 2", within=5))
         ['file', 'start', 'end', 'clip']
         """
-        gallery, numbers = self.people.find(person, other)
-        rows = gallery.timeline(everyone=True)
-        rows = rows[rows["seen"]] if seen else rows
-        first, second = (rows[rows["person"] == gallery.titles[number]] for number in numbers)
-        return overlaps(first, second, check_number("within", within, least=0))
+        gallery, (first, second) = self.people.find(person, other)
+        return tables.together(gallery, first, second, seen, check_number("within", within, least=0))
 
     @cached_property
     def turns(self) -> pd.DataFrame:
@@ -286,7 +509,7 @@ class Collection(Clips):
         """
         if not self.has_media:
             raise InputError("A collection made from vectors has no recordings.")
-        return speaker_turns(self.contents, self.descriptors.identities(self.space()).cast())
+        return speaker_turns(self.contents, self.identifier.identities(self.space()).cast())
 
     @property
     def names(self) -> list[str]:
@@ -348,8 +571,8 @@ class Collection(Clips):
         False
         """
         if about is not None:
-            check_choice("value of about", about, tuple(PARTS))
-        return _told(self.people.take_out(person, self.check_ids(clips), about, to, lookalikes))
+            check_choice("value of about", about, ("face", "voice"))
+        return _told(self.people.take_out(person, self.catalogue.check_ids(clips), about, to, lookalikes))
 
     def hide(self, person: str | Sequence[str], hidden: bool = True) -> Change:
         """Leave one or several out of the gallery, the timeline, the questions and the export, or bring them back.
@@ -383,7 +606,7 @@ class Collection(Clips):
         if not isinstance(question, Question) or same not in (True, False):
             raise InputError("Give one of questions(), and True or False.")
         if not question.other:
-            self.check_id(question.clip)
+            self.catalogue.check_id(question.clip)
         return _told(self.people.answer(question, same))
 
     def undo(self) -> str | None:
@@ -428,12 +651,7 @@ class Collection(Clips):
         >>> collection.export("csv").splitlines()[0]
         'name,file,start,end,seen,heard,score,status'
         """
-        saved = self.people.saved
-        people = sorted(saved.record.people(), key=lambda person: person.title.casefold())
-        if not (named := [person for person in people if person.name and not person.hidden]):
-            raise InputError("Nobody has been named in this collection yet, or all who have are hidden.")
-        allowed, presences = self.contents.files_under(file)[self.contents.file], saved.presences()
-        found = {each.title: appearances.of(self.contents, presences[each.id], threshold, allowed) for each in named}
+        found = tables.named(self.catalogue, self.people.saved, threshold, file)
         return export.write(found, self.recordings, format)
 
     def erase(self, name: str, confirm: Callable[[str], bool] | None = None) -> "Collection":
@@ -450,139 +668,13 @@ class Collection(Clips):
         if self.contents.origin or not self.has_media:
             raise InputError("A person can be erased only from a whole index of recordings.")
         self.people.erase(name, confirm or _announce)
-        return Collection(Contents.read(self.contents.database), self._models_folder)
+        return self._opened_anew()
 
-    def changed(self) -> bool:
-        """Whether indexing has changed the file since this collection was opened.
+    def _with(self, descriptors: Descriptors) -> "Collection":
+        return Collection(descriptors, self._models_folder, self.identifier.parameters)
 
-        >>> collection.changed()
-        False
-        """
-        return self.contents.changed()
-
-    def reload(self) -> "Collection":
-        """The index as it stands now. Clip ids may differ from this collection's.
-
-        Your own features stay with their clips. A subset keeps those of its clips that were not analysed anew.
-
-        >>> len(collection.reload())
-        240
-        """
-        contents = Contents.read(self.contents.database)
-        fresh = Descriptors(contents)
-        kept = self.features in self.descriptors.given or (
-            self.features not in BUILT_IN and self.features in fresh.sets
-        )
-        descriptors = fresh.having(self.features if kept else fresh.sets[0], self.descriptors.given)
-        whole = Collection(contents, self._models_folder, descriptors.assuming(self.descriptors.parameters))
-        if not self.contents.origin:
-            return whole
-        ids = pd.Index(contents.keys).get_indexer(pd.Index(self.contents.keys))
-        return whole.subset(ids[ids >= 0])
-
-    def search(
-        self,
-        query: Asked | Sequence[Asked] | None = None,
-        modality: str = "both",
-        learner: Any = None,
-        fusion: Any = None,
-        *,
-        name: str | None = None,
-        start: float | None = None,
-        end: float | None = None,
-        face: int = 0,
-        features: str | None = None,
-        settings: Settings | PathLike | None = None,
-        **changes: Any,
-    ) -> Search:
-        """Rank the clips by their likeness to a person, and return the `Search`, which learns from marks.
-
-        query: a clip id, the path of a photo, sound file or video, one of `examples()`, or a list of these.
-        modality: `face`, `voice`, one of your own, or `both` for all.
-        learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
-        name: a saved person, whose examples and marks the search takes up.
-        start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
-        features: `paper`, `modern` or the name of your own. Left out, the collection's `features`.
-        settings: a `ps.Settings` or its file. Any of its fields can also be given by name.
-
-        >>> search = collection.search(0, modality="face", learner="gaussian", dimensions=20)
-        >>> search.mark(relevant=[3], irrelevant=[5, 8])
-        >>> len(search.page(10))
-        10
-        """
-        chosen = Settings.of(settings)
-        changes |= {key: value for key, value in [("learner", learner), ("fusion", fusion)] if value is not None}
-        several = isinstance(query, list | tuple | range | np.ndarray | pd.Index | pd.Series)
-        asked: list[Any] = list(query) if several else [] if query is None else [query]  # type: ignore[arg-type]
-        if (start, end, face) != (None, None, 0) and not any(isinstance(one, str | os.PathLike) for one in asked):
-            raise InputError("start, end and face choose a part of a query file, but no query is a file.")
-        queries = [self._query(one, start, end, face, features) for one in asked]
-        if not queries and name is None:
-            raise InputError("Give a query (a clip id or a file) or the name of a saved person.")
-        return Search(self, queries, modality, features, chosen.replace(**changes), name)
-
-    def _query(
-        self, asked: Asked, start: float | None, end: float | None, face: int, features: str | None
-    ) -> int | Query:
-        if isinstance(asked, Query):
-            return asked
-        if not isinstance(asked, str | os.PathLike):
-            return self.check_id(asked)
-        found = self.examples(asked, start, end, features)
-        if not 0 <= face < len(found):
-            raise InputError(f"There is no face {face} in {Path(asked).name}: it has {len(found)}, counted from 0.")
-        return found[face]
-
-    def examples(
-        self, path: PathLike, start: float | None = None, end: float | None = None, features: str | None = None
-    ) -> list[Query]:
-        """A query for each face in a photo or video, the main one first, with the voice that is its own, if any.
-
-        `start` and `end` are seconds. A file without a face gives one query, of the voice that speaks most.
-
-        >>> (example,) = collection.examples(collection.source(0))
-        >>> example.has_face, example.has_voice
-        (True, True)
-        """
-        if not self.has_media:
-            raise InputError("A collection made from vectors cannot analyse a file. Ask with a clip id.")
-        file = resolved(path)
-        if not file.exists() and composed(str(path)) in self.recordings.index:
-            file = Path(str(self.recordings.at[composed(str(path)), "path"]))
-        detector = self.contents.database.meta("detector")
-        try:
-            models = self._models() if "modern" in self.feature_sets else None
-        except ModelsUnavailable:
-            if self.descriptors.choose(features) == "modern":
-                raise
-            models, detector = None, detector or "components"
-        found = examples_in(file, start, end, detector, models)
-        for name, rows in self.descriptors.own(self.descriptors.choose(features)).items():
-            for query in found:  # now, since an uploaded file will soon be gone
-                if rows.function and query.excerpt:
-                    query.excerpt.described(rows.function, name, "the example", by=rows)
-        return found
-
-    def _models(self) -> Models:
-        """The very models that described the collection: where the user says, or where they were then."""
-        models = models_for(self.contents.database, self._models_folder, download=not self.read_only)
-        if models.hashes != self.descriptors.models:
-            raise ModelsUnavailable(
-                f"those in {models.face_encoder.parent} are other models than this collection was indexed with, and "
-                "vectors of different models cannot be compared. Use the same ones, or index again"
-            )
-        return models
-
-    def verify(self, enrol: Iterable[int]) -> pd.DataFrame:
-        """Accept or reject each clip as the person of the `enrol` clips (Albiol et al.), with both confidences.
-
-        >>> own = collection.clips.index[collection.clips["person"] == collection.clips["person"][0]]
-        >>> bool(collection.verify(own[:5])["accepted"][own].any())
-        True
-        """
-        from personsearch.verification import verify
-
-        return verify(self.templates(), self.mfccs(), self.check_ids(enrol)).table()
+    def _opened_anew(self) -> "Collection":
+        return Collection(Descriptors(Contents.read(self.contents.database)), self._models_folder)
 
 
 def _listed(people: str | Sequence[str]) -> list[str]:

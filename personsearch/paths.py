@@ -8,6 +8,8 @@ from pathlib import Path
 
 from personsearch.errors import InputError
 
+PathLike = str | os.PathLike[str]
+
 
 def resolved(given: str | os.PathLike[str]) -> Path:
     """The absolute path, which need not exist, or an error that says why no file could be there.

@@ -5,16 +5,17 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from personsearch import appearances, display, export
-from personsearch.clips import Clips, PathLike
+from personsearch.checks import check_choice, check_count, check_number
 from personsearch.errors import InputError
-from personsearch.identity import Presence
-from personsearch.inference import rank
+from personsearch.features.queries import Query
+from personsearch.identity import Presence, stretches
+from personsearch.identity.ranking import ByPresence
+from personsearch.paths import PathLike
 from personsearch.people import Question, saving
 from personsearch.people.evidence import Reading
 from personsearch.people.feedback import Feedback, Round
@@ -22,10 +23,12 @@ from personsearch.people.marks import ABOUT, Changes, Said, Verdict, Word, chang
 from personsearch.people.names import clean
 from personsearch.people.record import Person
 from personsearch.people.saved import Saved
-from personsearch.queries import Query
+from personsearch.results import appearances, display, export
 from personsearch.retrieval import Example, Ranking, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids, Mask
-from personsearch.retrieval.checks import check_choice, check_count, check_number
+
+if TYPE_CHECKING:
+    from personsearch.collection import Collection
 
 
 class Search:
@@ -42,22 +45,21 @@ class Search:
 
     def __init__(
         self,
-        clips: Clips,
+        collection: "Collection",
         queries: Sequence[int | Query],
         modality: str,
         features: str | None,
         settings: Settings,
         name: str | None = None,
     ) -> None:
-        self._clips = clips
+        self.collection = collection
         self._feedback = Feedback(Said(tuple(dict.fromkeys(queries))))
-        self.collection: Any = clips  # whatever made the search, for those who hold it
-        self.modality, self.features, self._chosen = modality, clips.descriptors.choose(features), settings
+        self.modality, self.features, self._chosen = modality, collection.descriptors.choose(features), settings
         self._shown, self._shown_at = tuple[int, ...](), 0.0
         self._alone: Presence | None = None  # as if nobody else were saved
         self._among_others: tuple[Presence, str, Presence] | None = None  # that, the log's revision, and the result
         if name is not None:
-            self._feedback = saving.recall(self._saved, self._feedback, clips.people.saved_as(name).id)
+            self._feedback = saving.recall(self._saved, self._feedback, collection.people.saved_as(name).id)
         if name is not None and features is None and self._reading.needs_paper_features(self._said):
             warnings.warn(
                 f"{name} was saved before these models were in use, so this search uses the paper's features. "
@@ -71,10 +73,12 @@ class Search:
             warnings.warn(f"The query has no {wanted} to compare, so the ranking means nothing yet.", stacklevel=3)
 
     def __repr__(self) -> str:
-        return f"<Search of {self._clips.title!r}: {self.features} features, {len(self.marks)} marks>"
+        return f"<Search of {self.collection.title!r}: {self.features} features, {len(self.marks)} marks>"
 
     def _repr_html_(self) -> str:
-        return display.heading(self) + display.results(self._clips, self._table(self.result.select(display.MOST_TILES)))
+        return display.heading(self) + display.results(
+            self.collection.catalogue, self._table(self.result.select(display.MOST_TILES))
+        )
 
     @property
     def queries(self) -> list[int | Query]:
@@ -105,7 +109,7 @@ class Search:
     @property
     def space(self) -> Space:
         """The vectors that are ranked."""
-        return self._clips.space(self.features, self._chosen)
+        return self.collection.space(self.features, self._chosen)
 
     @property
     def settings(self) -> Settings:
@@ -152,7 +156,7 @@ class Search:
         """
         with self._all_or_nothing():
             self._chosen = (settings or self._chosen).replace(**changes)
-            self.features = self._clips.descriptors.choose(features or self.features)
+            self.features = self.collection.descriptors.choose(features or self.features)
             self.modality = modality or self.modality
             self._rank()
 
@@ -174,12 +178,14 @@ class Search:
         {3: True, 5: False}
         """
         check_choice("value of about", about, ABOUT)
-        given: list[Any] = list(irrelevant) if isinstance(irrelevant, Iterable) else self._clips.check_ids(irrelevant)
+        given: list[Any] = (
+            list(irrelevant) if isinstance(irrelevant, Iterable) else self.collection.catalogue.check_ids(irrelevant)
+        )
         dropped = [query for query in given if isinstance(query, Query)]
         if any(query not in self.asked for query in dropped):
             raise InputError("That example is not one of this search's. Take it from `search.queries`.")
         yes, no, cleared = map(
-            self._clips.check_ids, (relevant, [one for one in given if one not in dropped], unmarked)
+            self.collection.catalogue.check_ids, (relevant, [one for one in given if one not in dropped], unmarked)
         )
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
@@ -201,10 +207,10 @@ class Search:
         check_number("end", end, least=check_number("start", start, least=0))
         if about is not None:
             check_choice("value of about", about, ABOUT[1:])
-        contents, ids, relevant = self._clips.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
+        contents, ids, relevant = self.collection.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
         scores = self._reading.presence(self._said).score | self._presence_alone.score
         chosen = {
-            name: appearances.within(contents, name, ids, (start, end), score, self.result.score, relevant)
+            name: stretches.within(contents, name, ids, (start, end), score, self.result.score, relevant)
             for name, score in scores.items()
         }
         best = {
@@ -224,14 +230,14 @@ class Search:
         >>> search.confirmed, len(search.rounds)
         ([0, 3], 0)
         """
-        waiting = {self._clips.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
+        waiting = {self.collection.catalogue.check_id(clip): Verdict(bool(mark)) for clip, mark in marks.items()}
         self._move_to(replace(self._feedback, waiting=waiting), waiting.keys() - self._feedback.waiting.keys())
 
     def record(self, changes: Changes | Round, dropped: Sequence[Query] = ()) -> None:
         """One round, from the verdicts that it sets, or another search's round. All marking comes down to this."""
         if not isinstance(changes, Round):
             changes = Round(changes, self._shown, tuple(dropped), shown_at=self._shown_at if self._shown else None)
-        self._clips.check_ids([*changes.changes, *changes.shown])
+        self.collection.catalogue.check_ids([*changes.changes, *changes.shown])
         self._move_to(self._feedback.after(changes), changes.changes)
         self._shown = ()
 
@@ -261,7 +267,7 @@ class Search:
         with self._all_or_nothing(), saving.step(self._saved, name):
             self._feedback = saving.save(self._saved, self._feedback, name, same)
             if apart_from is not None:
-                self._clips.people.answer(Question(apart_from, name), same=False)
+                self.collection.people.answer(Question(apart_from, name), same=False)
                 self._feedback = saving.refresh(self._saved, self._feedback)
             self._rank()
         if same and same.name and apart_from is None:
@@ -303,7 +309,7 @@ class Search:
         >>> search.refresh(), search.marks
         (True, {3: True})
         """
-        if self.name is None or self._clips.read_only:
+        if self.name is None or self.collection.read_only:
             return False
         new = saving.refresh(self._saved, self._feedback)
         if changed := (new.said.verdicts, set(new.said.examples)) != (self._said.verdicts, set(self._said.examples)):
@@ -324,7 +330,7 @@ class Search:
         return [
             self.result
             if (modality, count) == (self.modality, len(self.rounds))
-            else rank(self._reading, self._feedback.as_of(count).said, modality)[0]
+            else self._reading.ranking(self._feedback.as_of(count).said, modality)
             for count in range(len(self.rounds) + 1)
         ]
 
@@ -366,7 +372,7 @@ class Search:
             why=[reason for reason, _ in reasons],
             via=pd.array([via for _, via in reasons], dtype="Int64"),
         )
-        return display.page(self._clips, table)
+        return display.page(self.collection.catalogue, table)
 
     @property
     def presence(self) -> Presence:
@@ -395,8 +401,8 @@ class Search:
         >>> set(collection.search(0).appearances(0.999999)["status"])
         {'confirmed'}
         """
-        found = appearances.of(self._clips.contents, self.presence, threshold, self._within(folder, file))
-        encoders = self._clips.descriptors.encoders.values()
+        found = appearances.of(self.collection.contents, self.presence, threshold, self._within(folder, file))
+        encoders = self.collection.identifier.encoders.values()
         found.attrs["note"] = appearances.caveat(self.presence, self.features, encoders)
         return found
 
@@ -409,7 +415,7 @@ class Search:
         'WEBVTT'
         """
         found = {self.name or "Unnamed": self.appearances(threshold, folder, file)}
-        return export.write(found, self._clips.recordings, format)
+        return export.write(found, self.collection.recordings, format)
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -439,7 +445,7 @@ class Search:
 
     @property
     def _saved(self) -> Saved:
-        return self._clips.people.saved  # which changes when a collection without a file is saved to one
+        return self.collection.people.saved  # which changes when a collection without a file is saved to one
 
     @property
     def _said(self) -> Said:
@@ -447,7 +453,7 @@ class Search:
 
     @property
     def _reading(self) -> Reading:
-        return Reading(self._clips.descriptors, self.features, self._chosen)
+        return Reading(self.collection.identifier, self.features, self._chosen)
 
     @property
     def _presence_alone(self) -> Presence:
@@ -456,15 +462,15 @@ class Search:
         return self._alone
 
     def _rank(self) -> None:
-        self.result, judged = rank(self._reading, self._feedback.as_of().said, self.modality)
-        self._alone = None if self._feedback.waiting or self.settings.learner == "none" else judged
+        self.result = self._reading.ranking(self._feedback.as_of().said, self.modality)
+        meaning, heeds_every_mark = self.result.meaning, not self._feedback.waiting and self.settings.learner != "none"
+        self._alone = meaning.presence if isinstance(meaning, ByPresence) and heeds_every_mark else None
 
     def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
-        contents = self._clips.contents
-        return np.asarray((contents.files_under(folder) & contents.files_under(file))[contents.file])
+        return self.collection.catalogue.within(folder) & self.collection.catalogue.within(file)
 
     def _table(self, ids: Ids) -> pd.DataFrame:
-        result, clips = self.result, self._clips.clips.take(ids)
+        result, clips = self.result, self.collection.clips.take(ids)
         modalities = dict.fromkeys(["face", "voice", *self.space.modalities])
         scores = {"score": result.score[ids]} | {
             f"{name}_score": result.modality_score(name)[ids] for name in modalities

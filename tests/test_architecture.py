@@ -11,30 +11,19 @@ import personsearch as ps
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"personsearch": "personsearch", "widgets": "personsearch_widgets", "notebooks": "personsearch_notebooks"}
-LAYERS = [  # each part may import itself and the layers above it
-    ["errors"],
-    ["home", "paths", "progress", "tables"],
-    ["media", "networks"],
-    ["voice", "face"],
-    ["indexing"],
-    ["retrieval", "verification", "excerpts"],
-    ["identity"],
-    ["queries", "appearances", "export", "turns", "kept_cast"],
-    ["descriptors", "describing"],
-    ["people"],
-    ["clips", "inference"],
-    ["display"],
-    ["search"],
-    ["collection"],
-    ["evaluation", "datasets"],
-    ["figures"],
-    ["__init__"],
-    ["personsearch_widgets"],
-    ["personsearch_notebooks"],
-    ["cli"],
-    ["__main__"],
-]
-DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+LAYERS = {  # each part may import itself and the parts before it
+    "helpers": ["errors", "checks", "sizes", "home", "paths", "progress", "tables"],
+    "core": ["retrieval", "verification"],
+    "signals": ["media", "networks", "face", "voice"],
+    "indexing": ["indexing"],
+    "inference": ["features", "identity"],
+    "the user's word": ["people", "results"],
+    "objects": ["search", "collection"],
+    "uses": ["evaluation", "figures", "datasets", "__init__", "personsearch_widgets", "personsearch_notebooks", "cli"],
+}
+PARTS = [*(part for layer in LAYERS.values() for part in layer), "__main__"]
+DEPTH = {part: depth for depth, part in enumerate(PARTS)}
+COMPOSES_ALL = Path("personsearch/indexing/folders.py")  # `ps.index`, which returns a collection
 ONLY_IN = {
     "av": {"media"},
     "sqlite3": {"indexing", "people"},
@@ -70,10 +59,41 @@ def test_imports_flow_one_way(folder):
         own = Path(path.parts[1]).stem if folder == "personsearch" else PACKAGES[folder]
         for name in imports(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
             other = part_of(name)
-            upward = other != own and DEPTH.get(other, -1) >= DEPTH[own]
+            upward = other != own and DEPTH.get(other, -1) > DEPTH["collection" if path == COMPOSES_ALL else own]
             if upward or own not in ONLY_IN.get(other, {own}):
                 against_the_flow.append(f"{path}: {name}")
     assert not against_the_flow
+
+
+def test_the_manual_has_the_layers_of_the_tree():
+    manual = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    in_tree = {
+        path.stem for path in (ROOT / "personsearch").iterdir() if path.suffix == ".py" or any(path.glob("*.py"))
+    }
+    assert in_tree == {part for part in PARTS if not part.startswith("personsearch_")}
+    rows = [row for row in manual.splitlines() if row.startswith("| ")][1 : 1 + len(LAYERS)]
+    for row, layer in zip(rows, LAYERS.values(), strict=True):
+        assert not [part for part in layer if part in in_tree - {"__init__"} and f"`{part}`" not in row]
+
+
+def test_the_core_loads_no_decoder_database_or_model():
+    code = "import sys, personsearch.retrieval, personsearch.verification; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    own = {name.split(".")[1] for name in loaded if name.startswith("personsearch.")}
+    assert own <= {*LAYERS["helpers"], *LAYERS["core"]}
+    assert not {"av", "cv2", "PIL", "sqlite3", "onnxruntime", "librosa"} & set(loaded)
+
+
+def test_widgets_keep_to_public_calls():
+    inside = {"contents", "descriptors", "identifier", "saved", "database"}
+    reaching = [
+        f"{path}: {ast.unparse(node)}"
+        for path in SOURCES
+        if path.parts[0] == "widgets"
+        for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr in inside
+    ]
+    assert not reaching
 
 
 def test_a_first_page_loads_no_heavy_library(cast):

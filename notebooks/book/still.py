@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from personsearch.errors import InputError
+from personsearch.results.display import strip
 from personsearch_widgets.clips.grid import ClipGrid
 from personsearch_widgets.common.background import Background
 from personsearch_widgets.common.panel import Banner, Text
@@ -41,7 +42,7 @@ def _html(widget: Any) -> str:
             state = {name: getattr(widget, name) for name in ("title", "note", "height", "palette")}
             return f'<div data-plot="{escape(json.dumps(state | {"spec": widget.figure.to_json()}))}"></div>'
         case Pictures():
-            return _card(widget, _strip([(each["data"], each["caption"]) for each in widget.pictures], widget.height))
+            return _card(widget, strip([(each["data"], each["caption"]) for each in widget.pictures], widget.height))
         case Table():
             table = pd.DataFrame(widget.content["rows"], columns=widget.content["columns"])
             return _card(widget, table.to_html(index=False, border=0))
@@ -50,9 +51,9 @@ def _html(widget: Any) -> str:
             video = widget.collection.preview(widget.ids[0])
             return _media("video", "video/mp4", video, f'class="book-clip" poster="{poster}"')
         case ClipGrid():
-            return _strip([(tile["poster"], _caption(tile)) for tile in widget.tiles[:MOST_TILES]], 104)
+            return strip([(tile["poster"], _caption(tile)) for tile in widget.tiles[:MOST_TILES]], 104)
         case Reorder():
-            return _strip([(item["poster"], "relevant" if item["relevant"] else "") for item in widget.items], 72)
+            return strip([(item["poster"], "relevant" if item["relevant"] else "") for item in widget.items], 72)
     return _stock(widget)
 
 
@@ -92,15 +93,6 @@ def _caption(tile: dict[str, Any]) -> str:
 def _card(widget: Pictures | Table, inside: str) -> str:
     heading = "".join(f'<div class="ps-figure-{of}">{escape(getattr(widget, of))}</div>' for of in ("title", "note"))
     return f'<div class="ps-figure">{heading}{inside}</div>'
-
-
-def _strip(pictures: list[tuple[bytes, str]], height: int) -> str:
-    figures = []
-    for data, caption in pictures:
-        source = _address("image/png" if data[1:4] == b"PNG" else "image/jpeg", data)
-        image = f'<img src="{source}" height="{height}" alt="">'
-        figures.append(f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>")
-    return f'<div class="book-strip">{"".join(figures)}</div>'
 
 
 def _media(tag: str, kind: str, data: bytes, attributes: str = "") -> str:

@@ -1,4 +1,7 @@
-"""Writes the course into a folder: a page and a deck of slides for each lesson, their contents, and one plotly."""
+"""Writes the course into a folder: a page and a deck of slides for each lesson, their contents, and one plotly.
+
+nbconvert's pages load their scripts from the network, and show no widget without those: see benchmarks/libraries.py.
+"""
 
 import os
 from collections.abc import Iterator, Sequence

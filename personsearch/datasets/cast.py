@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from personsearch.checks import check_count
 from personsearch.collection import Collection, load
-from personsearch.datasets.folder import index
 from personsearch.home import cache_folder
+from personsearch.indexing.folders import index
 from personsearch.indexing.store.database import Database
 from personsearch.progress import Progress, tell
-from personsearch.retrieval.checks import check_count
 
 EDITION = 1
 """Raise this when the same seed would give other files, so that caches are made again."""

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from personsearch.collection import Collection
-from personsearch.datasets.folder import index
 from personsearch.errors import InputError
 from personsearch.home import data_folder
+from personsearch.indexing.folders import index
 from personsearch.paths import resolved
 from personsearch.progress import Progress, tell, track
 

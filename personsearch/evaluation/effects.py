@@ -7,7 +7,7 @@ import numpy as np
 
 from personsearch.errors import InputError
 from personsearch.evaluation.experiment import Case, Experiment
-from personsearch.retrieval import DEFAULT_LEARNER, Ranker, name_of
+from personsearch.retrieval import DEFAULT_LEARNER, name_of
 from personsearch.retrieval.by_modality import EVERY, pick
 
 SVMS = ("svm", DEFAULT_LEARNER)
@@ -28,7 +28,7 @@ def check_effect(name: str, values: Sequence[Any], experiment: Experiment, cases
 def _why_not(name: str, values: Sequence[Any], experiment: Experiment, case: Case) -> str | None:
     (modality, settings), (setting, _, part) = case, name.partition("__")
     space = experiment.space(settings)
-    ranker = Ranker(space, [], *case)
+    ranker = experiment.ranker(case)
     used = [one for one in experiment.modalities(space)[:-1] if modality in (one, EVERY)]
     if setting in OF_FEATURES:
         for other in (experiment.space(settings.replace(**{name: value})) for value in values):

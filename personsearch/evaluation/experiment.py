@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.evaluation.display import bar_table
 from personsearch.evaluation.intervals import summarise
@@ -19,7 +20,6 @@ from personsearch.evaluation.truth import Truth
 from personsearch.progress import Progress, track
 from personsearch.retrieval import MODALITIES, Ranker, Settings, Space, name_of, resolve
 from personsearch.retrieval.arrays import Ids
-from personsearch.retrieval.checks import check_choice
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection
@@ -110,9 +110,14 @@ class Experiment:
             raise InputError("Give at least one query.")
         return chosen
 
+    def ranker(self, case: Case) -> Ranker:
+        """As a search of the collection has it, with no query yet."""
+        modality, settings = case
+        return self.collection.identifier.ranker(self.space(settings), [], modality, settings, solver=batch_solver())
+
     def play(self, case: Case, queries: Iterable[int]) -> Iterator[tuple[Run, Ids]]:
         """A simulated search for each query in turn, with its last scored ranking."""
-        ranker = Ranker(self.space(case[1]), [], *case, solver=batch_solver())
+        ranker = self.ranker(case)
         for query in queries:
             ranker.ask([query])
             yield simulate(ranker, query, self.truth.task(query), self.protocol == "strict", self.user)

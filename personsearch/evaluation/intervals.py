@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats
-from personsearch.retrieval.checks import check_choice
 
 RESAMPLES = 1000
 

@@ -1,7 +1,7 @@
 """A quicker way to the solver behind `SVC`, for experiments that fit many thousands of small SVMs.
 
-`SVC` checks its input for several times as long as it takes to solve a problem of this size. The module behind it is
-private to scikit-learn, so it serves only the versions on which a test has held the two equal.
+Even with its checks turned off, `SVC` makes an experiment several times as slow: see benchmarks/libraries.py. The
+module behind it is private to scikit-learn, so it serves only the versions on which a test has held the two equal.
 """
 
 import re

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.evaluation.measures import average_precision, normalized_average_rank
 from personsearch.evaluation.simulation import scored_order
 from personsearch.evaluation.truth import PROTOCOLS
 from personsearch.retrieval import Ranking
 from personsearch.retrieval.arrays import Ids, Mask
-from personsearch.retrieval.checks import check_choice
 
 if TYPE_CHECKING:
     from personsearch.search import Search

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from personsearch.checks import check_count
 from personsearch.evaluation.experiment import TABLE_ONE_LEARNERS, Experiment, Queries
 from personsearch.evaluation.intervals import last_round
 from personsearch.evaluation.measures import precisions
 from personsearch.progress import Progress
 from personsearch.retrieval import FUSIONS, Settings
-from personsearch.retrieval.checks import check_count
 
 PAGE_SIZES = (5, 15, 25, 35, 45)
 FIGURE_FIVE_ROUND = 3

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from personsearch.checks import check_count, check_number
 from personsearch.evaluation.truth import Task
 from personsearch.retrieval import Ranker
 from personsearch.retrieval.arrays import Ids, Mask
-from personsearch.retrieval.checks import check_count, check_number
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Ids, Mask
-from personsearch.retrieval.checks import check_choice
 
 PROTOCOLS = ("paper", "strict")
 

@@ -1,15 +1,17 @@
 """From a detected face to its 40 x 30 template (Goldmann et al., section II-B-2)."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from personsearch.errors import InputError
 from personsearch.face.detection import Face, Grey, Points
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE as SHAPE
+from personsearch.retrieval.descriptors import stretch
 
-SHAPE = (40, 30)
+__all__ = ["PUPILS", "SHAPE", "align", "best_frames", "similarity", "stretch", "warp"]
+
 PUPILS = np.array([[7.5, 14.0], [21.5, 14.0]])
 """Where the pupils lie in a template: it holds the brows, the cheeks and the mouth, and next to no background."""
 
@@ -44,38 +46,6 @@ def align(grey: Grey, pupils: ArrayLike) -> Grey:
     if points.shape != (2, 2) or not np.isfinite(points).all() or np.array_equal(points[0], points[1]):
         raise InputError("Aligning a face needs two different pupil positions, as [[x, y], [x, y]].")
     return warp(grey, points, PUPILS, SHAPE)
-
-
-def stretch(templates: ArrayLike, block: tuple[int, int] = (4, 3)) -> NDArray[np.float32]:
-    """Stretch every block of (rows, columns) pixels to the range 0 to 1, which removes uneven light.
-
-    A flat block becomes 0.5. Where `block` does not divide the template, the last blocks are smaller.
-
-    >>> from personsearch.face import template
-    >>> template.stretch([[10, 20, 7, 7]], block=(1, 2)).tolist()
-    [[0.0, 1.0, 0.5, 0.5]]
-    """
-    if min(block) < 1:
-        raise InputError(f"A block needs at least one row and one column, not {block[0]} x {block[1]}.")
-    pixels = np.asarray(templates, np.float32)
-    block = min(block[0], pixels.shape[-2]), min(block[1], pixels.shape[-1])
-
-    def by_block(extreme: np.ufunc) -> NDArray[np.float32]:
-        values = pixels
-        for axis, size in zip((-2, -1), block, strict=True):
-            last = pixels.shape[axis] - 1
-            firsts = np.arange(0, last + 1, size)
-            lines = (values.take((firsts + step).clip(max=last), axis=axis) for step in range(size))
-            values = reduce(extreme, lines)
-        return np.asarray(
-            values.repeat(block[1], -1)[..., : pixels.shape[-1]].repeat(block[0], -2)[..., : pixels.shape[-2], :]
-        )
-
-    darkest = by_block(np.minimum)
-    spread = by_block(np.maximum) - darkest
-    stretched = np.full_like(pixels, 0.5)
-    np.divide(pixels - darkest, spread, out=stretched, where=spread != 0)
-    return stretched
 
 
 def best_frames(faces: Sequence[Face], most: int) -> list[int]:

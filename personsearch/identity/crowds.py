@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.cast import NOBODY
 from personsearch.identity.groups import Groups
 from personsearch.identity.linkage import clusters
-from personsearch.identity.neighbours import FEW, members
+from personsearch.identity.neighbours import members
 from personsearch.identity.profiles import Profiles
 from personsearch.retrieval.arrays import Floats, Ids, Mask
 
@@ -35,7 +36,7 @@ def divided_crowds(groups: Groups) -> tuple[Groups, Mask]:
         if _discord(turns.profiles[sample], groups.observations.calibrations["voice"]) > DISCORD:
             own_tracks = np.flatnonzero(face == person)
             in_crowd[own_tracks], face[own_tracks], voice[voice == person] = True, NOBODY, NOBODY
-            founders = own_tracks[:: -(-len(own_tracks) // FEW)]  # the rest are assigned later
+            founders = own_tracks[:: -(-len(own_tracks) // sizes.COMPARED_IN_FULL)]  # the rest are assigned later
             face[founders] = count + _lookalikes(tracks.profiles.mean[founders])
             voice[own_turns], count = face[track_of_turn[own_turns]], int(face.max()) + 1
     return (groups.having({"face": face, "voice": voice}) if in_crowd.any() else groups), in_crowd

@@ -7,13 +7,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.neighbours import closest
 from personsearch.retrieval.arrays import Floats, Ids, unit
 from personsearch.retrieval.space import BLOCK
 
 SAMPLE = 500  # tracks or turns that stand for all
-COPIED = 50_000  # clips, up to which their directions are worked out beforehand
 CROWD = 15  # lookalikes in the sample, from which a vector counts for less
 HEAVY_TAILS = 1.3  # strangers who share a room are far more alike to plain features than a Gaussian allows
 GAP_DEVIATION = 0.2  # as a share of the gap
@@ -47,7 +47,11 @@ def estimated(vectors: Floats, rows: Ids) -> tuple[Floats, Floats, Calibration]:
     """
     sample = rows[:: -(-len(rows) // SAMPLE)]
     centre, weights = _centre(vectors[sample])
-    directions = unit(vectors - centre) if len(vectors) <= COPIED else cast("Floats", Directions(vectors, centre))
+    directions = (
+        unit(vectors - centre)
+        if len(vectors) <= sizes.CENTRED_IN_ADVANCE
+        else cast("Floats", Directions(vectors, centre))
+    )
     if len(rows) < 2:
         return centre, directions, NOTHING_KNOWN
 
@@ -75,7 +79,7 @@ def _centre(sample: Floats) -> tuple[Floats, Floats]:
 
 def _usual_nearest(some: Floats, directions: Floats, rows: Ids) -> float:
     """The median cosine of `some` of the `directions` with their nearest other."""
-    asking = some[:: -(-len(rows) // COPIED)]
+    asking = some[:: -(-len(rows) // sizes.CENTRED_IN_ADVANCE)]
     blocks = (directions[part] for part in np.array_split(rows, -(-len(rows) // (4 * BLOCK))))
     two_best = np.hstack([closest(asking, block, 2)[1] for block in blocks])  # the best is itself
     return float(np.median(np.sort(two_best, axis=1)[:, -2]))

@@ -1,22 +1,18 @@
 """A collection's people, and the questions that searches put to them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.cast import PERSON, Cast
 from personsearch.identity.evidence import Evidence
 from personsearch.identity.focus import focus
 from personsearch.identity.observations import PARTS, Observations
 from personsearch.identity.parameters import DEFAULTS, Parameters
 from personsearch.identity.presence import Presence, judge
-from personsearch.identity.ranking import ranked
-from personsearch.retrieval import Example
-from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.space import Reason
 
-WHOLE = 6000  # clips: more than these take a second or longer to group
 Finder = Callable[[Observations, Parameters], Cast]
 
 
@@ -34,7 +30,7 @@ class Identities:
         self, observations: Observations, parameters: Parameters = DEFAULTS, kept: Finder | None = None
     ) -> None:
         self.observations, self.parameters = observations, parameters
-        self._kept = kept if len(observations) > WHOLE else None
+        self._kept = kept if len(observations) > sizes.GROUPED_AT_ONCE else None
         self._cast = lru_cache(maxsize=6)(self._find_cast)
 
     def cast(self, modalities: Iterable[str] = PARTS) -> Cast:
@@ -45,7 +41,7 @@ class Identities:
         """Where the person is, by these modalities alone."""
         whole, names = self.observations, self._present(modalities)
         is_ready = self._kept and whole.neural and len(names) == len(whole.profiles)
-        if len(whole) <= WHOLE or is_ready or not names:
+        if len(whole) <= sizes.GROUPED_AT_ONCE or is_ready or not names:
             judgement = judge(whole.part(slice(None), names), self.cast(names), evidence, self.parameters)
             return Presence(whole, np.arange(len(whole)), judgement)
 
@@ -55,13 +51,6 @@ class Identities:
         if len(judged) - len(grouped) > sum(map(len, evidence.marks.values())):  # more are alike than were grouped
             cast = find_cast(part, self.parameters, cast)
         return Presence(whole, judged, judge(part, cast, evidence.renumbered(judged.searchsorted), self.parameters))
-
-    def fusion(
-        self, modalities: Sequence[str], examples: Sequence[Example], z: dict[str, Floats], yes: Ids, no: Ids
-    ) -> tuple[Floats, Callable[[int], Reason | None]]:
-        """Adaptive fusion, for marks that are about whole clips."""
-        marks = dict.fromkeys(yes.tolist(), True) | dict.fromkeys(no.tolist(), False)
-        return ranked(self.presence(Evidence(examples, {"clip": marks}), modalities), z)
 
     def _present(self, modalities: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in self.observations.profiles if name in modalities)

@@ -6,17 +6,18 @@ division parts, the next is likely to bring together.
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.profiles import Profiles
 from personsearch.retrieval.arrays import Floats, Ids, take_largest, unit
 
-FEW, CELL = 2000, 200  # vectors that are all compared; and of more, the mean number around one seed
+CELL = 200  # of many vectors, the mean number around one seed
 CANDIDATES, PROBES = 4, 3  # the neighbours of each, and the cells in which they are looked for
 BLOCK = 2**20  # cosines at a time
 
 
 def cells(vectors: Floats, random: np.random.Generator) -> list[Ids]:
     """The rows, divided into neighbourhoods."""
-    if len(vectors) <= FEW:
+    if len(vectors) <= sizes.COMPARED_IN_FULL:
         return [np.arange(len(vectors))] if len(vectors) else []
     seeds = _seeds(vectors, random)
     found = members(closest(vectors, seeds, 1)[0][:, 0], len(seeds))
@@ -27,7 +28,7 @@ def nearest(units: Profiles, among: Profiles) -> Ids:
     """Pairs, as two rows: each of `units` with its few nearest `among` the others."""
     rows, columns = np.flatnonzero(units.weight), np.flatnonzero(among.weight)
     own, others = units.mean[rows], among.mean[columns]
-    if len(rows) * len(columns) <= FEW**2 or min(len(rows), len(columns)) <= PROBES * CELL:
+    if len(rows) * len(columns) <= sizes.COMPARED_IN_FULL**2 or min(len(rows), len(columns)) <= PROBES * CELL:
         best = closest(own, others, CANDIDATES)[0]
     else:
         seeds = _seeds(others, np.random.default_rng(len(others)))

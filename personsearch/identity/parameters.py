@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from personsearch.retrieval.checks import check_number
+from personsearch.checks import check_number
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,18 @@
 """The adaptive ranking: clips in the order of how sure the person's presence is, each with its reason."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from personsearch.identity.evidence import Evidence
+from personsearch.identity.model import Identities
 from personsearch.identity.presence import Presence
 from personsearch.identity.priors import logit, sigmoid
+from personsearch.retrieval import Example
+from personsearch.retrieval.adaptive import AdaptiveRule, Explain, Reason, Words
 from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.space import Reason
 
 LEARNER_NATS = 7.0  # what a standard deviation of a learner's scores counts for
 PRESENCE_WEIGHT = 10.0  # how many nats of likeness count as one of the probability of presence
@@ -17,7 +21,30 @@ SOMEONE_ELSES = 0.1  # the score under which a face or a voice in one of the per
 WEAK = 0.05  # the probability under which a clip has no reason to be shown
 
 
-def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[int], Reason | None]]:
+@dataclass(frozen=True)
+class ByPresence:
+    """What the adaptive rule makes of a round's marks: where the person is."""
+
+    presence: Presence
+
+    @property
+    def words(self) -> Words:
+        return self.presence.evidence.marks
+
+    def fuse(self, z_scores: Mapping[str, Floats]) -> tuple[Floats, Explain]:
+        return ranked(self.presence, z_scores)
+
+
+def adaptive_rule(identities: Identities, counterexamples: Sequence[Example] = ()) -> AdaptiveRule:
+    """The fusion rule that a `Ranker` is handed for these people."""
+
+    def interpret(modalities: Sequence[str], examples: Sequence[Example], words: Words) -> ByPresence:
+        return ByPresence(identities.presence(Evidence(examples, words, counterexamples), modalities))
+
+    return interpret
+
+
+def ranked(presence: Presence, z: Mapping[str, Floats]) -> tuple[Floats, Explain]:
     """Each clip's score, and its reason. Likeness and the learners' z-scores order the clips that are equally sure.
 
     What went with a no sinks, however like the person it is.
@@ -44,7 +71,7 @@ def ranked(presence: Presence, z: dict[str, Floats]) -> tuple[Floats, Callable[[
     return score, _reasons(presence)
 
 
-def _reasons(presence: Presence) -> Callable[[int], Reason | None]:
+def _reasons(presence: Presence) -> Explain:
     """What matches the examples; or if nothing does, the found clip that is most like this one and matches itself."""
     judgement, judged = presence.judgement, presence.judged
     profiles, direct, score = judgement.observations.profiles, judgement.direct, judgement.score
@@ -58,12 +85,12 @@ def _reasons(presence: Presence) -> Callable[[int], Reason | None]:
     def why(clip: int) -> Reason | None:
         row = min(int(np.searchsorted(judged, clip)), len(judged) - 1)
         if judged[row] != clip:
-            return "", None
+            return Reason("")
         if not (found := [name for name in score if score[name][row] >= 0.5]):
-            return None if judgement.either[row] > WEAK or not judgement.given else ("", None)
+            return None if judgement.either[row] > WEAK or not judgement.given else Reason("")
         if matches := [name for name in found if name in direct and direct[name][row] > 0]:
-            return " and ".join(matches), None
+            return Reason(" and ".join(matches))
         clips, vectors = bridges(found[0])
-        return ("via", int(clips[(vectors @ profiles[found[0]].mean[row]).argmax()])) if len(clips) else None
+        return Reason("via", int(clips[(vectors @ profiles[found[0]].mean[row]).argmax()])) if len(clips) else None
 
     return why

@@ -1,1 +1,1 @@
-"""The offline part: files become face tracks, voice turns and clips, and those are stored."""
+"""From folders to an index: files become face tracks, voice turns and clips, and those are stored."""

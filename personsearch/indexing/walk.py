@@ -41,9 +41,9 @@ class Survey:
 
 
 def survey(folders: Sequence[Path]) -> Survey:
-    """The media files under `folders`. Hidden files and other documents are passed over."""
+    """The media files under those of `folders` that are there. Hidden files and other documents are passed over."""
     found, visited = Survey(), set[tuple[int, int]]()
-    for folder in folders:
+    for folder in (folder for folder in folders if folder.exists()):
         for path in _walk(str(folder), visited, found) if folder.is_dir() else [str(folder)]:
             try:
                 status = os.stat(path)  # noqa: PTH116 (Path objects double the time of a run that finds nothing new)

@@ -1,4 +1,8 @@
-"""A network's layers, each replaced by those that ONNX Runtime runs faster."""
+"""A network's layers, each replaced by those that ONNX Runtime runs faster.
+
+`onnxruntime.quantization` gains far less on these encoders, and changes their vectors more. See
+benchmarks/libraries.py.
+"""
 
 from pathlib import Path
 from typing import Any

@@ -187,7 +187,7 @@ def _may_know(own: Removal, person: Person, other: Database) -> bool:
 
 
 def _opened(database: Database) -> Saved:
-    return Saved(Contents.read(database))
+    return Saved.of(Contents.read(database))
 
 
 def _features(saved: Saved) -> str:

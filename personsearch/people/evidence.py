@@ -1,30 +1,36 @@
-"""From what was said of one person to where they are."""
+"""From what was said of one person to where they are, and to a ranking."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from personsearch.descriptors import Descriptors
+import numpy as np
+
+from personsearch.features.queries import Query
 from personsearch.identity import Evidence, Presence
+from personsearch.identity.identifier import Identifier
 from personsearch.people.marks import Said, Verdict
-from personsearch.queries import Query
-from personsearch.retrieval import Example, Settings, Space
+from personsearch.retrieval import Example, Ranking, Settings, Space
 
 
 @dataclass(frozen=True)
 class Reading:
     """A collection under one feature set and one choice of settings."""
 
-    descriptors: Descriptors
+    identifier: Identifier
     features: str
     settings: Settings
 
     @property
     def space(self) -> Space:
-        return self.descriptors.space(self.features, self.settings)
+        return self.identifier.descriptors.space(self.features, self.settings)
 
     def comparable(self, queries: Iterable[Query]) -> list[Example]:
         """Stored descriptions as vectors. Those that other models made are left out."""
-        usable = (query for query in queries if self.features != "modern" or query.models == self.descriptors.models)
+        usable = (
+            query
+            for query in queries
+            if self.features != "modern" or query.models == self.identifier.descriptors.models
+        )
         return [self._vectors(query) for query in usable]
 
     def examples(self, said: Said) -> list[int | Example]:
@@ -52,7 +58,16 @@ class Reading:
         outside = [example for example in examples if isinstance(example, Example)]
         evidence = Evidence(outside, marks, self.comparable(said.rejected))
         modalities = list(space.modalities) if modality == "both" else [modality]
-        return self.descriptors.identities(space).presence(evidence, modalities)
+        return self.identifier.identities(space).presence(evidence, modalities)
+
+    def ranking(self, said: Said, modality: str) -> Ranking:
+        counterexamples = self.comparable(said.rejected)
+        ranker = self.identifier.ranker(self.space, self.examples(said), modality, self.settings, counterexamples)
+        relevant, irrelevant = (
+            np.setdiff1d(np.array(said.marked(word), np.intp), ranker.query_ids) for word in (True, False)
+        )
+        details = {clip: verdict.words for clip, verdict in said.verdicts.items() if verdict.words.keys() != {"clip"}}
+        return ranker.rank(relevant, irrelevant, details)
 
     def _vectors(self, query: Query) -> Example:
-        return self.descriptors.example(query, self.features, self.settings)
+        return self.identifier.descriptors.example(query, self.features, self.settings)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from personsearch.features.queries import Query
 from personsearch.people.marks import Changes, Said, Verdict
-from personsearch.queries import Query
 
 
 @dataclass(frozen=True)

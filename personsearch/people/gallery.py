@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from personsearch.appearances import Hits, ranges, seconds_heard
 from personsearch.identity import Identities
 from personsearch.identity.judgement import UNCONFIRMED
+from personsearch.identity.stretches import Hits, ranges, seconds_heard
 from personsearch.indexing.store.contents import Contents
 from personsearch.people.names import free_label
 from personsearch.people.ownership import SURE, Ownership

@@ -18,6 +18,7 @@ from personsearch.people.ownership import among
 from personsearch.people.record import Mark, Person, Record
 from personsearch.people.saved import Saved
 from personsearch.retrieval.arrays import Mask
+from personsearch.tables import printable
 
 
 def inherit(database: Database, hashes: set[str]) -> list[str]:
@@ -30,9 +31,9 @@ def inherit(database: Database, hashes: set[str]) -> list[str]:
             if theirs & hashes:
                 with source.transaction(write=False), database.transaction():
                     own_indexes.copy_analyses(source, database, theirs & hashes)
-                    heir.take_people(Saved(Contents.read(source)), path, is_whole=theirs <= hashes)
+                    heir.take_people(Saved.of(Contents.read(source)), path, is_whole=theirs <= hashes)
     heir.record.log.clear()
-    return heir.notes
+    return [printable(note) for note in heir.notes]
 
 
 @dataclass

@@ -15,11 +15,11 @@ def keep_what_was_judged(database: Database) -> None:
         marks = [mark for own in Record(database).all_marks().values() for mark in own if not mark.is_described]
         if not marks or not len((contents := Contents.read(database, leaving=True)).clips):
             return
-        leaving, staying = Saved(contents), Saved(Contents.read(database))
+        leaving, staying = Saved.of(contents), Saved.of(Contents.read(database))
         for mark in marks:
             if not (clips := leaving.placing.clips(mark)):
                 continue
-            description = leaving.descriptors.of_clip(clips[0], contents.poster(clips[0]))
+            description = leaving.identifier.as_query(clips[0])
             if mark.is_example:
                 staying.record.describe(mark, description)
             elif missing := staying.placing.missing(mark):

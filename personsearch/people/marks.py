@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from personsearch.features.queries import Query
 from personsearch.identity.cast import OTHER
-from personsearch.queries import Query
 
 ABOUT = ("clip", "face", "voice", "both")
 

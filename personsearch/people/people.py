@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from personsearch.descriptors import BUILT_IN
 from personsearch.errors import InputError
+from personsearch.features.descriptors import BUILT_IN
 from personsearch.people import erasing, names
 from personsearch.people.corrections import Corrections
 from personsearch.people.effects import Change, moved

@@ -5,20 +5,20 @@ examples from outside.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from personsearch.descriptors import Descriptors
 from personsearch.errors import InputError
+from personsearch.features.queries import Query
+from personsearch.identity.identifier import Identifier
 from personsearch.identity.observations import PARTS
 from personsearch.indexing.store import erasing, recordings
-from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.places import Place, Sought, clips_at, place_of
 from personsearch.people.marks import Changes, Said, Verdict
 from personsearch.people.record import Mark, Record
-from personsearch.queries import Query
 
 Value = TypeVar("Value")
 SAME_EXTENT = 0.999  # the fit of a track or a turn with itself, up to rounding
@@ -27,9 +27,9 @@ SAME_EXTENT = 0.999  # the fit of a track or a turn with itself, up to rounding
 class Placing:
     """Clip ids are the collection's own where a method is public, and those of the whole index elsewhere."""
 
-    def __init__(self, record: Record, contents: Contents, descriptors: Descriptors) -> None:
-        self._record, self._contents, self._descriptors = record, contents, descriptors
-        self._whole = contents.whole
+    def __init__(self, record: Record, identifier: Identifier) -> None:
+        self._record, self._identifier = record, identifier
+        self._contents, self._whole = identifier.contents, identifier.contents.whole
         self._clips_at: dict[tuple[Place, Sought], list[int]] = {}
         self._as_queries: dict[int, Query] = {}
 
@@ -83,7 +83,7 @@ class Placing:
                 continue
             known.add(fingerprint(example))
             if isinstance(example, int):
-                description = self._descriptors.whole.of_clip(example, self._whole.poster(example))
+                description = self._identifier.whole.as_query(example)
                 self._record.add(person, Mark(Verdict(True), self._place_of(example), is_example=True), description)
             else:
                 self._record.add(person, Mark(Verdict(True), None, is_example=True), example)
@@ -189,7 +189,7 @@ class Placing:
 
     def _as_query(self, clip: int) -> Query:
         if clip not in self._as_queries:
-            self._as_queries[clip] = self._descriptors.of_outer_clip(clip)
+            self._as_queries[clip] = replace(self._identifier.whole.as_query(clip), key=int(self._whole.keys[clip]))
         return self._as_queries[clip]
 
     @cached_property

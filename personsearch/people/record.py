@@ -6,15 +6,14 @@ from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
+from personsearch.features.queries import Query
 from personsearch.indexing.store.database import Database
 from personsearch.indexing.store.places import Place
 from personsearch.indexing.store.schema import new_id
 from personsearch.people.log import Log
 from personsearch.people.marks import Verdict
 from personsearch.people.names import clean, nobody_called
-from personsearch.queries import Query
-
-TEMPLATE_SHAPE = (40, 30)
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from personsearch.descriptors import Descriptors
+from personsearch.features.descriptors import Descriptors
+from personsearch.features.queries import Query
 from personsearch.identity import Identities, Presence
+from personsearch.identity.identifier import Identifier
 from personsearch.identity.priors import STRICTNESS
 from personsearch.indexing.store.contents import Contents
 from personsearch.people.evidence import Reading
@@ -15,7 +17,6 @@ from personsearch.people.gallery import Gallery
 from personsearch.people.ownership import Claim, Ownership
 from personsearch.people.placing import Placing
 from personsearch.people.record import Mark, Person, Record
-from personsearch.queries import Query
 from personsearch.retrieval import Settings
 
 
@@ -31,17 +32,21 @@ class _Known:
 class Saved:
     """`features` is a feature set, or None for the collection's default."""
 
-    def __init__(self, contents: Contents, descriptors: Descriptors | None = None) -> None:
-        self.contents, self.descriptors = contents, descriptors or Descriptors(contents)
-        self.record = Record(contents.database)
-        self.placing = Placing(self.record, contents, self.descriptors)
+    def __init__(self, identifier: Identifier) -> None:
+        self.identifier, self.contents, self.descriptors = identifier, identifier.contents, identifier.descriptors
+        self.record = Record(self.contents.database)
+        self.placing = Placing(self.record, identifier)
         self._known: dict[str, _Known] = {}
 
+    @classmethod
+    def of(cls, contents: Contents) -> "Saved":
+        return cls(Identifier(Descriptors(contents)))
+
     def reading(self, features: str | None = None) -> Reading:
-        return Reading(self.descriptors, self.descriptors.choose(features), Settings())
+        return Reading(self.identifier, self.descriptors.choose(features), Settings())
 
     def identities(self, features: str | None = None) -> Identities:
-        return self.descriptors.identities(self.reading(features).space)
+        return self.identifier.identities(self.reading(features).space)
 
     def claim(self, person: Person, features: str | None = None) -> Claim:
         """It is worked out again only when the person's marks have changed."""

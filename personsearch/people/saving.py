@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from personsearch.errors import InputError
+from personsearch.features.queries import Query
 from personsearch.identity import Presence
 from personsearch.people.corrections import join
 from personsearch.people.effects import counted
@@ -15,7 +16,6 @@ from personsearch.people.ownership import Ownership
 from personsearch.people.placing import fingerprint
 from personsearch.people.record import Person
 from personsearch.people.saved import Saved
-from personsearch.queries import Query
 
 Value = TypeVar("Value")
 

@@ -9,6 +9,8 @@ Floats = NDArray[np.floating[Any]]
 Ids = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+NO_IDS: Ids = np.empty(0, np.intp)
+
 
 def unit(rows: Floats) -> Floats:
     """Each row at length 1. A row of zeros stays as it is."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.marks import Marks
 from personsearch.retrieval.space import Vectors
 
 
@@ -17,6 +18,16 @@ class Feedback:
     query_ids: Ids
     relevant_ids: Ids
     irrelevant_ids: Ids
+
+    @classmethod
+    def of(cls, vectors: Vectors, outside: Floats, marks: Marks, silent: Ids) -> "Feedback":
+        """Without the clips that lack the modality, and those whose marks are `silent` on it."""
+        groups = [marks.queries, marks.relevant, marks.irrelevant]
+        if not vectors.complete:
+            groups = [ids[vectors.present[ids]] for ids in groups]
+        if len(silent):
+            groups = [ids[~np.isin(ids, silent)] for ids in groups]
+        return cls(vectors, outside, *groups)
 
     @classmethod
     def from_points(cls, vectors: Floats, positives: Floats, negatives: Floats | None = None) -> "Feedback":

@@ -10,9 +10,9 @@ from functools import reduce
 
 import numpy as np
 
+from personsearch.checks import check_choice, check_scores
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats
-from personsearch.retrieval.checks import check_choice, check_scores
 
 Rule = Callable[..., Floats]
 Weights = Sequence[float] | None

@@ -11,12 +11,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from personsearch import sizes
+from personsearch.checks import check_number, check_scores
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, best_first
-from personsearch.retrieval.checks import check_number, check_scores
 from personsearch.retrieval.distances import Distance, minkowski
 from personsearch.retrieval.feedback import Feedback
-from personsearch.retrieval.space import SAMPLE, Vectors
+from personsearch.retrieval.space import Vectors
 
 SHRINKAGE = 0.1
 MEASURED = 2000  # the nearest clips of a large collection, whose distances are exact
@@ -52,7 +53,7 @@ class ByDistance(Learner):
             rows, centre = (rows, point) if scale is None else (rows * scale, point * scale)
             return minkowski(rows, centre, self.p) if self.distance is None else self.distance(rows, centre)
 
-        if self.distance is None and scale is None and self.p == 2 and len(vectors) > SAMPLE:
+        if self.distance is None and scale is None and self.p == 2 and len(vectors) > sizes.MEASURED_EXACTLY:
             # One product is three times as quick. It loses digits where they matter, so the nearest are measured.
             away = point - vectors.mean
             squared = vectors.squared_radius + (away @ away + 2 * vectors.mean @ away) - vectors.values @ (2 * away)

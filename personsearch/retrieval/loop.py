@@ -1,32 +1,42 @@
-"""One turn of the feedback loop: queries and marks in, a ranking out. Searches and experiments both run this."""
+"""One turn of the feedback loop (Goldmann et al., section II): queries and marks in, a ranking out.
+
+Each modality has its own learner. Their scores are normalised, and then fused. Searches, simulated users and
+benchmarks all come through `Ranker.rank`.
+"""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.adaptive import AdaptiveRule
+from personsearch.retrieval.arrays import NO_IDS, Floats, Ids
 from personsearch.retrieval.by_modality import EVERY, pick
-from personsearch.retrieval.checks import check_choice
 from personsearch.retrieval.early import Joined
 from personsearch.retrieval.feedback import Feedback
 from personsearch.retrieval.fusion import combine, fuse, z_score
 from personsearch.retrieval.learners import Learner, QueryByExample
+from personsearch.retrieval.marks import Details, Marks
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
-from personsearch.retrieval.space import AdaptiveFusion, Example, Space, Vectors
+from personsearch.retrieval.space import Example, Space, Vectors
 from personsearch.retrieval.svm import Solver, solve_with_svc
 from personsearch.retrieval.weights import estimated_weights
 
-NO_IDS: Ids = np.empty(0, np.intp)
+
+@dataclass(frozen=True)
+class _Round:
+    marks: Marks
+    ranking: Ranking
 
 
 class Ranker:
     """Ranks one `space` for fixed `queries` (clip ids or examples), `modality` and `settings`, as the marks come in.
 
-    `unjudged` lists, by modality, the clips whose mark says nothing of it. `adaptive` stands in for the space's own,
-    and `solver` for the SVMs'.
+    The fusion rule `adaptive` has to be given, as `Collection.ranker` does. `solver` stands in for the SVMs' own.
 
     >>> from personsearch.retrieval import Ranker
     >>> ranker = Ranker(collection.space(), [0], "face", ps.Settings())
@@ -41,109 +51,94 @@ class Ranker:
         queries: Sequence[int | Example],
         modality: str,
         settings: Settings,
-        unjudged: Mapping[str, Ids] | None = None,
-        adaptive: AdaptiveFusion | None = None,
+        adaptive: AdaptiveRule | None = None,
         solver: Solver = solve_with_svc,
     ) -> None:
         check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
         self.space, self.settings = space, resolve(settings, space)
-        self.unjudged, self.adaptive = unjudged or {}, adaptive or space.adaptive
-        self._judge = space.judge if adaptive is None and self.settings.fusion == "adaptive" else None
-        self.by_example = QueryByExample(settings.p, settings.distance)
+        if self.settings.fusion == "adaptive" and adaptive is None:
+            raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
+        self._adaptive = adaptive if self.settings.fusion == "adaptive" else None
+
         self.weights = _weights(space, modality, self.settings)
         self.modalities = {name: space.modalities[name] for name in self.weights}
-        self._early = self.settings.fusion == "early" and len(self.modalities) > 1
-        self.learners = {
-            name: make_learner(self.settings, name, solver) for name in ([EVERY] if self._early else self.modalities)
-        }
-        self._heeds_negatives = (
-            any(learner.uses_negatives for learner in self.learners.values())
-            or self.settings.fusion == "adaptive"
-            or settings.selection == "informative"
-        )
+        self._fuses_early = self.settings.fusion == "early" and len(self.modalities) > 1
+        learning = [EVERY] if self._fuses_early else self.modalities
+        self.learners = {name: make_learner(self.settings, name, solver) for name in learning}
+        self._by_example = QueryByExample(settings.p, settings.distance)
         self.ask(queries)
 
     def ask(self, queries: Sequence[int | Example]) -> None:
         """Start again from other queries."""
         self.examples = [query for query in queries if isinstance(query, Example)]
         self.query_ids = clip_ids([query for query in queries if not isinstance(query, Example)], self.space)
-        self.outside = {name: _outside(self.examples, name, vectors) for name, vectors in self.modalities.items()}
-        self._last: tuple[tuple[bytes, bytes], Ranking] | None = None
+        self._outside = {name: _stacked(self.examples, name, vectors) for name, vectors in self.modalities.items()}
+        self._last: _Round | None = None
 
-    def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS) -> Ranking:
-        """The ranking for these marks: ids in rising order, with no query among them."""
+    def rank(self, relevant: Ids = NO_IDS, irrelevant: Ids = NO_IDS, details: Details | None = None) -> Ranking:
+        """The ranking for these marks: ids in rising order, with no query among them.
+
+        `details` has the words on those clips whose face or voice was judged by itself, which may be queries too.
+        """
+        marks = self._heeded(Marks(self.query_ids, relevant, irrelevant, details or {}))
+        if self._last is None or self._last.marks != marks:
+            self._last = _Round(marks, self._rank(marks))
+        return self._last.ranking
+
+    def _heeded(self, marks: Marks) -> Marks:
+        """Without the marks that can change nothing, so that a round which has only those costs nothing."""
         if self.settings.learner == "none" and (self.examples or len(self.query_ids)):
-            relevant = irrelevant = NO_IDS
-        if not self._heeds_negatives:
-            irrelevant = NO_IDS
-        marks = relevant.tobytes(), irrelevant.tobytes()
-        if self._last is None or self._last[0] != marks:
-            self._last = marks, self._rank(relevant, irrelevant)
-        return self._last[1]
+            return Marks(marks.queries)
+        learns_from_negatives = any(learner.uses_negatives for learner in self.learners.values())
+        if learns_from_negatives or self._adaptive or self.settings.selection == "informative":
+            return marks
+        return Marks(marks.queries, marks.relevant, NO_IDS, marks.details)
 
-    def _rank(self, relevant: Ids, irrelevant: Ids) -> Ranking:
-        raw, positives = {}, np.concatenate([self.query_ids, relevant])
-        if self._judge:
-            unjudged, self.adaptive = self._judge(list(self.modalities), self.examples, positives, irrelevant)
-            self.unjudged = {name: np.setdiff1d(ids, self.query_ids) for name, ids in unjudged.items()}
+    def _rank(self, marks: Marks) -> Ranking:
+        # Each modality learns only from the marks that were about it. The adaptive rule can tell which those are.
+        meaning = self._adaptive(list(self.modalities), self.examples, marks.words) if self._adaptive else None
+        raw = {}
         for name, vectors in self.modalities.items():
-            feedback = self._feedback(vectors, self.outside[name], [name], relevant, irrelevant)
+            feedback = Feedback.of(vectors, self._outside[name], marks, marks.silent_on(name, meaning))
             if feedback.positive_count and len(vectors.sample):
-                raw[name] = self._score(self.learners.get(name, self.by_example), feedback)
-        z = {name: z_score(scores) for name, scores in raw.items()}
+                raw[name] = self._score(self.learners.get(name, self._by_example), feedback)
+        z_scores = {name: z_score(scores) for name, scores in raw.items()}
+
         if not raw:
-            return Ranking(np.zeros(len(self.space)), raw, z, np.full(len(self.space), np.nan), positives, irrelevant)
-        if self.settings.fusion == "adaptive":
-            if self.adaptive is None:
-                raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
-            score, why = self.adaptive(list(self.modalities), self.examples, z, positives, irrelevant)
-            return Ranking(_unknown_last(score.copy()), raw, z, score, positives, irrelevant, why)
-        total = sum(self.weights[name] for name in z)
-        shares = {name: self.weights[name] / total for name in z}
-        score, unclipped = self._fuse(z, shares, relevant, irrelevant)
-        return Ranking(_unknown_last(score), raw, z, unclipped, positives, irrelevant, weights=shares)
-
-    def _fuse(
-        self, z: dict[str, Floats], shares: dict[str, float], relevant: Ids, irrelevant: Ids
-    ) -> tuple[Floats, Floats]:
-        rule, scores, weights = self.settings.fusion or "sum", list(z.values()), list(shares.values())
-        if self._early:
-            joined = self.space.derived("joined", lambda: Joined(self.space, shares), version=shares)
-            feedback = self._feedback(joined.vectors, joined.examples(self.examples), z, relevant, irrelevant)
-            if feedback.positive_count:  # if each mark judged one modality only, the modalities' own scores serve
-                scores, weights = [z_score(self._score(self.learners[EVERY], feedback))], [1.0]
-        if rule in ("weighted", "early"):  # clipping comes last, or a weak modality would order the best clips
-            return combine([fuse(*scores, weights=weights) / len(scores)], self.settings.normalisation, "sum")
-        if callable(rule) and 1 < len(z) < len(self.modalities):  # it expects an array for every modality
-            scores = [z.get(name, np.full(len(self.space), np.nan)) for name in self.modalities]
-        return combine(scores, self.settings.normalisation, rule, None if self.settings.weights is None else weights)
-
-    def _feedback(
-        self, vectors: Vectors, outside: Floats, modalities: Iterable[str], relevant: Ids, irrelevant: Ids
-    ) -> Feedback:
-        groups = [self.query_ids, relevant, irrelevant]
-        if not vectors.complete:
-            groups = [ids[vectors.present[ids]] for ids in groups]
-        for name in modalities:
-            if name in self.unjudged:
-                groups = [ids[~np.isin(ids, self.unjudged[name])] for ids in groups]
-        return Feedback(vectors, outside, *groups)
+            nothing = np.full(len(self.space), np.nan)
+            return Ranking(np.zeros(len(self.space)), raw, z_scores, nothing, marks, meaning)
+        if meaning:
+            score, explain = meaning.fuse(z_scores)
+            return Ranking(_unknown_last(score.copy()), raw, z_scores, score, marks, meaning, explain)
+        total_weight = sum(self.weights[name] for name in z_scores)
+        shares = {name: self.weights[name] / total_weight for name in z_scores}
+        score, unclipped = self._fuse(z_scores, shares, marks)
+        return Ranking(_unknown_last(score), raw, z_scores, unclipped, marks, weights=shares)
 
     def _score(self, learner: Learner, feedback: Feedback) -> Floats:
-        learns = len(feedback.relevant_ids) or (learner.uses_negatives and len(feedback.irrelevant_ids))
-        return (learner if learns else self.by_example).score(feedback)
+        """Until there is something to learn from, every learner is query by example."""
+        has_marks = len(feedback.relevant_ids) or (learner.uses_negatives and len(feedback.irrelevant_ids))
+        return (learner if has_marks else self._by_example).score(feedback)
 
+    def _fuse(self, z_scores: dict[str, Floats], shares: dict[str, float], marks: Marks) -> tuple[Floats, Floats]:
+        """The final score, and the same without clipping."""
+        rule, normalisation = self.settings.fusion or "sum", self.settings.normalisation
+        scores, weights = list(z_scores.values()), list(shares.values())
+        if self._fuses_early and (joint_score := self._joint_score(shares, marks)) is not None:
+            scores, weights = [joint_score], [1.0]
+        if rule in ("weighted", "early"):  # clipping comes last, or a weak modality would order the best clips
+            weighted_mean = fuse(*scores, weights=weights) / len(scores)
+            return combine([weighted_mean], normalisation, "sum")
+        if callable(rule) and 1 < len(z_scores) < len(self.modalities):  # it expects an array for every modality
+            scores = [z_scores.get(name, np.full(len(self.space), np.nan)) for name in self.modalities]
+        return combine(scores, normalisation, rule, None if self.settings.weights is None else weights)
 
-def _weights(space: Space, modality: str, settings: Settings) -> dict[str, float]:
-    """The modalities that take part in a search, each with its weight."""
-    if modality != EVERY or len(space.modalities) == 1:
-        return {name: 1.0 for name in space.modalities if modality in (name, EVERY)}
-    if settings.weights is None:
-        return estimated_weights(space) if settings.fusion == "weighted" else dict.fromkeys(space.modalities, 1.0)
-    weights = {name: weight for name in space.modalities if (weight := pick(settings.weights, name, 1.0))}
-    if not weights:
-        raise InputError("At least one of the weights must be above 0.")
-    return weights
+    def _joint_score(self, shares: dict[str, float], marks: Marks) -> Floats | None:
+        """Of one learner on all modalities side by side. None if each mark judged one modality only."""
+        joined = self.space.derived("joined", lambda: Joined(self.space, shares), version=shares)
+        silent = np.concatenate([marks.silent_on(name) for name in shares])
+        feedback = Feedback.of(joined.vectors, joined.examples(self.examples), marks, silent)
+        return z_score(self._score(self.learners[EVERY], feedback)) if feedback.positive_count else None
 
 
 def rank(
@@ -153,18 +148,21 @@ def rank(
     irrelevant: Iterable[int] = (),
     modality: str = "both",
     settings: Settings | None = None,
+    adaptive: AdaptiveRule | None = None,
 ) -> Ranking:
     """Rank every clip. With no marks this is query by example, whatever the learner; a query is always a positive.
 
     The result depends on which clips are marked, never on the order in which they were. `queries` are clip ids or
     examples from outside, `relevant` and `irrelevant` are clip ids, and `modality` is one of the space's, or "both".
+    `settings` and `adaptive` are as for a `Ranker`.
 
     >>> from personsearch.retrieval import Space, rank
     >>> rank(Space(height=[[1.6], [1.9], [1.7]]), [0]).order.tolist()
     [0, 2, 1]
     """
-    ranker = Ranker(space, queries, modality, settings or Settings())
-    yes, no = (np.setdiff1d(clip_ids(marks, space), ranker.query_ids) for marks in (relevant, irrelevant))
+    ranker = Ranker(space, queries, modality, settings or Settings(), adaptive)
+    yes = np.setdiff1d(clip_ids(relevant, space), ranker.query_ids)
+    no = np.setdiff1d(clip_ids(irrelevant, space), ranker.query_ids)
     if len(both := np.intersect1d(yes, no)):
         raise InputError(f"Clip {both[0]} cannot be both relevant and not relevant.")
     return ranker.rank(yes, no)
@@ -179,7 +177,20 @@ def clip_ids(clips: Iterable[int], space: Space) -> Ids:
     return np.array(ids, dtype=np.intp)
 
 
-def _outside(examples: list[Example], name: str, vectors: Vectors) -> Floats:
+def _weights(space: Space, modality: str, settings: Settings) -> dict[str, float]:
+    """The modalities that take part in a search, each with its weight."""
+    if modality != EVERY or len(space.modalities) == 1:
+        return {name: 1.0 for name in space.modalities if modality in (name, EVERY)}
+    if settings.weights is None:
+        return estimated_weights(space) if settings.fusion == "weighted" else dict.fromkeys(space.modalities, 1.0)
+    weights = {name: weight for name in space.modalities if (weight := pick(settings.weights, name, 1.0))}
+    if not weights:
+        raise InputError("At least one of the weights must be above 0.")
+    return weights
+
+
+def _stacked(examples: list[Example], name: str, vectors: Vectors) -> Floats:
+    """(examples, dimensions): those that have the modality."""
     rows = [vector for example in examples if (vector := example.vector(name)) is not None]
     if not rows or not len(vectors.sample):
         return vectors.values[:0]
@@ -189,6 +200,7 @@ def _outside(examples: list[Example], name: str, vectors: Vectors) -> Floats:
 
 
 def _unknown_last(score: Floats) -> Floats:
+    """With the lowest score of all for the clips that have none."""
     if math.isnan(score.sum()):
         lowest = np.nanmin(score)
         score[np.isnan(score)] = 0 if lowest > 0 else lowest - 1

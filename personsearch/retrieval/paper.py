@@ -1,19 +1,22 @@
 """The papers' features: stored templates and MFCC means become vectors, for any settings and without decoding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import lru_cache
 
 import numpy as np
 
-from personsearch.face import eigenfaces, template
+from personsearch.retrieval import eigenfaces
 from personsearch.retrieval.arrays import Floats, Ids, unit
+from personsearch.retrieval.descriptors import stretch
 from personsearch.retrieval.settings import Settings
 from personsearch.retrieval.space import BLOCK, Example, Space
 
 FITTED_FACES = 2000  # more would slow the first search and hardly change the eigenfaces
 LEAST_VARIANCE = 0.01  # whitening must not blow up a direction in which a few clips happen to agree
 DEFAULTS = Settings()
+
+Fit = Callable[[eigenfaces.Vectors], eigenfaces.Eigenfaces]
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,14 @@ class PaperFeatures:
 
     Each modality is scaled to a total variance of about 1, so that one sigma suits both. `templates` is
     (clips, 40, 30) in grey levels, and `mfcc` is (clips, 13).
+    `fit` may have the eigenfaces of the default block size ready.
 
     >>> collection.paper.space(ps.Settings(dimensions=10)).face.shape
     (240, 10)
     """
 
-    def __init__(self, templates: Floats, mfcc: Floats, kept: Path | None = None) -> None:
-        self.templates, self.mfcc, self._kept = templates, mfcc, kept
+    def __init__(self, templates: Floats, mfcc: Floats, fit: Fit = eigenfaces.fit) -> None:
+        self.templates, self.mfcc, self._fit = templates, mfcc, fit
         self._whole = self  # whose eigenfaces and scales are used
         self._projection = lru_cache(maxsize=4)(self._project)
         self._space = lru_cache(maxsize=4)(self._make_space)
@@ -72,11 +76,7 @@ class PaperFeatures:
         ids = np.flatnonzero(~np.isnan(self.templates[:, 0, 0]))
         if len(ids) == 0:
             return None
-        fit = (
-            partial(eigenfaces.fit_once, folder=self._kept)
-            if self._kept and block == DEFAULTS.block
-            else eigenfaces.fit
-        )
+        fit = self._fit if block == DEFAULTS.block else eigenfaces.fit
         model = fit(_stretched(self.templates[ids[:: -(-len(ids) // FITTED_FACES)]], block))
         count = len(model.components)
         coordinates = np.full((len(self.templates), count), np.nan, np.float32)
@@ -108,7 +108,7 @@ class PaperFeatures:
 
 
 def _stretched(templates: Floats, block: tuple[int, int]) -> Floats:
-    return template.stretch(templates, block).reshape(len(templates), -1)
+    return stretch(templates, block).reshape(len(templates), -1)
 
 
 def _face_vectors(coordinates: Floats, dimensions: int) -> Floats:

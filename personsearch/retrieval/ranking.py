@@ -1,16 +1,17 @@
 """The result of one round: every clip's score, and what to show next."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from personsearch.checks import check_choice
+from personsearch.retrieval.adaptive import Explain, Interpretation, Reason
 from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
-from personsearch.retrieval.checks import check_choice
 from personsearch.retrieval.fusion import to_unit_range
+from personsearch.retrieval.marks import Marks
 from personsearch.retrieval.settings import SELECTIONS
-from personsearch.retrieval.space import Reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,19 @@ class Ranking:
     raw: dict[str, Floats]  # the learner's own scores, NaN for a clip that lacks the modality
     z: dict[str, Floats]  # the same in standard deviations from the collection's mean
     unclipped: Floats  # the fused score with no ceiling, NaN for a clip with nothing to compare
-    positives: Ids
-    negatives: Ids
-    explain: Callable[[int], Reason | None] | None = None  # a fusion that knows more than the scores
+    marks: Marks  # those that it was made from
+    meaning: Interpretation | None = None  # what the adaptive rule made of them, if that is the rule
+    explain: Explain | None = None  # that rule's reason for each clip
     weights: Mapping[str, float] = field(default_factory=dict)  # each modality's share, if the fusion has such
+
+    @property
+    def positives(self) -> Ids:
+        """The queries, and then the clips marked relevant."""
+        return self.marks.positives
+
+    @property
+    def negatives(self) -> Ids:
+        return self.marks.irrelevant
 
     @property
     def comparable(self) -> bool:
@@ -61,7 +71,7 @@ class Ranking:
     def _stronger_modality(self, clip: int) -> Reason:
         """The modalities in which the clip is above average, unless one is less than half as far above."""
         above = {name: z[clip] for name, z in self.z.items() if z[clip] > 0}
-        return " and ".join(name for name, z in above.items() if z >= max(above.values()) / 2), None
+        return Reason(" and ".join(name for name, z in above.items() if z >= max(above.values()) / 2))
 
     def select(self, size: int, allowed: Mask | None = None, selection: str = "positive") -> Ids:
         """The next result set: the best of the allowed clips, or those that the model is least sure about."""

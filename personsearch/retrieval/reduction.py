@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from personsearch.face import eigenfaces
+from personsearch.checks import check_count
+from personsearch.retrieval import eigenfaces
 from personsearch.retrieval.by_modality import for_each, pick
-from personsearch.retrieval.checks import check_count
 from personsearch.retrieval.space import Example, Space, Vectors
 
 FITTED = 2000  # more rows would hardly change the components

@@ -8,10 +8,10 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
+from personsearch.checks import check_choice, check_count, check_number
 from personsearch.errors import InputError
 from personsearch.paths import resolved
 from personsearch.retrieval.by_modality import EVERY, for_each, pick
-from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.retrieval.distances import Distance
 from personsearch.retrieval.fusion import RULES, Rule
 from personsearch.retrieval.kernels import KERNELS

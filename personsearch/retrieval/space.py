@@ -1,14 +1,11 @@
 """The vectors that a search ranks, and the statistics that learners take from the whole collection."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache, cached_property
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, Ids, Mask
@@ -16,23 +13,9 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 Derived = TypeVar("Derived")
 BLOCK = 1024  # rows at a time, so that temporaries stay in the processor's cache
 SAMPLE = 20_000  # rows that are enough for a mean and a variance
-SHARED_OUT = 50_000  # rows from which threads pay
 CHECKED = 2000  # rows that are enough to tell how far out a row may lie
 OUTLIER = 100  # times as far as three rows in four
 KINDS = ("paper", "modern", "custom")
-
-Reason = tuple[str, int | None]
-AdaptiveFusion = Callable[
-    [Sequence[str], Sequence["Example"], dict[str, Floats], Ids, Ids], tuple[Floats, Callable[[int], Reason | None]]
-]
-"""From the modalities, outside examples, z-scores, positives and negatives to each clip's score and its reason."""
-Judge = Callable[[Sequence[str], Sequence["Example"], Ids, Ids], tuple[Mapping[str, Ids], AdaptiveFusion]]
-"""From the same without z-scores to, by modality, the clips whose mark was not about it, and that round's fusion."""
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 class Vectors:
@@ -54,30 +37,14 @@ class Vectors:
 
     def by_block(self, function: Callable[[Floats], Floats]) -> Floats:
         """One number per clip from a function of rows, with no temporary the size of the collection."""
-        if len(self) <= 2 * BLOCK:
-            return function(self.values).astype(np.float64)
         return self.by_slice(lambda rows: function(self.values[rows]))
 
     def by_slice(self, function: Callable[[slice], Floats], size: int = BLOCK) -> Floats:
-        """The same from a function of the rows' places. The blocks of a large collection are shared among the cores."""
+        """The same from a function of the rows' places."""
         result = np.empty(len(self))
-
-        def fill(rows: slice) -> None:
+        for rows in self.blocks(size):
             result[rows] = function(rows)
-
-        if len(self) < SHARED_OUT:
-            for rows in self.blocks(size):
-                fill(rows)
-        else:  # BLAS's own threads would share only the products, and leave the rest to one core
-            from loky import cpu_count
-
-            with self.sparing_cores(), ThreadPoolExecutor(cpu_count()) as threads:
-                list(threads.map(fill, self.blocks(max(size, 4 * BLOCK))))
         return result
-
-    def sparing_cores(self) -> AbstractContextManager[object]:
-        """In a large collection, BLAS keeps to one thread. Its others would spin on, in the way of `by_slice`."""
-        return nullcontext() if len(self) < SHARED_OUT else _blas().limit(limits=1)
 
     def of(self, points: Floats) -> "Vectors":
         """Other points, measured from this collection's mean."""
@@ -177,8 +144,6 @@ class Space:
             for name, vectors in self.modalities.items():
                 vectors.check(name)
         self.kind = kind
-        self.adaptive: AdaptiveFusion | None = None  # set by whoever knows more of the clips than their vectors
-        self.judge: Judge | None = None  # in its place, if they can also tell what each mark was about
         self._derived: dict[str, tuple[object, Any]] = {}
 
     @classmethod

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from personsearch import sizes
+from personsearch.checks import check_choice, check_count, check_number
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, Ids, best_first, nearest
-from personsearch.retrieval.checks import check_choice, check_count, check_number
 from personsearch.retrieval.feedback import Feedback
 from personsearch.retrieval.kernels import KERNELS, Kernel
 from personsearch.retrieval.learners import Learner
 from personsearch.retrieval.space import Vectors
 
 PENALTY = 10.0
-CACHED_KERNEL_CLIPS = 2500  # up to here all pairs take 25 MB, and spare every later round its kernel
 BACKGROUND_COST = 2.0  # the C of a background clip while there is no real negative
-AT_ONCE, TOLERANCE = 400, 1e-3  # examples of each class that are solved for at first; and libsvm's own slack
+TOLERANCE = 1e-3  # libsvm's own slack at the margin
 SMOOTHED = 100  # the best clips, which are smoothed over their nearest neighbours among them
 NEIGHBOURS = 3
 
@@ -103,9 +103,9 @@ class SVM(Learner):
         solution gets wrong, until there are none. The result is that of all at once, with no kernel between them all.
         """
         sign, rest = np.where(np.arange(len(points)) < positives, 1, -1), np.arange(len(points))
-        if positives == len(points) > AT_ONCE:
+        if positives == len(points) > sizes.SOLVED_AT_ONCE:
             return _one_class(positives)
-        taken = np.concatenate([part[:: 1 + len(part) // AT_ONCE] for part in np.split(rest, [positives])])
+        taken = np.concatenate([part[:: 1 + len(part) // sizes.SOLVED_AT_ONCE] for part in np.split(rest, [positives])])
         while True:
             gram = kernel.between(points[taken], vectors)
             used, weights, bias = self._solve(gram, int(np.searchsorted(taken, positives)), costs[taken])
@@ -121,15 +121,14 @@ class SVM(Learner):
         """Every clip's decision value, plus `density` times its mean kernel to the positives."""
         vectors, kernel, positives = feedback.vectors, self._kernel(feedback.vectors), feedback.positive_count
         ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, negatives])
-        if cached := len(vectors) <= CACHED_KERNEL_CLIPS and len(feedback.outside) == 0:
+        if cached := len(vectors) <= sizes.KERNEL_KEPT and len(feedback.outside) == 0:
             matrix = kernel.matrix(vectors)
             used, weights, bias = self._solve(matrix.take(ids[:, None] * len(matrix) + ids), positives, costs)
         else:
             points = np.concatenate([feedback.outside, vectors.values[ids]])
-            with vectors.sparing_cores():
-                used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
+            used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
         if density:
-            some = np.arange(0, positives, 1 + positives // AT_ONCE)
+            some = np.arange(0, positives, 1 + positives // sizes.SOLVED_AT_ONCE)
             used, weights = np.append(used, some), np.append(weights, [density / len(some)] * len(some))
         weights = weights.astype(np.float32)
         if cached:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.progress import Progress
+from personsearch.retrieval.descriptors import HOP
 from personsearch.verification import faces, self_training, voices
 from personsearch.verification.experts import Experts, Frames, Opinions, Person, Templates
 from personsearch.verification.post_classifier import MODALITIES, PostClassifier, Scores
-from personsearch.voice import HOP
 
 MOST_FOLDS = 8
 FEWEST_OTHERS = 4

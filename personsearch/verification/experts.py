@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
-from personsearch.face.eigenfaces import Eigenfaces, Vectors
 from personsearch.progress import Progress, track
+from personsearch.retrieval.eigenfaces import Eigenfaces, Vectors
 from personsearch.verification import faces, voices
 
 Templates = NDArray[np.uint8]

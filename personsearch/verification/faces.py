@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from personsearch.face import eigenfaces, template
-from personsearch.face.eigenfaces import Eigenfaces, Vectors
+from personsearch.retrieval import eigenfaces
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE, stretch
+from personsearch.retrieval.eigenfaces import Eigenfaces, Vectors
 
 DIMENSIONS = 20
 FEWEST_FRAMES = 3
@@ -16,7 +17,7 @@ MOST_FRAMES = 300
 
 def vectors(templates: ArrayLike) -> Vectors:
     """One contrast-stretched row for each template."""
-    return template.stretch(templates).reshape(-1, np.prod(template.SHAPE))
+    return stretch(templates).reshape(-1, math.prod(TEMPLATE_SHAPE))
 
 
 def self_eigenfaces(frames: Vectors, dimensions: int = DIMENSIONS) -> Eigenfaces:

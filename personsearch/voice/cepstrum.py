@@ -14,12 +14,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
+from personsearch.retrieval.descriptors import HOP as HOP
 
 Floats = NDArray[np.float32]
 
 RATE = 16_000
 WINDOW = 0.04  # seconds, as in the paper
-HOP = 0.02
 FRAME = round(WINDOW * RATE)
 STEP = round(HOP * RATE)
 BANDS = 40

@@ -18,6 +18,7 @@ from personsearch.face import cascades, components, eigenfaces, graph, template,
 from personsearch.face.cascades import Candidate
 from personsearch.face.detection import Face, box_around
 from personsearch.face.patches import FILLS, cover
+from personsearch.features.kept_eigenfaces import KEPT_FITS, fit_once
 
 occlusions = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "occlusions.py"))
 DETECTORS = [components.detect, whole.detect]
@@ -111,13 +112,13 @@ def test_eigenfaces_agree_with_scikit_learn_whatever_the_order_of_faces(count):
 
 
 def test_kept_eigenfaces_are_those_that_were_fitted_and_do_not_pile_up(tmp_path):
-    for faces in np.random.default_rng(0).random((eigenfaces.KEPT_FITS + 2, 5, 8), np.float32):
-        np.testing.assert_equal(vars(eigenfaces.fit_once(faces, tmp_path)), vars(eigenfaces.fit_once(faces, tmp_path)))
+    for faces in np.random.default_rng(0).random((KEPT_FITS + 2, 5, 8), np.float32):
+        np.testing.assert_equal(vars(fit_once(faces, tmp_path)), vars(fit_once(faces, tmp_path)))
     files = list(tmp_path.rglob("*.npy"))
-    assert len(files) == eigenfaces.KEPT_FITS
+    assert len(files) == KEPT_FITS
     for file in files:
         file.write_bytes(file.read_bytes()[:150])
-    np.testing.assert_equal(vars(eigenfaces.fit_once(faces, tmp_path)), vars(eigenfaces.fit(faces)))
+    np.testing.assert_equal(vars(fit_once(faces, tmp_path)), vars(eigenfaces.fit(faces)))
 
 
 def test_identical_faces_have_no_eigenface_and_none_are_refused():

@@ -6,20 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import personsearch as ps
+from personsearch import sizes
 from personsearch.identity import (
     NOBODY,
     Evidence,
     Identities,
     Parameters,
     calibration,
-    estimation,
     focus,
-    model,
     neighbours,
 )
 from personsearch.identity.encoders import CAM_PLUS_PLUS, SFACE
 from personsearch.identity.observations import observe
 from personsearch.identity.profiles import Profiles
+from personsearch.identity.ranking import adaptive_rule
 from personsearch.indexing.records import CLIP, TRACK, TURN
 from personsearch.retrieval import Example, Settings, Space, rank
 from personsearch.retrieval.arrays import unit
@@ -61,7 +61,6 @@ def footage(shots, edited=True, turn=None, quality=1, face=None, motion=np.nan, 
     voice = vectors("voice", heard)[np.searchsorted(turn, turn)]
     space = Space(vectors("face", seen) if face is None else face, voice, "modern")
     identities = Identities(observe(space, np.arange(count) * (not edited), clips, tracks, turns, ENCODERS))
-    space.adaptive = identities.fusion
     return space, identities
 
 
@@ -204,7 +203,7 @@ def test_a_caller_can_pass_other_priors():
     for bad in [{"strangers": 0}, {"off_screen": 2}, {"luck": 3}]:
         with pytest.raises(ps.InputError, match=next(iter(bad))):
             collection.with_priors(**bad)
-    assert collection.descriptors.parameters == Parameters()
+    assert collection.identifier.parameters == Parameters()
 
 
 @pytest.mark.parametrize("edited", [True, False])
@@ -271,11 +270,13 @@ def test_one_modality_answers_only_its_own_question():
 
 @pytest.mark.parametrize("whole", [10_000, 100], ids=["the whole cast", "a pool"])
 def test_a_face_reaches_voices_by_way_of_a_clip_that_has_both(whole, monkeypatch):
-    monkeypatch.setattr(model, "WHOLE", whole)
+    monkeypatch.setattr(sizes, "GROUPED_AT_ONCE", whole)
     monkeypatch.setattr(focus, "NEAREST", 30)
     shots = [(0, NOBODY), (0, 0), (NOBODY, 0), (NOBODY, 0), *[(person, person) for person in range(1, 100)] * 3]
-    space, _ = footage(shots, edited=False)
-    ranking = rank(space, [example(0, ["face"])], settings=Settings(fusion="adaptive"))
+    space, identities = footage(shots, edited=False)
+    ranking = rank(
+        space, [example(0, ["face"])], settings=Settings(fusion="adaptive"), adaptive=adaptive_rule(identities)
+    )
     assert set(ranking.order[:4]) == set(range(4))
     assert ranking.why([0, 1, 3]) == [("face", None), ("face", None), ("via", 1)]
 
@@ -307,7 +308,7 @@ def test_repeats_of_a_few_recordings_are_no_crowd():
 
 @pytest.mark.parametrize("cell", [2000, 200], ids=["at once", "by neighbourhoods"])
 def test_well_separated_own_vectors_are_all_grouped_rightly(cell, monkeypatch):
-    monkeypatch.setattr(neighbours, "FEW", cell)
+    monkeypatch.setattr(sizes, "COMPARED_IN_FULL", cell)
     monkeypatch.setattr(neighbours, "CELL", 50)
     person = np.arange(1200) % 150
     collection = ps.Collection.from_vectors(vectors("face", person))
@@ -337,7 +338,7 @@ def test_turns_over_the_back_of_a_head_do_not_count_against_the_speakers_face():
 
 @pytest.fixture
 def small_cells(monkeypatch):
-    monkeypatch.setattr(neighbours, "FEW", 150)
+    monkeypatch.setattr(sizes, "COMPARED_IN_FULL", 150)
     monkeypatch.setattr(neighbours, "CELL", 20)
 
 
@@ -363,9 +364,9 @@ def test_most_find_their_like_without_being_compared_with_all(small_cells):
 
 @pytest.mark.parametrize("modern", [True, False])
 def test_a_search_of_a_large_collection_finds_more_of_a_lead_than_it_groups(modern, monkeypatch):
-    monkeypatch.setattr(model, "WHOLE", 100)
+    monkeypatch.setattr(sizes, "GROUPED_AT_ONCE", 100)
     monkeypatch.setattr(focus, "NEAREST", 30)
-    monkeypatch.setattr(estimation, "COPIED", 100)
+    monkeypatch.setattr(sizes, "CENTRED_IN_ADVANCE", 100)
     person = np.where(np.arange(1000) % 5, 1 + np.arange(1000) % 199, 0)
     if modern:
         found = answers(footage(np.column_stack([person, person])), [example(0)], face={5: False})[0]

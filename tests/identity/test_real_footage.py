@@ -10,8 +10,8 @@ import pytest
 
 import personsearch as ps
 from personsearch import media
-from personsearch.appearances import spans
-from personsearch.turns import as_rttm
+from personsearch.results.appearances import spans
+from personsearch.results.turns import as_rttm
 
 measures = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "real_footage.py"))
 
@@ -25,7 +25,7 @@ def test_the_programme_meets_its_targets_and_shows_no_stranger(index):
     scores = measures["programme"](index).loc[["clip", "face alone"]]
     assert (scores["seen"] >= 0.95).all() and (scores["heard"] >= 0.9).all()
     for clip in range(0, 240, 10):
-        assert index("programme").search(index("rooms").descriptors.of_clip(clip, b"")).appearances().empty
+        assert index("programme").search(index("rooms").identifier.as_query(clip)).appearances().empty
 
 
 def test_meetings_are_diarised(index):

@@ -83,7 +83,7 @@ def test_opening_an_index_leaves_this_processs_lock_on_it(archive):
 
 def traces(collection, clip):
     """Bytes that only this clip's face and voice have."""
-    query = collection.descriptors.of_clip(clip, collection.poster(clip))
+    query = collection.identifier.as_query(clip)
     frames = collection.templates()[clip], collection.mfccs()[clip].astype("<f2")
     parts = [query.poster[-600:-500], query.mfcc.astype("<f4").tobytes(), *(each.tobytes()[:100] for each in frames)]
     return parts + [query.template.astype(kind).tobytes()[600:700] for kind in ("<f2", "<f4")]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import personsearch as ps
 from personsearch.people import Question
-from personsearch.people.together import overlaps
+from personsearch.results.together import overlaps
 
 
 def crowd():

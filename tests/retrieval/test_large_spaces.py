@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from personsearch.retrieval import SVM, QueryByExample, learners, minkowski, space
+from personsearch import sizes
+from personsearch.retrieval import SVM, BackgroundSVM, QueryByExample, minkowski
 from personsearch.retrieval.space import Vectors
 
 
@@ -22,17 +23,16 @@ def test_an_svm_of_very_many_marks_is_scikit_learns(positives, apart):
 
 @pytest.mark.parametrize("offset", [0, 100])
 def test_the_nearest_of_many_clips_have_their_exact_distances(offset):
-    clips = (offset + np.random.default_rng(0).normal(size=(learners.SAMPLE + 1, 16))).astype("f4")
+    clips = (offset + np.random.default_rng(0).normal(size=(sizes.MEASURED_EXACTLY + 1, 16))).astype("f4")
     clips[1:50], clips[50] = clips[0] + np.float32(1e-4) * clips[1:50], np.nan
     scores, exact = QueryByExample()(clips, clips[:1]), -minkowski(clips, clips[0])
     np.testing.assert_array_equal(scores[:51], exact[:51])
     np.testing.assert_allclose(scores, exact, atol=1e-3)
 
 
-@pytest.mark.parametrize("learner", [SVM(), SVM(kernel="polynomial"), learners.Gaussian(), QueryByExample(p=1)])
-def test_blocks_that_are_shared_among_threads_score_as_on_one(learner, monkeypatch):
-    clips = np.random.default_rng(0).normal(size=(space.SHARED_OUT + 1, 8)).astype("f4")
-    clips[-2] = np.nan
-    shared = learner(clips, clips[:5], clips[5:9])
-    monkeypatch.setattr(space, "SHARED_OUT", len(clips) + 1)
-    np.testing.assert_allclose(shared, learner(clips, clips[:5], clips[5:9]), rtol=1e-4, atol=1e-4)
+@pytest.mark.parametrize("learner", [SVM(), SVM(kernel="linear"), SVM(kernel="polynomial"), BackgroundSVM()])
+def test_a_kernel_that_is_kept_scores_as_one_that_is_not(learner, monkeypatch):
+    clips = np.random.default_rng(0).normal(size=(300, 8)).astype("f4")
+    kept = learner(clips, clips[:5], clips[5:12])
+    monkeypatch.setattr(sizes, "KERNEL_KEPT", 0)
+    np.testing.assert_allclose(kept, learner(clips, clips[:5], clips[5:12]), atol=2e-3)

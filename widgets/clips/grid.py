@@ -9,9 +9,9 @@ import pandas as pd
 import traitlets
 
 import personsearch as ps
+from personsearch.features.queries import Query
 from personsearch.figures.recordings import clock
 from personsearch.figures.style import PALETTE, rgba
-from personsearch.queries import Query
 
 from ..common.assets import script, style
 from ..common.panel import Interactive

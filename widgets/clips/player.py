@@ -40,7 +40,7 @@ class Player(Screen):
 
     def play(self, clip: int, start: float | None = None, end: float | None = None, outlined: bool = True) -> None:
         """Play a clip, or the range from `start` to `end` seconds of its file, with its face `outlined` or not."""
-        clip = self.collection.check_id(clip)
+        clip = self.collection.catalogue.check_id(clip)
         [about] = self.collection.clips.loc[[clip]].to_dict("records")
         first, last = float(about["start"]), float(about["end"])
         start, end = first if start is None else start, last if end is None else end

@@ -5,7 +5,7 @@ export function drawTile(tile, { markable, pickLabel, colours }) {
   const button = (selector, action, label, ...content) =>
     h(`button.${selector}`, { "data-do": action, tabindex: -1, "aria-label": label, title: label }, ...content);
   const hasAnswer = typeof tile.answer === "boolean";
-  const picture = tile.poster?.byteLength ? posterImage(tile.poster) : h("span.ps-faceless", {}, "no picture");
+  const picture = drawPicture(tile.poster);
   const poster = tile.outside ? h("div.ps-poster", {}, picture) : button(
     "ps-poster",
     "play",
@@ -41,6 +41,11 @@ function drawBar(modality, score, colour) {
           h("span", { style: `width: ${100 * score}%; background: ${colour}` }),
         );
   return [h("span.ps-modality", { title: modality }, modality), bar];
+}
+
+/** What fills the square of any tile or card: the poster, or some words in its place. */
+export function drawPicture(poster, otherwise = "no picture") {
+  return poster?.byteLength ? posterImage(poster) : h("span.ps-faceless", {}, otherwise);
 }
 
 /** In the address itself: a blob would cost two calls to the browser's main process for each poster. */

@@ -45,7 +45,7 @@ class Enrolment(Panel):
             if not people or people[0][1][1] != given:
                 raise ps.InputError(f"Nobody is labelled or saved as {given!r}.")
         elif given is not None:
-            people.insert(0, ("The clips given", ("given", tuple(map(collection.check_id, given)))))
+            people.insert(0, ("The clips given", ("given", tuple(map(collection.catalogue.check_id, given)))))
         if not people:
             groups = enumerate(collection.gallery()["clips"][:MOST_GROUPS].tolist() or _neighbourhoods(collection), 1)
             people = [(f"Cluster {number}", ("cluster", tuple(map(int, clips)))) for number, clips in groups]

@@ -28,7 +28,7 @@ def face_frame(collection: ps.Collection, clip: int) -> tuple[Image, Points]:
         raise ps.InputError(f"Clip {clip} has no face.")
     if not path.is_file():
         raise ps.InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
-    frame = next(media.frames(path, start=max(0.0, float(collection.contents.tracks["moment"][clip]) - 0.01)), None)
+    frame = next(media.frames(path, start=max(0.0, float(collection.catalogue.faces["moment"][clip]) - 0.01)), None)
     if frame is None:
         raise ps.InputError(f"{path.name} no longer has the frame that was indexed.")
     image = frame.image(1280)
@@ -55,10 +55,12 @@ def face_picker(collection: ps.Collection, clip: int | None = None) -> ClipPicke
     if not collection.has_media or not len(faces):
         raise ps.InputError("This needs recordings of faces, and the collection has none.")
     if clip is None:
-        clearest = faces[np.argsort(-collection.contents.tracks["quality"][faces], kind="stable")[:CLIPS_TRIED]]
+        clearest = faces[
+            np.argsort(-collection.catalogue.faces["quality"].to_numpy()[faces], kind="stable")[:CLIPS_TRIED]
+        ]
         present = [int(clip) for clip in clearest if collection.source(clip).is_file()] or [int(clearest[0])]
         clip = max(present, key=lambda clip: float(np.median(_centre(*face_frame(collection, clip)))))
-    return ClipPicker(collection, collection.check_id(clip), faces.tolist())
+    return ClipPicker(collection, collection.catalogue.check_id(clip), faces.tolist())
 
 
 def _centre(image: Image, pupils: Points) -> Grey:

@@ -8,7 +8,7 @@ import personsearch as ps
 from personsearch import figures
 from personsearch.evaluation import verification
 from personsearch.face import template
-from personsearch.face.eigenfaces import Eigenfaces
+from personsearch.retrieval.eigenfaces import Eigenfaces
 from personsearch.verification import Experts, Verdicts
 
 from ..clips.grid import ClipGrid

@@ -4,10 +4,11 @@ import numpy as np
 
 import personsearch as ps
 from personsearch import evaluation
+from personsearch.features.queries import Query
 from personsearch.figures.parts import Figure, axis, figure, histogram
+from personsearch.identity.outside import examples_in
 from personsearch.indexing.models import HOW_TO_SUPPLY, Models, ModelsUnavailable, find_models
 from personsearch.progress import Progress, track
-from personsearch.queries import Query, examples_in
 from personsearch.retrieval.arrays import Floats, Ids, unit
 
 from ..clips.grid import ClipGrid
@@ -117,7 +118,7 @@ class EncoderLab(Panel):
 
     def _describe(self, clip: int, models: Models) -> Query:
         collection = self.material.collection
-        start, end = (float(collection.contents.clips[edge][clip]) for edge in ("start", "end"))
+        start, end = (float(collection.clips[edge][clip]) for edge in ("start", "end"))
         try:
             return examples_in(collection.source(clip), start, min(end, start + LONGEST), "", models)[0]
         except ps.InputError:  # the networks find nobody in it, or its file has gone
@@ -137,7 +138,7 @@ class EncoderLab(Panel):
         pages = [
             part for key, name in NAMES.items() for part in (Text(f"{name}: nearest first", "heading"), self.grids[key])
         ]
-        caveat = Text("" if material.collection.contents.database.meta("detector") else LOOSE_TEMPLATES, "note")
+        caveat = Text("" if material.collection.catalogue.detector else LOOSE_TEMPLATES, "note")
         self.children = [self.modality, self.summary, row(*self.charts.values()), caveat, self.picker, *pages]
 
     def _measure(self) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 import personsearch as ps
 from personsearch.face import components, graph, template
 from personsearch.face.detection import Points as Positions
-from personsearch.face.eigenfaces import Eigenfaces, Vectors
 from personsearch.face.patches import cover
 from personsearch.figures.parts import axis, bars, line, points, rule
 from personsearch.retrieval import Settings, minkowski, rank
+from personsearch.retrieval.eigenfaces import Eigenfaces, Vectors
 
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel, Text, row, set_visible

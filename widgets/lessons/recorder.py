@@ -10,9 +10,9 @@ from pathlib import Path
 import traitlets
 
 import personsearch as ps
+from personsearch.features.queries import Query
 from personsearch.home import data_folder
 from personsearch.progress import Progress
-from personsearch.queries import Query
 
 from ..clips.grid import ClipGrid
 from ..common import visit

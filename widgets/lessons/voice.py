@@ -75,10 +75,10 @@ class SoundLab(Panel):
 
     def _read(self, clip: int) -> Floats:
         """The clip's sound, from just before its first speech if it is long."""
-        path, times = self.collection.source(clip), self.collection.contents.clips[clip]
-        start, end = float(times["start"]), float(times["end"])
+        path, clips = self.collection.source(clip), self.collection.clips
+        start, end = float(clips["start"][clip]), float(clips["end"][clip])
         if end - start > LONGEST:
-            start = float(np.clip(self.collection.contents.turns["start"][clip] - 0.3, start, end - LONGEST))
+            start = float(np.clip(self.collection.extent(clip, "voice")[0] - 0.3, start, end - LONGEST))
         return media.sound(path, start, min(end, start + LONGEST))
 
 

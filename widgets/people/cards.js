@@ -1,5 +1,6 @@
-import { blobUrl, errorBox, follow, h, request } from "../common/dom.js";
+import { errorBox, follow, h, request } from "../common/dom.js";
 import { silenceOthers, videoScreen } from "../clips/screen.js";
+import { drawPicture } from "../clips/tile.js";
 
 function render({ model, el }) {
   const list = h("div.ps-people-cards", { role: "list", "aria-label": model.get("label") });
@@ -50,10 +51,9 @@ function render({ model, el }) {
   }
 
   function drawCard(card) {
-    const src = card.poster.byteLength && blobUrl(card.poster, "image/jpeg");
     const main = card.face === null ? "voice" : "face";
     const absent = card.face === null && card.voice === null;
-    const picture = src ? h("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }) : h("span.ps-faceless", {}, main === "voice" && !absent ? "a voice" : "no picture");
+    const picture = drawPicture(card.poster, main === "voice" && !absent ? "a voice" : undefined);
     const total = ([how, [share, text]]) => [how, h("span.ps-bar", {}, h("span", { style: `width: ${100 * share}%; background: var(--ps-${how === "seen" ? "face" : "voice"})` })), text];
     const element = h(
       "div.ps-person",

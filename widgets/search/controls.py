@@ -98,7 +98,7 @@ class SearchControls(Panel):
         """Keep the results to one folder or file. Without either, to none."""
         self._build_folded()
         for control, name in (self.folder, folder), (self.file, file):
-            self.search.collection.contents.files_under(name)  # which refuses one that is not there
+            self.search.collection.catalogue.within(name)  # which refuses one that is not there
             if name not in dict(control.options).values():  # beyond the end of a long list
                 self._list(control, control.options[0][0], [name])
             control.value = name

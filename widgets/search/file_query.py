@@ -8,8 +8,8 @@ import ipywidgets
 import personsearch as ps
 from personsearch import media
 from personsearch.errors import InputError
+from personsearch.features.queries import Query
 from personsearch.paths import resolved
-from personsearch.queries import Query
 
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel, Text, row

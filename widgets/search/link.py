@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 
 import personsearch as ps
 from personsearch.errors import InputError
+from personsearch.features.queries import Query
 from personsearch.people import Round, Verdict
 from personsearch.people.marks import Changes
-from personsearch.queries import Query
 from personsearch.retrieval import resolve
 
 from ..common.assets import script, style

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
-from personsearch.appearances import left_out
 
 from ..common.assets import script
 from ..common.panel import Interactive, Panel, Text, row, set_visible
@@ -49,7 +48,7 @@ class Notices(Panel):
         set_visible(self._gone, search.gone)
         changed = collection.changed()
         if changed or collection is not self._checked:
-            self._checked, missing, files = collection, left_out(collection.contents), len(collection.recordings)
+            self._checked, missing, files = collection, collection.catalogue.left_out(), len(collection.recordings)
             said = ["The index has changed since this page opened."] * changed
             if missing and (changed or not self._skips_noted):
                 said.append(f"Results and exports cover only {files:,} of {files + len(missing):,} files.")

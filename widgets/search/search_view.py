@@ -9,8 +9,8 @@ import numpy as np
 
 import personsearch as ps
 from personsearch import evaluation
+from personsearch.checks import check_choice, check_number
 from personsearch.errors import InputError
-from personsearch.retrieval.checks import check_choice, check_number
 
 from ..common import visit
 from ..common.panel import Panel, column, describe, row, set_visible

@@ -33,7 +33,7 @@ class Study:
     running: bool = True
 
     def search(self, collection: ps.Collection) -> ps.Search:
-        if str(collection.contents.revision) != self.revision:
+        if collection.catalogue.edition != self.revision:
             raise ps.InputError("The collection has changed since this study began. The host must start a new one.")
         settings = ps.Settings.from_json(self.settings)
         return collection.search(self.query, self.modality, features=self.features, settings=settings)

@@ -90,7 +90,7 @@ class HostView(Panel):
         study = Study(
             number=len(self.board.studies()) + 1,
             index=str(collection.path) if collection.path else None,
-            revision=str(collection.contents.revision),
+            revision=collection.catalogue.edition,
             query=self.query.value,
             modality=chosen.modality,
             features=chosen.features,

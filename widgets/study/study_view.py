@@ -66,7 +66,7 @@ class StudyView(Panel):
     def _join(self, study: Study) -> None:
         """A page that is reloaded carries on where its visitor was."""
         collection = self.collection
-        if study.index and (study.index, study.revision) != (str(collection.path), str(collection.contents.revision)):
+        if study.index and (study.index, study.revision) != (str(collection.path), collection.catalogue.edition):
             collection = ps.load(study.index, models=visit.current().models, read_only=True)
         self.collection, self.search = collection, study.search(collection)
         self._records = self.board.own_rounds(study)

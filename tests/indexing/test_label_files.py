@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personsearch.datasets.labels import Label, folder_labels, read_labels
 from personsearch.errors import InputError
+from personsearch.indexing.label_files import Label, folder_labels, read_labels
 
 ROOT = Path("/videos")
 FILES = [ROOT / name for name in ("ada/one.mp4", "bond/one.mp4", "zoë/two.mp4")]

@@ -1,8 +1,6 @@
-"""Examples from outside the collection: a photo, a sound file, or a stretch of a video."""
+"""The people in a file from outside the collection, each as a query."""
 
 import math
-from collections.abc import Container
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
-from personsearch.excerpts import Excerpt
+from personsearch.features.descriptors import Descriptors
+from personsearch.features.excerpts import Excerpt
+from personsearch.features.queries import Query
 from personsearch.identity import NOBODY, Identities
 from personsearch.identity.encoders import encoders_of
 from personsearch.identity.observations import PARTS, Observations, observe
 from personsearch.identity.speaking import speaking_odds
-from personsearch.indexing.models import Models
+from personsearch.indexing.models import Models, ModelsUnavailable, models_for
 from personsearch.indexing.records import Findings, Recipe, Vector, unit
 from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
@@ -24,40 +24,40 @@ from personsearch.retrieval.arrays import Ids
 OWN_VOICE = 0.65  # the probability from which an example keeps a voice: a wrong one does more harm than none
 
 
-@dataclass(frozen=True, eq=False)
-class Query:
-    """One face, one voice or both, described as the collection's clips are. `Collection.examples` makes them."""
+def examples_for(
+    descriptors: Descriptors,
+    path: Path,
+    start: float | None,
+    end: float | None,
+    features: str,
+    models_folder: Path | None,
+) -> list[Query]:
+    """The file's people, described as the collection's clips are."""
+    detector = descriptors.contents.database.meta("detector")
+    try:
+        models = _models_of(descriptors, models_folder) if "modern" in descriptors.sets else None
+    except ModelsUnavailable:
+        if features == "modern":
+            raise
+        models, detector = None, detector or "components"
+    found = examples_in(path, start, end, detector, models)
+    for name, rows in descriptors.own(features).items():
+        for query in found:  # now, since an uploaded file will soon be gone
+            if rows.function and query.excerpt:
+                query.excerpt.described(rows.function, name, "the example", by=rows)
+    return found
 
-    models: str = field(default="", repr=False)  # the hashes of the models that made `face` and `voice`
-    face: Vector | None = field(default=None, repr=False)
-    voice: Vector | None = field(default=None, repr=False)
-    template: Vector | None = field(default=None, repr=False)
-    mfcc: Vector | None = field(default=None, repr=False)
-    face_quality: float = 1.0  # how much the vector can tell, from 0 to 1
-    voice_quality: float = 1.0
-    poster: bytes = field(default=b"", repr=False)
-    excerpt: Excerpt | None = field(default=None, repr=False)  # for the user's own functions; it is never saved
-    key: int | None = field(default=None, repr=False)  # of a clip of the index that lies outside a subset
-    narrowband: float = field(default=0.0, repr=False)  # 1 if the voice came over a telephone
 
-    @property
-    def has_face(self) -> bool:
-        return self.face is not None or self.template is not None
-
-    @property
-    def has_voice(self) -> bool:
-        return self.voice is not None or self.mfcc is not None
-
-    @property
-    def blobs(self) -> list[bytes | None]:
-        """The descriptors as an index stores them."""
-        arrays = self.face, self.voice, self.template, self.mfcc
-        return [None if array is None else array.astype("<f4").tobytes() for array in arrays]
-
-    def only(self, modalities: Container[str]) -> "Query":
-        """Without the face, or without the voice, if that is not among `modalities`."""
-        query = self if "face" in modalities else replace(self, face=None, template=None, poster=b"")
-        return query if "voice" in modalities else replace(query, voice=None, mfcc=None)
+def _models_of(descriptors: Descriptors, folder: Path | None) -> Models:
+    """The very models that described the collection: in `folder`, or where they were then."""
+    database = descriptors.contents.database
+    models = models_for(database, folder, download=not database.read_only)
+    if models.hashes != descriptors.models:
+        raise ModelsUnavailable(
+            f"those in {models.face_encoder.parent} are other models than this collection was indexed with, and "
+            "vectors of different models cannot be compared. Use the same ones, or index again"
+        )
+    return models
 
 
 def examples_in(

@@ -2,27 +2,19 @@
 
 import copy
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from personsearch.errors import InputError
+from personsearch.features.kept_eigenfaces import fit_once
+from personsearch.features.queries import Query
 from personsearch.home import cache_folder
-from personsearch.identity import Evidence, Identities
-from personsearch.identity.encoders import encoders_of, signs
-from personsearch.identity.observations import observe
-from personsearch.identity.parameters import DEFAULTS, Parameters
-from personsearch.identity.ranking import ranked
 from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.own_vectors import FeatureSet, Rows
-from personsearch.kept_cast import kept_cast
-from personsearch.queries import Query
-from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, reduce
+from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, eigenfaces, reduce
 from personsearch.retrieval.arrays import Floats, Ids
-from personsearch.retrieval.space import AdaptiveFusion
 
 BUILT_IN = ("modern", "paper")
 
@@ -34,10 +26,10 @@ class Descriptors:
     """
 
     def __init__(self, contents: Contents, whole: "Descriptors | None" = None) -> None:
-        self._contents, self._whole, database = contents, whole, contents.database
+        self.contents, self._whole, database = contents, whole, contents.database
         self.models, self.has_media = database.meta("models"), not own_vectors.holds_vectors(database)
-        self._current = (contents.files["models"] == self.models).to_numpy() & bool(self.models)
-        self.encoders, self.parameters = encoders_of(self.models), DEFAULTS
+        # By file, whether the models in use have described it.
+        self.is_current = (contents.files["models"] == self.models).to_numpy() & bool(self.models)
         self.given: dict[str, FeatureSet] = {}
         self.described: list[Rows] = whole.described if whole else []  # by functions, lately
         self._spaces: dict[str, Space] = {}
@@ -45,8 +37,8 @@ class Descriptors:
         self._paper, self._modern = cache(self._read_paper), cache(self._read_modern)
         self._stored = cache(partial(own_vectors.read_set, contents))
         # The paper's features stay the default only while most files have no others, as when indexing was cut short.
-        mostly = 2 * self._current.sum() >= max(len(self._current), 1)
-        self.built_in = built_in = BUILT_IN if mostly else BUILT_IN[::-1] if self._current.any() else ("paper",)
+        mostly = 2 * self.is_current.sum() >= max(len(self.is_current), 1)
+        self.built_in = built_in = BUILT_IN if mostly else BUILT_IN[::-1] if self.is_current.any() else ("paper",)
         self.sets: tuple[str, ...] = (*(built_in if self.has_media else ()), *own_vectors.catalogue(database))
         default = database.meta(own_vectors.DEFAULT)
         if default in self.sets and not (self.has_media and self.undescribed(default)):
@@ -60,14 +52,15 @@ class Descriptors:
         other._spaces |= {default: space} if space else {}
         return other
 
-    def assuming(self, parameters: Parameters) -> "Descriptors":
-        other = copy.copy(self)
-        other.parameters = parameters
-        return other
+    def reloaded(self) -> "Descriptors":
+        """Of the whole index as it stands now. The user's own features stay, and stay the default."""
+        fresh, default = Descriptors(Contents.read(self.contents.database)), self.sets[0]
+        is_kept = default in self.given or (default not in BUILT_IN and default in fresh.sets)
+        return fresh.having(default if is_kept else fresh.sets[0], self.given)
 
-    def subset(self, contents: Contents) -> "Descriptors":
-        part = Descriptors(contents, self.whole)
-        part.given, part.sets, part.parameters = dict(self.given), self.sets, self.parameters
+    def subset(self, clips: Ids) -> "Descriptors":
+        part = Descriptors(self.contents.subset(clips), self.whole)
+        part.given, part.sets = dict(self.given), self.sets
         return part
 
     @property
@@ -81,7 +74,7 @@ class Descriptors:
     def undescribed(self, name: str) -> int:
         """The number of clips that were indexed after the set `name` was made."""
         return max(
-            (int((~np.isin(self._contents.keys, rows.keys)).sum()) for rows in self.own(name).values()), default=0
+            (int((~np.isin(self.contents.keys, rows.keys)).sum()) for rows in self.own(name).values()), default=0
         )
 
     def choose(self, features: str | None) -> str:
@@ -95,39 +88,7 @@ class Descriptors:
         raise InputError(f"This collection has no features called {features!r}. It has: {', '.join(self.sets)}.")
 
     def space(self, features: str | None, settings: Settings) -> Space:
-        space = self._reduction(self.choose(features), settings).space
-        space.judge = partial(self._judge, space)
-        return space
-
-    def _judge(
-        self, space: Space, modalities: Sequence[str], examples: Sequence[Example], yes: Ids, no: Ids
-    ) -> tuple[dict[str, Ids], AdaptiveFusion]:
-        """As a search does, so that a simulated user's marks teach each modality what a real one's would."""
-        marks = dict.fromkeys(yes.tolist(), True) | dict.fromkeys(no.tolist(), False)
-        presence = self.identities(space).presence(Evidence(examples, {"clip": marks}), modalities)
-        unjudged = {
-            name: np.array([clip for clip in marks if presence.evidence.marks[name].get(clip) != marks[clip]], np.intp)
-            for name in presence.score
-        }
-        return unjudged, lambda _, __, z, *___: ranked(presence, z)
-
-    def identities(self, space: Space) -> Identities:
-        """Who is in the clips, as far as the vectors of `space` tell."""
-        return space.derived("identities", lambda: self._identities(space), version=self.parameters)
-
-    def _identities(self, space: Space) -> Identities:
-        of = self._contents
-        file = of.file if self.has_media else np.arange(len(of.file))  # vectors alone share no recording
-        if not of.origin:
-            observations = observe(space, file, of.clips, of.tracks, of.turns, self.encoders)
-            unsaved = self.given and of.database.path and not observations.neural  # nothing is written until `save`
-            is_trial = self.parameters != DEFAULTS
-            kept = None if unsaved or is_trial else partial(kept_cast, of, self.models, self.encoders, space)
-            return Identities(observations, self.parameters, kept)
-        at = np.argsort(of.ids)  # a file's clips must lie together
-        space = Space.of({name: vectors.values[at] for name, vectors in space.modalities.items()}, space.kind)
-        observations = observe(space, file[at], of.clips[at], of.tracks[at], of.turns[at], self.encoders)
-        return Identities(observations.part(np.argsort(at), observations.profiles), self.parameters)
+        return self._reduction(self.choose(features), settings).space
 
     def _reduction(self, features: str, settings: Settings) -> Reduction:
         if features == "paper":  # one number is that of the eigenfaces, which are principal components already
@@ -137,9 +98,7 @@ class Descriptors:
 
     def _own_space(self, name: str) -> Space:
         if name not in self._spaces:
-            self._spaces[name] = Space.of(
-                {one: rows.at(self._contents.keys)[0] for one, rows in self.own(name).items()}
-            )
+            self._spaces[name] = Space.of({one: rows.at(self.contents.keys)[0] for one, rows in self.own(name).items()})
             if self.has_media and (count := self.undescribed(name)):
                 warnings.warn(
                     f"{count:,} clips were indexed after the features {name!r} were made, so they have none and rank "
@@ -199,39 +158,6 @@ class Descriptors:
         space = self._own_space(features)
         return space.derived(f"source of {name}", find)
 
-    def of_outer_clip(self, clip: int) -> Query:
-        """A clip by its id in the whole index, as an example for a subset."""
-        contents = self._contents.whole
-        return replace(self.whole.of_clip(clip, contents.poster(clip)), key=int(contents.keys[clip]))
-
-    def of_clip(self, clip: int, poster: bytes) -> Query:
-        """A clip's descriptors, to keep in case its file leaves the collection."""
-        if not self.has_media:
-            return Query()
-        contents, current = self._contents, bool(self._current[self._contents.file[clip]])
-        face, voice, template, mfcc = (
-            contents.row(name, of, dtype, clip)
-            for name, of, dtype in [
-                ("face", "track", "<f4"),
-                ("voice", "turn", "<f4"),
-                ("template", "track", "<f2"),
-                ("mfcc", "turn", "<f4"),
-            ]
-        )
-        records = {"face": contents.tracks[[clip]], "voice": contents.turns[[clip]]}
-        reliability = {name: self.encoders[name].reliability(signs(name, each)) for name, each in records.items()}
-        return Query(
-            self.models if current else "",
-            face if current else None,
-            voice if current else None,
-            None if template is None or np.isnan(template).any() else template.reshape(40, 30),
-            mfcc,
-            float(reliability["face"][0]),
-            float(reliability["voice"][0]),
-            poster,
-            narrowband=float(np.nan_to_num(contents.turns["narrowband"][clip])),
-        )
-
     @property
     def paper(self) -> PaperFeatures:
         if not self.has_media:
@@ -240,17 +166,18 @@ class Descriptors:
 
     def _read_paper(self) -> PaperFeatures:
         if self._whole:
-            return self._whole.paper.subset(self._contents.ids)
-        count = len(self._contents.clips)
-        templates = np.broadcast_to(self._contents.by_clip("template", "track", "<f2"), (count, 1200))
-        mfcc = np.broadcast_to(self._contents.by_clip("mfcc", "turn", "<f4"), (count, 13))
+            return self._whole.paper.subset(self.contents.ids)
+        count = len(self.contents.clips)
+        templates = np.broadcast_to(self.contents.by_clip("template", "track", "<f2"), (count, 1200))
+        mfcc = np.broadcast_to(self.contents.by_clip("mfcc", "turn", "<f4"), (count, 13))
         # Eigenfaces are biometric data, so they are kept outside the index only for the synthetic cast.
-        path = self._contents.database.path
-        kept = path.parent / "eigenfaces" if path and path.is_relative_to(cache_folder()) else None
-        return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc, kept)
+        path = self.contents.database.path
+        is_cast = path and path.is_relative_to(cache_folder())
+        fit = partial(fit_once, folder=path.parent / "eigenfaces") if path and is_cast else eigenfaces.fit
+        return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc, fit)
 
     def _read_modern(self) -> Space:
-        contents = self._contents
-        face = contents.by_clip("face", "track", "<f4", self._current)
-        voice = contents.by_clip("voice", "turn", "<f4", self._current)
+        contents = self.contents
+        face = contents.by_clip("face", "track", "<f4", self.is_current)
+        voice = contents.by_clip("voice", "turn", "<f4", self.is_current)
         return Space(face, voice, "modern")

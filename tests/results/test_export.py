@@ -13,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personsearch import appearances, export
+from personsearch.identity import stretches
 from personsearch.indexing.records import CLIP
+from personsearch.results import export
 
 NAME, FILE = "=cmd|<b>Ada</b> --> x", "-take: 1 & 2.mov"
 COLUMNS = ["file", "start", "end", "seen", "heard", "score", "status", "clip"]
@@ -74,7 +75,7 @@ def test_ranges_cover_exactly_the_time_of_the_clips_and_never_overlap(rows):
         clips=records, tracks=records, turns=records, file=file, files=pd.DataFrame({"file": names})
     )
     hits = {name: np.flatnonzero(clips[sense] > 0.5) for name, sense in [("face", "seen"), ("voice", "heard")]}
-    found = appearances.ranges(contents, {name: (ids, 0 * ids, 0.9 + 0 * ids) for name, ids in hits.items()})
+    found = stretches.ranges(contents, {name: (ids, 0 * ids, 0.9 + 0 * ids) for name, ids in hits.items()})
 
     def seconds(table):
         return [(row.file, time) for row in table.itertuples() for time in range(int(row.start), int(row.end))]

@@ -1,10 +1,6 @@
 """Principal components of face templates (Turk and Pentland's eigenfaces, as both papers use them)."""
 
-import hashlib
-import os
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from personsearch.errors import InputError
 
 Vectors = NDArray[np.float32]
-KEPT_FITS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +49,3 @@ def fit(vectors: ArrayLike) -> Eigenfaces:
     kept = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
     parts = pca.mean_, pca.components_[kept], pca.explained_variance_[kept]
     return Eigenfaces(*(np.asarray(part, np.float32) for part in parts))
-
-
-def fit_once(vectors: Vectors, folder: Path) -> Eigenfaces:
-    """`fit`, with the last few results kept in `folder`: a first page need not wait for scikit-learn."""
-    name = hashlib.sha256(str(vectors.shape).encode() + vectors.tobytes()).hexdigest()[:32]
-    with suppress(OSError, ValueError, EOFError):
-        rows = np.load(folder / f"{name}.npy")
-        return Eigenfaces(rows[0, 1:].copy(), rows[1:, 1:].copy(), rows[1:, 0].copy())
-    model = fit(vectors)
-    with suppress(OSError):
-        folder.mkdir(exist_ok=True)
-        np.save(
-            unfinished := folder / f"{name}-{os.getpid()}.npy",
-            np.column_stack([np.append(np.float32(0), model.variance), np.vstack([model.mean, model.components])]),
-        )
-        unfinished.replace(folder / f"{name}.npy")
-        for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_FITS]:
-            old.unlink()
-    return model

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from numbers import Integral, Real
 
 import numpy as np
+from numpy.typing import NDArray
 
 from personsearch.errors import InputError
-from personsearch.retrieval.arrays import Floats
 
 
 def check_number(
@@ -32,7 +32,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"Unknown {name} {value!r}: choose from {', '.join(choices)}.")
 
 
-def check_scores(returned: object, count: int, role: str) -> Floats:
+def check_scores(returned: object, count: int, role: str) -> NDArray[np.float64]:
     """What a user's own learner, distance or fusion rule returned, as `count` finite numbers."""
     try:
         scores = np.asarray(returned, dtype=np.float64)

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import personsearch as ps
-from personsearch import kept_cast
-from personsearch.datasets import folder
-from personsearch.identity import grouping, model
+from personsearch import sizes
+from personsearch.identity import grouping, kept_cast
 
 
 @pytest.fixture(autouse=True)
@@ -16,8 +15,7 @@ def linked(monkeypatch):
     """How many tracks or turns each linkage was given."""
     counts, link = [], grouping.link
     monkeypatch.setattr(grouping, "link", lambda units, new, *rest: counts.append(new.sum()) or link(units, new, *rest))
-    for module in (model, folder):
-        monkeypatch.setattr(module, "WHOLE", 5)
+    monkeypatch.setattr(sizes, "GROUPED_AT_ONCE", 5)
     return counts
 
 

@@ -1,22 +1,15 @@
-"""From a judgement of each clip to time ranges in each recording."""
+"""From a judgement of each clip to stretches of time in each recording."""
 
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from personsearch.errors import InputError
-from personsearch.identity import Presence
-from personsearch.identity.encoders import Encoder
 from personsearch.identity.observations import PARTS
-from personsearch.identity.priors import STRICTNESS
 from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Floats, Ids, Mask
-from personsearch.tables import printable
 
 REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
 SURE = 0.8  # the score under which a stretch gets a row of its own
@@ -54,48 +47,6 @@ def within(
     beside &= (part[:, None] != part) | ((first <= first[:, None]) & (last[:, None] <= last))
     beside_better = np.triu(beside, 1).any(axis=1)
     return np.asarray(clips[~beside_better | (score[clips] >= (np.inf if relevant else 0.5))])
-
-
-def left_out(contents: Contents) -> list[str]:
-    """The files that the index knows by now and these clips do not cover: newer, not yet analysed, or skipped."""
-    paths = contents.database.rows("SELECT path, hash FROM paths")
-    covered = set(contents.files["hash"])
-    return sorted(printable(Path(os.fsdecode(path)).name) for path, content in paths if content not in covered)
-
-
-def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> str:
-    """Why there may be few suggestions, or nothing if the evidence is good."""
-    judgement = presence.judgement
-    calibrations = judgement.observations.calibrations
-    expected = sum(calibrations[name].distinctness(given.pooled())[0] for name, given in judgement.given.items())
-    if not judgement.given:
-        return "No example has a face or a voice that the collection's can be compared with."
-    if presence.is_mostly_anothers:
-        return "Most of what matches belongs to another saved person. Merge the two, or tell them apart."
-    if features == "paper":
-        return "The paper's features can rank clips, but can seldom be sure of a person. The modern ones can."
-    if judgement.matches_crowd:
-        return "The face encoder takes many people here for one, as it does drawn faces. Check each suggestion."
-    if features == "modern" and not all(encoder.is_fitted for encoder in encoders):
-        return "These encoders have no calibration, so the scores are rough. `personsearch calibrate` makes one."
-    if expected >= np.log(judgement.parameters.strangers) + STRICTNESS:
-        return ""
-    if features != "modern":
-        return "These vectors, or so few of them, cannot tell one person from another with any certainty."
-    return "The example is too unclear or too short to be sure of anyone. Add a clear photo, or more speech."
-
-
-def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) -> pd.DataFrame:
-    """One person's `ranges`, in those of the `allowed` clips that reach the `threshold`."""
-    if not 0 <= threshold <= 1:
-        raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
-    hits = {}
-    for name, score in presence.score.items():
-        clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
-        hits[name] = clips, np.zeros_like(clips), score[clips]
-    found = ranges(contents, hits).drop(columns="person")
-    found.attrs["seconds_heard"] = float(seconds_heard(contents, hits).sum())
-    return found
 
 
 def seconds_heard(contents: Contents, hits: Hits) -> "pd.Series[float]":

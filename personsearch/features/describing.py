@@ -8,16 +8,57 @@ from types import CodeType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from personsearch.errors import InputError
-from personsearch.excerpts import Descriptor, Excerpt
+from personsearch.features.descriptors import BUILT_IN, Descriptors
+from personsearch.features.excerpts import Descriptor, Excerpt
 from personsearch.indexing.records import Vector
+from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.own_vectors import FeatureSet, Rows
 from personsearch.progress import Progress, track
+from personsearch.retrieval import Space
 
 PROBES = 3  # clips on which a function must repeat its earlier result for the rest to be trusted
 REMEMBERED = 16  # results of functions
+
+
+def of_vectors(matrices: Mapping[str, ArrayLike | None], labels: Mapping[str, ArrayLike | None]) -> Descriptors:
+    """Of a collection that has nothing but the user's matrices, by modality, and their `labels`."""
+    try:
+        space = Space.of(matrices)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Vectors must be a matrix of numbers: {error}.") from error
+    if not len(space):
+        raise InputError("There are no vectors, so there are no clips.")
+    present = {name: vectors.present for name, vectors in space.modalities.items()}
+    contents = own_vectors.contents_for(len(space), present, labels)
+    rows = {name: matrix_rows(name, each.values, contents.keys, copy=None) for name, each in space.modalities.items()}
+    return Descriptors(contents).having(own_vectors.CUSTOM, {own_vectors.CUSTOM: rows}, space)
+
+
+def with_own(
+    descriptors: Descriptors,
+    name: str,
+    modalities: Mapping[str, ArrayLike | Descriptor],
+    excerpt: Callable[[int], Excerpt],
+    progress: Progress | None,
+) -> Descriptors:
+    """With the feature set `name` as the default. It has a matrix or a function for each of its `modalities`."""
+    if not isinstance(name, str) or not name.strip() or name in (*BUILT_IN, "both"):
+        raise InputError(f"Your features need a name of their own, such as 'mine', not {name!r}.")
+    Space.of(dict.fromkeys(modalities, ((0,),)))  # a modality's name is refused before the long work
+    keys = descriptors.contents.keys
+    functions = {modality: given for modality, given in modalities.items() if callable(given)}
+    made = {one: matrix_rows(one, given, keys) for one, given in modalities.items() if one not in functions}
+    if functions:
+        earlier = [rows for features in descriptors.sets for rows in descriptors.own(features).values()]
+        made |= describe(functions, keys, excerpt, earlier, descriptors.described, progress)
+    made = {modality: made[modality] for modality in modalities}  # in the order given
+    space = Space.of({modality: rows.values for modality, rows in made.items()})
+    return descriptors.having(name, {name: made}, space)
 
 
 def matrix_rows(name: str, matrix: Any, keys: NDArray[np.int64], copy: bool | None = True) -> Rows:

@@ -1,4 +1,4 @@
-"""The clips of an index, with their pictures, sounds and descriptors: what a collection and its searches stand on."""
+"""What an index holds of each clip and each recording: tables, pictures and sounds."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -8,43 +8,36 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from personsearch.descriptors import Descriptors
+from personsearch.checks import check_choice
 from personsearch.errors import InputError
-from personsearch.excerpts import Excerpt
+from personsearch.features.excerpts import Excerpt
 from personsearch.indexing.records import Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.labelling import clip_labels
-from personsearch.people import People
-from personsearch.people.saved import Saved
-from personsearch.retrieval import PaperFeatures, Settings, Space
-from personsearch.retrieval.checks import check_choice
+from personsearch.indexing.store.own_vectors import holds_vectors
+from personsearch.paths import PathLike, composed, resolved
+from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
+from personsearch.tables import printable
 
-PathLike = str | os.PathLike[str]
 
+class Catalogue:
+    """Clip ids count from 0, and times are seconds from the start of a file.
 
-class Clips:
-    """Clip ids count from 0, and times are seconds from the start of a file."""
+    A `Collection` hands on its calls about clips to this, and has their documentation.
+    """
 
-    def __init__(self, contents: Contents, descriptors: Descriptors | None = None) -> None:
-        self.contents, self.descriptors = contents, descriptors or Descriptors(contents)
-        self.people = People(Saved(contents, self.descriptors))
-        self.has_media = self.descriptors.has_media  # which one made from vectors has not
-        self.path, self.title = contents.database.path, contents.database.meta("title")
-        self.read_only = contents.database.read_only
-        self.feature_sets, self.features = self.descriptors.sets, self.descriptors.sets[0]
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self.has_media = not holds_vectors(contents.database)
 
     def __len__(self) -> int:
         return len(self.contents.clips)
 
     @cached_property
     def clips(self) -> pd.DataFrame:
-        """By clip id: `file`, `start`, `end`, the labels' `person` and `session`, `has_face` and `has_voice`.
-
-        >>> int(collection.clips["person"].nunique())
-        24
-        """
         clips, (person, session) = self.contents.clips, clip_labels(self.contents)
         columns = {
             "file": self.contents.files["file"].array.take(self.contents.file),
@@ -59,17 +52,11 @@ class Clips:
 
     @cached_property
     def recordings(self) -> pd.DataFrame:
-        """By file: folder, duration in seconds, clips, has_video, has_audio, frame_rate, timecode and path.
-
-        >>> len(collection.recordings)
-        240
-        """
         columns = ["folder", "duration", "clips", "has_video", "has_audio", "frame_rate", "timecode", "path"]
         return self.contents.files.set_index("file")[columns].sort_index()
 
     @cached_property
     def labelled(self) -> bool:
-        """Whether any clip has a label, as experiments need."""
         return bool(self.clips["person"].notna().any())
 
     def check_id(self, clip: object) -> int:
@@ -84,62 +71,71 @@ class Clips:
             self.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [] if clips is None else [clips])
         ]
 
-    def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
-        """The clips' vectors under `settings`, as retrieval sees them. `features` is one of `feature_sets`.
+    def chosen(self, clips: ArrayLike | Iterable[int]) -> Ids:
+        """The ids of a subset, from ids or from a mask."""
+        given: list[Any] = list(clips) if isinstance(clips, Iterable) else [clips]
+        if given and all(isinstance(one, bool | np.bool_) for one in given):
+            if len(given) != len(self):
+                raise InputError(f"A mask needs a value for each of the {len(self):,} clips, not {len(given):,}.")
+            given = np.flatnonzero(given).tolist()
+        ids = pd.Index(self.check_ids(given))
+        if not len(ids):
+            raise InputError("A subset needs at least one clip.")
+        if ids.has_duplicates:
+            raise InputError(f"Clip {ids[ids.duplicated()][0]} is given twice, and would be found as its own match.")
+        return ids.to_numpy(np.intp)
 
-        >>> collection.space(settings=ps.Settings(dimensions=20)).face.shape
-        (240, 20)
-        """
-        return self.descriptors.space(features, settings or Settings())
+    def within(self, place: PathLike | None) -> Mask:
+        """By clip, whether it is in this file or folder, named as in `clips` or by its path. None means all."""
+        return np.asarray(self.contents.files_under(place)[self.contents.file])
 
-    def vectors(
-        self, modality: str, features: str | None = None, settings: Settings | None = None
-    ) -> NDArray[np.float32]:
-        """A copy of the matrix that a search with these `features` and `settings` uses, with a row for each clip id.
+    def located(self, path: PathLike) -> Path:
+        """Where a file is that is given by its path, or by its name in `recordings`."""
+        file, name = resolved(path), composed(str(path))
+        return (
+            Path(str(self.recordings.at[name, "path"])) if not file.exists() and name in self.recordings.index else file
+        )
 
-        A row of NaN is a clip that lacks the `modality`.
+    def left_out(self) -> list[str]:
+        """The files that the index knows by now and these clips do not cover: newer, not yet analysed, or skipped."""
+        paths = self.contents.database.rows("SELECT path, hash FROM paths")
+        covered = set(self.contents.files["hash"])
+        return sorted(printable(Path(os.fsdecode(path)).name) for path, content in paths if content not in covered)
 
-        >>> collection.vectors("face").shape
-        (240, 40)
-        """
-        modalities = self.space(features, settings).modalities
-        check_choice("modality", modality, modalities)
-        return np.array(modalities[modality].values, np.float32)
+    @property
+    def edition(self) -> str:
+        """It is the same for two collections of one index if their clip ids are."""
+        return str(self.contents.revision)
+
+    @property
+    def detector(self) -> str:
+        """The paper's detector that aligned the templates. Empty if they were aligned on the neural detector's eyes."""
+        return self.contents.database.meta("detector")
+
+    @cached_property
+    def faces(self) -> pd.DataFrame:
+        """By clip id: the `moment` of its poster, and the `quality` of its face. NaN for a clip without one."""
+        return pd.DataFrame({column: self.contents.tracks[column] for column in ("moment", "quality")})
+
+    def extent(self, clip: int, about: str) -> tuple[float, float]:
+        check_choice("value of about", about, ("face", "voice"))
+        part = (self.contents.tracks if about == "face" else self.contents.turns)[self.check_id(clip)]
+        return float(part["start"]), float(part["end"])
 
     def excerpt(self, clip: int) -> Excerpt:
-        """What a function of `with_features` is handed for this clip, to try one out on.
-
-        >>> collection.excerpt(0).mfcc.shape[1]
-        13
-        """
         path, row = self.source(clip), self.contents.clips[clip]
         span = float(row["start"]), float(row["end"])
         return Excerpt(path, span, [span], self._templates(clip).copy(), self.box(clip), self._mfcc(clip))
 
-    @property
-    def paper(self) -> PaperFeatures:
-        """The mean templates and MFCCs, from which the papers' vectors are made."""
-        return self.descriptors.paper
-
     def templates(self) -> list[NDArray[np.uint8]]:
-        """For each clip, the grey templates of its best frames, aligned on the pupils: (frames, 40, 30).
-
-        >>> collection.templates()[0].shape[1:]
-        (40, 30)
-        """
         return self._each(self._templates)
 
     def mfccs(self) -> list[NDArray[np.float32]]:
-        """For each clip, the MFCCs of its turn's frames of speech, which are 20 ms apart: (frames, 13).
-
-        >>> collection.mfccs()[0].shape[1]
-        13
-        """
         return self._each(self._mfcc)
 
     def _templates(self, clip: int) -> NDArray[np.uint8]:
         data = self.contents.detail("templates", clip, self.contents.clips["track"][clip])
-        return np.frombuffer(data, np.uint8).reshape(-1, 40, 30)
+        return np.frombuffer(data, np.uint8).reshape(-1, *TEMPLATE_SHAPE)
 
     def _mfcc(self, clip: int) -> NDArray[np.float32]:
         data = self.contents.detail("mfcc", clip, self.contents.clips["turn"][clip])
@@ -152,40 +148,20 @@ class Clips:
             return [read(clip) for clip in range(len(self))]
 
     def source(self, clip: int) -> Path:
-        """The path of the clip's file.
-
-        >>> collection.source(0).suffix
-        '.mp4'
-        """
         if not self.has_media:
             raise InputError("A collection made from vectors has no recordings.")
         return Path(str(self.contents.files["path"].iat[self.contents.file[self.check_id(clip)]]))
 
     def poster(self, clip: int) -> bytes:
-        """A JPEG of the clip's face, or else of its picture. Empty if it has neither.
-
-        >>> collection.poster(0)[6:10]
-        b'JFIF'
-        """
         return self.contents.poster(self.check_id(clip))
 
     def box(self, clip: int) -> Box | None:
-        """Where the clip's face is: x, y, width and height, as fractions of the picture. None if it has no face.
-
-        >>> all(0 < fraction < 1 for fraction in collection.box(0))
-        True
-        """
         if not self.has_media or self.contents.clips["track"][self.check_id(clip)] < 0:
             return None
         x, y, width, height = self.contents.tracks["box"][clip].tolist()
         return x, y, width, height
 
     def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
-        """The clip, or the seconds of its file from `start` to `end`, as an MP4 that browsers play.
-
-        >>> collection.preview(0, end=1.0)[4:8]
-        b'ftyp'
-        """
         from personsearch import media
 
         path, times = self.source(clip), self.contents.clips[clip]

@@ -22,7 +22,7 @@ Item = dict[str, object]
 def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: str) -> str:
     """The text of a file in one of FORMATS. `found` holds each name's appearances, with times in seconds.
 
-    >>> from personsearch import export
+    >>> from personsearch.results import export
     >>> export.write({"Ada": collection.search(0).appearances()}, collection.recordings, "vtt")[:6]
     'WEBVTT'
     """
