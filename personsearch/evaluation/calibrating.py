@@ -30,19 +30,28 @@ def calibrate(collection: Collection) -> dict[str, Path]:
 
 def labelled(collection: Collection, modality: str) -> Labelled:
     """The main face, or the longest turn, of each labelled person in each file. Any other may be a bystander's."""
-    vectors, contents = collection.vectors(modality, "modern"), collection.contents
+    contents = collection.contents
+    vectors = collection.vectors(modality, "modern")
     records = contents.tracks if modality == "face" else contents.turns
-    size = records["box"][:, 3] if modality == "face" else 1
-    clips = collection.clips.assign(prominence=(records["end"] - records["start"]) * size)
-    clips = clips[clips["person"].notna() & ~np.isnan(vectors[:, 0])]
+    prominence = records["end"] - records["start"]
+    if modality == "face":
+        box_height = records["box"][:, 3]
+        prominence = prominence * box_height
+
+    clips = collection.clips.assign(prominence=prominence)
+    has_vector = ~np.isnan(vectors[:, 0])
+    clips = clips[clips["person"].notna() & has_vector]
     clips = clips.sort_values("prominence", kind="stable").drop_duplicates(["file", "person"], keep="last")
-    ids, file = clips.index.to_numpy(), contents.file[clips.index]
-    session = pd.factorize(clips["session"])[0]
+
+    ids = clips.index.to_numpy()
+    file = contents.file[clips.index]
+    session = pd.factorize(clips["session"])[0]  # -1 is no session
+    narrowband = np.nan_to_num(contents.turns["narrowband"][ids])
     return Labelled(
         vectors=vectors[ids],
         signs=encoders.signs(modality, records[ids]),
-        narrowband=np.nan_to_num(contents.turns["narrowband"][ids]) * (modality == "voice"),
+        narrowband=narrowband if modality == "voice" else np.zeros_like(narrowband),
         person=pd.factorize(clips["person"])[0],
         file=file,
-        room=np.where(session < 0, -1 - file, session),
+        room=np.where(session < 0, -1 - file, session),  # a file with no session is a room of its own
     )

@@ -7,12 +7,14 @@ import numpy as np
 
 from personsearch.errors import InputError
 from personsearch.evaluation.experiment import Case, Experiment
-from personsearch.retrieval import DEFAULT_LEARNER, name_of
+from personsearch.retrieval import DEFAULT_LEARNER, Ranker, Settings, name_of
 from personsearch.retrieval.by_modality import EVERY, pick
 
 SVMS = ("svm", DEFAULT_LEARNER)
+# The learners that use each setting, and the kernels that do.
 OF_LEARNERS = {"C": SVMS, "sigma": SVMS, "kernel": SVMS, "degree": SVMS, "shrinkage": ("gaussian",)}
 OF_KERNELS = {"sigma": ("rbf", "polynomial"), "degree": ("polynomial",)}
+# The settings that change the vectors, and those that change how modalities are fused.
 OF_FEATURES = ("dimensions", "eigenfaces", "block", "loudness", "whiten")
 OF_FUSION = ("fusion", "weights", "normalisation")
 
@@ -26,37 +28,67 @@ def check_effect(name: str, values: Sequence[Any], experiment: Experiment, cases
 
 
 def _why_not(name: str, values: Sequence[Any], experiment: Experiment, case: Case) -> str | None:
-    (modality, settings), (setting, _, part) = case, name.partition("__")
+    """Why the setting `name` makes no difference in this case. None if it may make one."""
+    modality, settings = case
+    setting, _, part = name.partition("__")  # "C__face" is the part "face" of the setting "C"
     space = experiment.space(settings)
     ranker = experiment.ranker(case)
-    used = [one for one in experiment.modalities(space)[:-1] if modality in (one, EVERY)]
     if setting in OF_FEATURES:
-        for other in (experiment.space(settings.replace(**{name: value})) for value in values):
-            for one in ranker.modalities:
-                if not np.array_equal(space.modalities[one].values, other.modalities[one].values, equal_nan=True):
-                    return None
-        return f"every value gives the same {' and '.join(ranker.modalities)} vectors with {space.kind} features"
-    if setting in OF_FUSION and len(used) < 2 and not (setting == "fusion" and "adaptive" in values):
+        return _why_same_vectors(name, values, experiment, settings, list(ranker.modalities))
+
+    single_modalities = experiment.modalities(space)[:-1]  # the last is "both"
+    searched = [single for single in single_modalities if modality in (single, EVERY)]
+    tries_adaptive = setting == "fusion" and "adaptive" in values
+    if setting in OF_FUSION and len(searched) < 2 and not tries_adaptive:
         return "with one modality there is nothing to fuse"
     if setting == "normalisation" and settings.fusion in ("weighted", "early", "adaptive", "min", "max"):
         return f"the fusion rule {settings.fusion} gives the same order under both"
     if setting == "p" and settings.distance is not None:
         return "your own distance takes the place of Minkowski's"
-    if settings.rounds == 0 and (setting in (*OF_LEARNERS, "page", "selection") or name.startswith("learner__")):
+
+    needs_feedback = setting in (*OF_LEARNERS, "page", "selection") or name.startswith("learner__")
+    if settings.rounds == 0 and needs_feedback:
         return "with no rounds there is no feedback"
-    own = part.partition("__")[0]
-    if setting != "weights" and own in space.modalities and own not in ranker.learners:
-        return f"no learner works on the {own} by itself in this search"
-    if setting not in OF_LEARNERS:
-        return None
-    given = {one: pick(settings.learner, one, None) for one in ranker.learners if part in ("", one, EVERY)}
-    learners = {one: DEFAULT_LEARNER if learner is None else learner for one, learner in given.items()}
-    users = [one for one, learner in learners.items() if learner in OF_LEARNERS[setting]]
-    if not users:
+    named_modality = part.partition("__")[0]
+    if setting != "weights" and named_modality in space.modalities and named_modality not in ranker.learners:
+        return f"no learner works on the {named_modality} by itself in this search"
+    if setting in OF_LEARNERS:
+        return _why_no_learner_uses(setting, part, settings, ranker)
+    return None
+
+
+def _why_same_vectors(
+    name: str, values: Sequence[Any], experiment: Experiment, settings: Settings, modalities: list[str]
+) -> str | None:
+    """For a setting of the features. None if one of its values changes the vectors of one of the `modalities`."""
+    space = experiment.space(settings)
+    for value in values:
+        other_space = experiment.space(settings.replace(**{name: value}))
+        for modality in modalities:
+            vectors = space.modalities[modality].values
+            other_vectors = other_space.modalities[modality].values
+            if not np.array_equal(vectors, other_vectors, equal_nan=True):
+                return None
+    return f"every value gives the same {' and '.join(modalities)} vectors with {space.kind} features"
+
+
+def _why_no_learner_uses(setting: str, part: str, settings: Settings, ranker: Ranker) -> str | None:
+    """For a setting of learners, of the modality `part` or of all. None if a learner and its kernel use it."""
+    learners = {}
+    for modality in ranker.learners:
+        if part in ("", modality, EVERY):
+            learner = pick(settings.learner, modality, None)
+            learners[modality] = DEFAULT_LEARNER if learner is None else learner
+
+    affected = [modality for modality, learner in learners.items() if learner in OF_LEARNERS[setting]]
+    if not affected:
         names = " or ".join(dict.fromkeys(map(name_of, learners.values())))
-        estimator = hasattr(settings.learner, "get_params")
-        hint = f". Its own parameters are swept as learner__{setting} and the like" * estimator
-        return f"it is no setting of the learner {names}{hint}"
-    if setting in OF_KERNELS and not any(pick(settings.kernel, one, "rbf") in OF_KERNELS[setting] for one in users):
-        return f"only the {' or '.join(OF_KERNELS[setting])} kernel uses it"
+        reason = f"it is no setting of the learner {names}"
+        if hasattr(settings.learner, "get_params"):  # a scikit-learn estimator
+            reason += f". Its own parameters are swept as learner__{setting} and the like"
+        return reason
+    if setting in OF_KERNELS:
+        kernels = [pick(settings.kernel, modality, "rbf") for modality in affected]
+        if not any(kernel in OF_KERNELS[setting] for kernel in kernels):
+            return f"only the {' or '.join(OF_KERNELS[setting])} kernel uses it"
     return None

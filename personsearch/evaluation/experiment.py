@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from personsearch.collection import Collection
 
 TABLE_ONE_LEARNERS = ("none", "gaussian", "svm")
-KEPT_CASES = 128
+KEPT_CASES = 128  # whose searches an experiment remembers
 SAMPLE = 24  # queries that are enough for a first look
 Queries = Iterable[int] | None
-Case = tuple[str, Settings]
+Case = tuple[str, Settings]  # a modality, and the settings to search it with
 Systems = Mapping[str, Settings | str | os.PathLike[str]]
 
 
@@ -55,21 +55,30 @@ class Experiment:
         user: User | None = None,
         cross_session: bool = False,
     ) -> None:
-        self.collection, self.protocol, self.features = collection, protocol, features
-        self.settings, self.user = Settings.of(settings), user or User()
+        self.collection = collection
+        self.protocol = protocol
+        self.features = features
+        self.settings = Settings.of(settings)
+        self.user = user or User()
         self.truth = Truth(collection.clips, protocol, cross_session)
-        self.queries, self.skipped = self.truth.queries, self.truth.skipped
-        self._kept = lru_cache(KEPT_CASES)(lambda case: dict[int, Run]())
+        self.queries = self.truth.queries
+        self.skipped = self.truth.skipped
+        # Gives the same dictionary of runs, empty at first, each time that it is asked for the same case.
+        self._kept_runs = lru_cache(KEPT_CASES)(lambda case: dict[int, Run]())
 
     @property
     def label(self) -> str:
         """The conditions in words, for the caption of a table or plot."""
         parts = [f"{self.protocol} protocol", f"{self.settings.page} × {self.settings.rounds}"]
-        parts += ["cross-session"] * self.truth.cross_session
-        parts += [f"{self.user.attention:.0%} of clips marked"] * (self.user.attention < 1)
-        parts += [f"{self.user.mistakes:.0%} mistakes"] * (self.user.mistakes > 0)
+        if self.truth.cross_session:
+            parts.append("cross-session")
+        if self.user.attention < 1:
+            parts.append(f"{self.user.attention:.0%} of clips marked")
+        if self.user.mistakes > 0:
+            parts.append(f"{self.user.mistakes:.0%} mistakes")
         if self.user.patience:
-            parts.append(f"stops after {self.user.patience} wrong clip{'s' * (self.user.patience > 1)}")
+            clips = "clips" if self.user.patience > 1 else "clip"
+            parts.append(f"stops after {self.user.patience} wrong {clips}")
         return ", ".join(parts)
 
     def __repr__(self) -> str:
@@ -84,6 +93,7 @@ class Experiment:
         return bar_table(title, rounds.reset_index(), self.modalities(), note)
 
     def space(self, settings: Settings) -> Space:
+        """The vectors of all clips, with the experiment's features under these `settings`."""
         return self.collection.space(self.features, settings)
 
     def case(self, modality: str = "both", settings: Settings | None = None, **changes: Any) -> Case:
@@ -98,9 +108,11 @@ class Experiment:
     def modalities(self, space: Space | None = None) -> list[str]:
         """Those that some clip has, and "both"."""
         space = self.space(self.settings) if space is None else space
-        return [*(name for name, vectors in space.modalities.items() if len(vectors.sample)), "both"]
+        present = [name for name, vectors in space.modalities.items() if len(vectors.sample)]
+        return [*present, "both"]
 
     def chosen(self, queries: Queries) -> list[int]:
+        """The `queries`, checked and each once; or all that there are, for None."""
         if queries is None:
             return [int(query) for query in self.queries]
         chosen = list(dict.fromkeys(map(int, queries)))
@@ -125,22 +137,28 @@ class Experiment:
     def searches(self, cases: list[Case], queries: Queries, progress: Progress | None) -> list[dict[int, Run]]:
         """For each case its runs by query. Only those that are new are played."""
         chosen = self.chosen(queries)
-        results = [self._memory(*case) for case in cases]
-        wanted = {id(runs): (case, runs) for case, runs in zip(cases, results, strict=True)}.values()
-        work = []
-        for case, runs in wanted:
-            played = self.play(case, new := [query for query in chosen if query not in runs])
-            work += [(runs, query, played) for query in new]
-        for runs, query, played in track(work, "Simulating searches", len(work), progress) if work else ():
-            runs[query] = next(played)[0]
-        return [{query: runs[query] for query in chosen} for runs in results]
+        runs_by_case = [self._remembered_runs(*case) for case in cases]
+        # Cases that come to the same share one dictionary of runs, which is filled only once.
+        distinct = {id(runs): (case, runs) for case, runs in zip(cases, runs_by_case, strict=True)}
 
-    def _memory(self, modality: str, settings: Settings) -> dict[int, Run]:
+        # The searches are listed first, so that progress has a total. Each is played only when `next` asks for it.
+        pending = []
+        for case, runs in distinct.values():
+            new_queries = [query for query in chosen if query not in runs]
+            searches = self.play(case, new_queries)
+            pending += [(runs, query, searches) for query in new_queries]
+        if pending:
+            for runs, query, searches in track(pending, "Simulating searches", len(pending), progress):
+                runs[query], _ = next(searches)
+        return [{query: runs[query] for query in chosen} for runs in runs_by_case]
+
+    def _remembered_runs(self, modality: str, settings: Settings) -> dict[int, Run]:
+        """The runs of a case so far, by query. What the caller adds is remembered too."""
         if settings.own_code():
             return {}  # it may have changed since the last call
         if modality != "both" and settings.fusion != "adaptive":  # one modality leaves the rule nothing to do
             settings = settings.replace(fusion="sum", weights=None)
-        return self._kept((modality, settings))
+        return self._kept_runs((modality, settings))
 
     def frames(
         self, cases: list[Case], queries: Queries = None, progress: Progress | None = None
@@ -166,21 +184,21 @@ class Experiment:
         """
         return self.frames([self.case(modality, settings, **changes)], queries, progress)[0]
 
-    def _frame(self, runs: dict[int, Run]) -> pd.DataFrame:
-        each = list(runs.values())
-        rounds = len(each[0].ranks)
-        query = np.repeat(list(runs), rounds)
-        found = np.concatenate([run.found for run in each])
+    def _frame(self, runs_by_query: dict[int, Run]) -> pd.DataFrame:
+        runs = list(runs_by_query.values())
+        rounds = len(runs[0].ranks)
+        query = np.repeat(list(runs_by_query), rounds)
+        found = np.concatenate([run.found for run in runs])
         return pd.DataFrame(
             {
                 "query": query,
                 "person": self.truth.names[self.truth.person[query]],
-                "round": np.tile(np.arange(rounds), len(each)),
-                "ap": np.concatenate([precisions(run.ranks).mean(axis=1) for run in each]),
-                "nar": np.concatenate([displacement(run.ranks, run.length) for run in each]),
-                "viewed": np.concatenate([run.viewed for run in each]),
+                "round": np.tile(np.arange(rounds), len(runs)),
+                "ap": np.concatenate([precisions(run.ranks).mean(axis=1) for run in runs]),
+                "nar": np.concatenate([displacement(run.ranks, run.length) for run in runs]),
+                "viewed": np.concatenate([run.viewed for run in runs]),
                 "found": found,
-                "recall": found / np.repeat([run.findable for run in each], rounds),
+                "recall": found / np.repeat([run.findable for run in runs], rounds),
             }
         )
 
@@ -191,16 +209,21 @@ class Experiment:
 
         `systems` names the cases, for a column `system`.
         """
-        controls = [(modality, settings.replace(learner="none")) for modality, settings in cases]
-        frames = self.frames(cases + controls if self.protocol == "strict" else cases, queries, progress)
+        controls = []
+        if self.protocol == "strict":
+            controls = [(modality, settings.replace(learner="none")) for modality, settings in cases]
+        frames = self.frames(cases + controls, queries, progress)
+        control_frames = frames[len(cases) :]
+
         tables = []
         for position, (modality, settings) in enumerate(cases):
             table = summarise(frames[position])
-            if self.protocol == "strict":
-                means = frames[len(cases) + position].groupby("round")[["ap", "nar", "recall"]].mean()
+            if controls:
+                means = control_frames[position].groupby("round")[["ap", "nar", "recall"]].mean()
                 table = table.join(means.add_prefix("control_"), on="round")
             names = {"modality": modality, "learner": name_of(settings.learner), "fusion": name_of(settings.fusion)}
-            names = {"system": systems[position], **names} if systems else names
+            if systems:
+                names = {"system": systems[position], **names}
             table = pd.DataFrame(names, index=table.index).join(table)
             tables.append(table.assign(skipped=self.skipped, page=settings.page, protocol=self.protocol))
         return pd.concat(tables, ignore_index=True)
@@ -217,24 +240,27 @@ class Experiment:
         """`ps.evaluate` under this experiment's conditions: a row for each modality, learner, fusion rule and round."""
         modalities = _several(modality, self.modalities())
         if systems is None:
-            choices = product(
-                _several(learner, _several(self.settings.learner, TABLE_ONE_LEARNERS)),
-                _several(fusion, [self.settings.fusion]),
-            )
-            compared = [self.settings.replace(learner=learner, fusion=fusion) for learner, fusion in choices]
+            usual_learners = _several(self.settings.learner, TABLE_ONE_LEARNERS)
+            learners = _several(learner, usual_learners)
+            rules = _several(fusion, [self.settings.fusion])
+            compared = [
+                self.settings.replace(learner=learner, fusion=rule) for learner, rule in product(learners, rules)
+            ]
             names = _names_if_alike(compared)
         elif learner is not None or fusion is not None:
             raise InputError("Give either systems, or learners and fusion rules: each system has its own.")
         elif not isinstance(systems, Mapping) or not systems:
             raise InputError('systems needs a name for each, such as {"soft": ps.Settings(C=0.01)}.')
         else:
-            compared, names = [self._system(name, one) for name, one in systems.items()], list(map(str, systems))
-        cases = [self.case(one, settings) for one in modalities for settings in compared]
+            compared = [self._system(name, given) for name, given in systems.items()]
+            names = [str(name) for name in systems]
+        cases = [self.case(modality, settings) for modality in modalities for settings in compared]
         return self.summaries(cases, queries, progress, names * len(modalities))
 
     def _system(self, name: str, given: Settings | str | os.PathLike[str]) -> Settings:
         """Its own settings, but the experiment's effort: systems with other numbers of marks cannot be compared."""
-        settings, effort = Settings.of(given), {"page": self.settings.page, "rounds": self.settings.rounds}
+        settings = Settings.of(given)
+        effort = {"page": self.settings.page, "rounds": self.settings.rounds}
         for size, value in effort.items():
             if settings.changes().get(size, value) != value:
                 raise InputError(
@@ -246,25 +272,45 @@ class Experiment:
 
 def _names_if_alike(compared: list[Settings]) -> list[str]:
     """Names for a column `system`, if the columns `learner` and `fusion` could not tell the settings apart."""
-    plain = [" ".join(name_of(part) for part in (one.learner, one.fusion) if part is not None) for one in compared]
-    if len(set(plain)) == len(plain):
+    names = [_learner_and_rule(settings) for settings in compared]
+    if len(set(names)) == len(names):
         return []
-    differing = [name for name in ("C", "sigma", "kernel", "degree", "shrinkage") if _differ(compared, name)]
-    names = [
-        ", ".join([label, *(f"{name}={one.changes()[name]}" for name in differing if name in one.changes())])
-        for label, one in zip(plain, compared, strict=True)
-    ]
-    return [
-        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)
-    ]
+
+    # Add the settings in which they differ, where these are not the defaults.
+    differing = [setting for setting in ("C", "sigma", "kernel", "degree", "shrinkage") if _differ(compared, setting)]
+    for position, settings in enumerate(compared):
+        changes = settings.changes()
+        for setting in differing:
+            if setting in changes:
+                names[position] += f", {setting}={changes[setting]}"
+    return _number_repeats(names)
 
 
-def _differ(compared: list[Settings], name: str) -> bool:
-    return any(getattr(one, name) != getattr(compared[0], name) for one in compared)
+def _learner_and_rule(settings: Settings) -> str:
+    return " ".join(name_of(part) for part in (settings.learner, settings.fusion) if part is not None)
+
+
+def _differ(compared: list[Settings], setting: str) -> bool:
+    return any(getattr(settings, setting) != getattr(compared[0], setting) for settings in compared)
+
+
+def _number_repeats(names: list[str]) -> list[str]:
+    """With "svm (1)" and "svm (2)" where "svm" comes twice."""
+    numbered = []
+    for position, name in enumerate(names):
+        occurrence = names[:position].count(name) + 1
+        numbered.append(f"{name} ({occurrence})" if names.count(name) > 1 else name)
+    return numbered
 
 
 def _several(choice: Any, default: Iterable[Any]) -> list[Any]:
-    choices = list(default if choice is None else choice if isinstance(choice, list | tuple) else [choice])
+    """A list, from one choice, from several, or from the `default` if there is none."""
+    if choice is None:
+        choices = list(default)
+    elif isinstance(choice, list | tuple):
+        choices = list(choice)
+    else:
+        choices = [choice]
     if not choices:
         raise InputError("A list of modalities, learners or fusion rules cannot be empty.")
     return choices

@@ -11,15 +11,17 @@ from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats
 
 RESAMPLES = 1000
+TAIL = RESAMPLES // 40  # resamples beyond each end of a 95% interval: 2.5% of them
 
 
 def interval(values: "pd.Series[float]", people: "pd.Series[str]") -> Floats:
     """The percentile bootstrap's low and high end for the mean of `values`."""
     person = pd.factorize(people)[0]
-    sums, counts = np.bincount(person, values), np.bincount(person)
-    drawn = _times_drawn(len(counts))
+    sums = np.bincount(person, values)  # (people,)
+    counts = np.bincount(person)  # (people,)
+    drawn = _times_drawn(len(counts))  # (resamples, people)
     means = np.sort((drawn @ sums) / (drawn @ counts))
-    return means[[RESAMPLES // 40, -1 - RESAMPLES // 40]]
+    return means[[TAIL, -1 - TAIL]]
 
 
 @lru_cache(maxsize=2)
@@ -41,9 +43,10 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
         for measure in ("ap", "nar"):
             low, high = interval(group[measure], group["person"])
             row |= {measure: group[measure].mean(), f"{measure}_low": low, f"{measure}_high": high}
-        rows.append(
-            row | {name: group[name].mean() for name in ("viewed", "found", "recall")} | {"queries": len(group)}
-        )
+        for column in ("viewed", "found", "recall"):
+            row[column] = group[column].mean()
+        row["queries"] = len(group)
+        rows.append(row)
     return pd.DataFrame(rows)
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from personsearch.retrieval.arrays import Floats
 from personsearch.retrieval.svm import Solution, Solver, solve_with_svc
 
-NEWEST_TESTED = (1, 10)
+NEWEST_TESTED = (1, 10)  # scikit-learn's major and minor version
 
 
 @cache
@@ -18,10 +18,12 @@ def batch_solver() -> Solver:
     """The quick solver where it is known to be right, and else `SVC`."""
     from sklearn import __version__
 
-    return solve if tuple(map(int, re.findall(r"\d+", __version__)[:2])) <= NEWEST_TESTED else solve_with_svc
+    major_and_minor = tuple(int(number) for number in re.findall(r"\d+", __version__)[:2])
+    return solve if major_and_minor <= NEWEST_TESTED else solve_with_svc
 
 
 def solve(kernel: Floats, labels: Floats, costs: Floats) -> Solution:
+    """What `solve_with_svc` gives, straight from libsvm."""
     from sklearn.svm import _libsvm
 
     _libsvm.set_verbosity_wrap(0)

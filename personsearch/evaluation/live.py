@@ -1,7 +1,7 @@
 """Scores of a search that a person is doing, for the curves beside it."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,21 @@ from personsearch.evaluation.measures import average_precision, normalized_avera
 from personsearch.evaluation.simulation import scored_order
 from personsearch.evaluation.truth import PROTOCOLS
 from personsearch.retrieval import Ranking
-from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.arrays import NO_IDS, Ids, Mask
 
 if TYPE_CHECKING:
     from personsearch.search import Search
+
+
+class _HistoryRow(NamedTuple):
+    round: int
+    modality: str
+    learning: bool
+    ap: float
+    nar: float
+    viewed: int
+    found: int
+    time: float
 
 
 def answers(search: "Search") -> Mask | None:
@@ -37,7 +48,8 @@ def simulated_marks(search: "Search", ids: Iterable[int]) -> tuple[list[int], li
     >>> len(search.marks)
     10
     """
-    relevant, clips = answers(search), [int(clip) for clip in ids]
+    relevant = answers(search)
+    clips = [int(clip) for clip in ids]
     if relevant is None:
         raise InputError("The simulated user needs a query that is a labelled clip of the collection.")
     return [clip for clip in clips if relevant[clip]], [clip for clip in clips if not relevant[clip]]
@@ -59,60 +71,82 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
     [0, 10]
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    relevant, states = answers(search), [search.marks_after(count) for count in range(len(search.rounds) + 1)]
-    pages: list[Sequence[int]] = [step.shown for step in search.rounds]
-    times = [np.nan, *(step.time for step in search.rounds)]
-    others = np.ones(len(search.space), bool)
-    others[_query_ids(search)] = False
-    if relevant is None or not (relevant & others).any():
-        viewed: set[int] = set()
-        counts = []
-        for number, (marks, page) in enumerate(zip(states, [(), *pages], strict=True)):
-            viewed.update(page)
-            counts.append((number, search.modality, True, len(viewed.union(marks)), sum(marks.values()), times[number]))
-        return pd.DataFrame(counts, columns=["round", "modality", "learning", "viewed", "found", "time"])
+    relevant = answers(search)
+    is_not_query = np.ones(len(search.space), bool)
+    is_not_query[_query_ids(search)] = False
+    if relevant is None or not (relevant & is_not_query).any():
+        return _counts_by_round(search)
 
     modalities = dict.fromkeys([*search.space.modalities, "both", search.modality])
     rankings = {modality: search.replay(modality) for modality in modalities}
-    shown = _shown_by_round(search, states, pages, rankings[search.modality], others)
+    shown_by_round = _shown_by_round(search, rankings[search.modality], is_not_query)
+    times = _times(search)
     strict = protocol == "strict"
-    counted = others if strict else np.ones_like(others)
+    counted = is_not_query if strict else np.ones_like(is_not_query)
+
     rows = []
     for modality, by_round in rankings.items():
         if not by_round[-1].comparable and modality != search.modality:
             continue
-        first = scored_order(by_round[0].order, counted, shown[0])
-        for number, (ranking, seen) in enumerate(zip(by_round, shown, strict=True)):
-            cases = [(True, scored_order(ranking.order, counted, seen if strict else shown[0]), seen)]
-            cases += [(False, first, first[: len(seen)])] * strict
-            for learning, order, clips in cases:
-                scores = average_precision(relevant[order]), normalized_average_rank(relevant[order])
-                rows.append(
-                    (number, modality, learning, *scores, len(clips), int(relevant[clips].sum()), times[number])
-                )
-    return pd.DataFrame(rows, columns=["round", "modality", "learning", "ap", "nar", "viewed", "found", "time"])
+        first_order = scored_order(by_round[0].order, counted, NO_IDS)
+        for number, (ranking, shown) in enumerate(zip(by_round, shown_by_round, strict=True)):
+            order = scored_order(ranking.order, counted, fixed=shown if strict else NO_IDS)
+            rows.append(_scored_row(number, modality, relevant[order], relevant[shown], times[number], learning=True))
+            if strict:  # the control views as many clips, from the top of the first ranking
+                hits = relevant[first_order]
+                rows.append(_scored_row(number, modality, hits, hits[: len(shown)], times[number], learning=False))
+    return pd.DataFrame(rows, columns=list(_HistoryRow._fields))
+
+
+def _scored_row(number: int, modality: str, ranked: Mask, viewed: Mask, time: float, *, learning: bool) -> _HistoryRow:
+    """`ranked` says which places of the ranking hold the person, and `viewed` which of the clips shown so far do."""
+    ap = average_precision(ranked)
+    nar = normalized_average_rank(ranked)
+    return _HistoryRow(number, modality, learning, ap, nar, viewed=len(viewed), found=int(viewed.sum()), time=time)
+
+
+def _counts_by_round(search: "Search") -> pd.DataFrame:
+    """The history of a search that cannot be scored."""
+    pages = [(), *(step.shown for step in search.rounds)]  # round 0 shows nothing
+    shown: set[int] = set()
+    rows = []
+    for number, (page, time) in enumerate(zip(pages, _times(search), strict=True)):
+        marks = search.marks_after(number)
+        shown.update(page)
+        viewed = len(shown.union(marks))
+        found = sum(marks.values())
+        rows.append((number, search.modality, True, viewed, found, time))
+    return pd.DataFrame(rows, columns=["round", "modality", "learning", "viewed", "found", "time"])
+
+
+def _times(search: "Search") -> list[float]:
+    """When each round was marked. Round 0 never was."""
+    return [np.nan, *(step.time for step in search.rounds)]
 
 
 def _query_ids(search: "Search") -> list[int]:
     return [query for query in search.queries if isinstance(query, int)]
 
 
-def _shown_by_round(
-    search: "Search", states: list[dict[int, bool]], pages: list[Sequence[int]], rankings: list[Ranking], others: Mask
-) -> list[Ids]:
-    """The clips seen by the end of each round, in the order in which they came.
+def _shown_by_round(search: "Search", rankings: list[Ranking], is_not_query: Mask) -> list[Ids]:
+    """The clips viewed by the end of each round, in the order in which they came.
 
-    Where a round's page is not on record, someone who marks its eighth clip has seen the seven before it, marked or
+    Where a round's page is not on record, someone who marks its eighth clip has viewed the seven before it, marked or
     not. Counting only the marked ones would reward marking nothing but hits.
     """
-    shown, unseen = [np.empty(0, np.intp)], others.copy()
-    for marks, page, ranking in zip(states[1:], pages, rankings, strict=False):
-        offered = ranking.select(len(unseen), unseen, search.settings.selection)
-        places = np.flatnonzero(np.isin(offered, list(marks)))
-        if len(page):
-            new = np.array([clip for clip in dict.fromkeys([*page, *offered[places]]) if unseen[clip]], np.intp)
+    shown = [NO_IDS]
+    is_new = is_not_query.copy()
+    for number, (step, ranking_before) in enumerate(zip(search.rounds, rankings, strict=False), start=1):
+        offered = ranking_before.select(len(is_new), is_new, search.settings.selection)
+        marked_places = np.flatnonzero(np.isin(offered, list(search.marks_after(number))))
+        marked = offered[marked_places]
+        if len(step.shown):
+            shown_or_marked = dict.fromkeys([*step.shown, *marked])
+            new = np.array([clip for clip in shown_or_marked if is_new[clip]], np.intp)
+        elif len(marked) and marked_places[-1] < search.settings.page:
+            new = offered[: marked_places[-1] + 1]
         else:
-            new = offered[: places[-1] + 1] if len(places) and places[-1] < search.settings.page else offered[places]
-        unseen[new] = False
+            new = marked
+        is_new[new] = False
         shown.append(np.concatenate([shown[-1], new]))
     return shown

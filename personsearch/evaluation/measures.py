@@ -31,13 +31,16 @@ def normalized_average_rank(relevant: ArrayLike) -> float:
 
 def precisions(ranks: Ids) -> Floats:
     """The precision at each relevant clip. The last axis holds their ranks, rising and counted from 0."""
-    return np.asarray(np.arange(1, ranks.shape[-1] + 1) / (ranks + 1))
+    relevant_so_far = np.arange(1, ranks.shape[-1] + 1)
+    retrieved_so_far = ranks + 1
+    return np.asarray(relevant_so_far / retrieved_so_far)
 
 
 def displacement(ranks: Ids, length: int) -> Floats:
     """NAR from ranks counted from 0, which is what the offset of eq. 8 assumes."""
-    count = ranks.shape[-1]
-    return np.asarray((ranks.sum(axis=-1) - count * (count - 1) / 2) / (length * count))
+    relevant_count = ranks.shape[-1]
+    perfect_rank_sum = relevant_count * (relevant_count - 1) / 2  # 0 + 1 + ... with all the relevant clips first
+    return np.asarray((ranks.sum(axis=-1) - perfect_rank_sum) / (length * relevant_count))
 
 
 def _ranks(relevant: ArrayLike) -> Ids:

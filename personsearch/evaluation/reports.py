@@ -16,8 +16,9 @@ from personsearch.evaluation.measures import precisions
 from personsearch.progress import Progress
 from personsearch.retrieval import FUSIONS, Settings
 
-PAGE_SIZES = (5, 15, 25, 35, 45)
-FIGURE_FIVE_ROUND = 3
+PAGE_SIZES = (5, 15, 25, 35, 45)  # clips in a result set
+FIGURE_FIVE_ROUND = 3  # the round that Fig. 5 reports
+PERFECT_AP = 1 - 1e-12  # 1, but for rounding
 SECONDS_PER_CLIP = 4  # the paper's estimate of the time to play and judge one
 PAPER_TABLE_ONE = pd.DataFrame(
     [
@@ -48,6 +49,7 @@ def table_one(experiment: Experiment, queries: Queries = None, progress: Progres
     """
     ours = last_round(experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
     table = ours.merge(PAPER_TABLE_ONE, "left", on=["modality", "learner"])
+    # Voice comes first, as in the paper.
     table = table.sort_values("modality", key=lambda names: names != "voice", kind="stable", ignore_index=True)
     ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar"]
     return table[[*ours_first, "paper_ap", "paper_nar", "protocol"]]
@@ -110,12 +112,14 @@ def effort(
     >>> ps.evaluation.effort(experiment, queries=[0, 1])[["minutes_by_hand", "saving"]].to_numpy().tolist()
     [[16.0, 24.0]]
     """
-    case = experiment.case(modality, settings)
-    table = experiment.summaries([case], queries, progress).query("round > 0")
+    modality, settings = experiment.case(modality, settings)
+    table = experiment.summaries([(modality, settings)], queries, progress).query("round > 0")
     clips = len(experiment.collection)
-    tiles = table["round"] * min(case[1].page, clips)
-    tiles = tiles.clip(upper=clips) if experiment.protocol == "strict" else tiles
-    tiles = table["viewed"] if experiment.user.patience else tiles  # that user leaves most tiles unread
+    tiles = table["round"] * min(settings.page, clips)
+    if experiment.user.patience:  # that user leaves most tiles unread
+        tiles = table["viewed"]
+    elif experiment.protocol == "strict":
+        tiles = tiles.clip(upper=clips)
     table = table.assign(
         minutes=tiles * SECONDS_PER_CLIP / 60, minutes_by_hand=clips * SECONDS_PER_CLIP / 60, saving=clips / tiles
     )
@@ -140,10 +144,13 @@ def precision_recall(
     tenths = np.arange(11)
     curves = []
     for run in runs.values():
-        best_from_here = np.maximum.accumulate(precisions(run.ranks)[:, ::-1], axis=1)[:, ::-1]
-        hits_needed = np.ceil(tenths * run.ranks.shape[1] / 10).astype(int)
-        curves.append(best_from_here[:, np.maximum(hits_needed - 1, 0)])
-    mean = np.mean(curves, axis=0)
+        precision = precisions(run.ranks)  # (rounds, relevant clips)
+        # The interpolated precision is the highest at this recall or at any greater one.
+        interpolated = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
+        relevant_count = run.ranks.shape[1]
+        hits_needed = np.ceil(tenths * relevant_count / 10).astype(int)
+        curves.append(interpolated[:, np.maximum(hits_needed - 1, 0)])
+    mean = np.mean(curves, axis=0)  # (rounds, levels of recall)
     rounds, recall = np.meshgrid(np.arange(len(mean)), tenths / 10, indexing="ij")
     columns = {"round": rounds.ravel(), "recall": recall.ravel(), "precision": mean.ravel()}
     return pd.DataFrame(columns).assign(protocol=experiment.protocol)
@@ -168,7 +175,7 @@ def worst_queries(
     """
     runs = experiment.runs(modality, settings, queries, progress).set_index("query")
     table = last_round(runs)[["person", "ap", "nar"]].assign(first_ap=runs.loc[runs["round"] == 0, "ap"])
-    table = table[table["ap"] < 1 - 1e-12].sort_values(["ap", "first_ap", "query"]).head(check_count("count", count))
-    return table.join(experiment.collection.clips[["file", "has_face", "has_voice"]]).assign(
-        protocol=experiment.protocol
-    )
+    imperfect = table[table["ap"] < PERFECT_AP]
+    worst = imperfect.sort_values(["ap", "first_ap", "query"]).head(check_count("count", count))
+    about_clips = experiment.collection.clips[["file", "has_face", "has_voice"]]
+    return worst.join(about_clips).assign(protocol=experiment.protocol)

@@ -7,7 +7,7 @@ import numpy as np
 from personsearch.checks import check_count, check_number
 from personsearch.evaluation.truth import Task
 from personsearch.retrieval import Ranker
-from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.arrays import NO_IDS, Ids, Mask
 
 
 @dataclass(frozen=True)
@@ -40,19 +40,23 @@ class User:
         """The head of a result set that this user looks at. `wrong` says which clips try their patience."""
         if self.patience is None:
             return page
-        return page[: int(np.searchsorted(wrong[page].cumsum(), self.patience)) + 1]
+        wrong_so_far = wrong[page].cumsum()
+        last_read = int(np.searchsorted(wrong_so_far, self.patience))
+        return page[: last_read + 1]
 
     def opinions(self, query: int, relevant: Mask) -> Mask:
         """Which clips this user takes for the person."""
         if self.mistakes == 0:
             return relevant
-        return relevant ^ (np.random.default_rng([self.seed, query]).random(len(relevant)) < self.mistakes)
+        misjudged = np.random.default_rng([self.seed, query]).random(len(relevant)) < self.mistakes
+        return relevant ^ misjudged
 
     def notices(self, query: int, round_number: int, page: Ids) -> Ids:
         """The clips of a result set that get a mark."""
         if self.attention == 1:
             return page
-        return page[np.random.default_rng([self.seed, query, round_number]).random(len(page)) < self.attention]
+        noticed = np.random.default_rng([self.seed, query, round_number]).random(len(page)) < self.attention
+        return page[noticed]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,39 +67,57 @@ class Run:
     length: int  # of the scored ranking
     viewed: Ids  # distinct clips shown so far, the query apart
     found: Ids  # the relevant ones among them
-    findable: int
+    findable: int  # relevant clips that could be shown, the query apart
 
 
 def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -> tuple[Run, Ids]:
     """Play `ranker.settings.rounds` rounds. Also returns the last scored ranking."""
     settings = ranker.settings
-    opinions = user.opinions(query, task.relevant)
-    marked, seen = np.zeros((2, len(opinions)), bool)
-    marked[query] = seen[query] = True  # known to be the person, and so never news
-    shown = np.empty(0, np.intp)
+    judged_relevant = user.opinions(query, task.relevant)  # (clips,)
+    is_marked = np.zeros(len(judged_relevant), bool)
+    is_viewed = np.zeros(len(judged_relevant), bool)
+    is_marked[query] = is_viewed[query] = True  # known to be the person, and so never news
+    shown = NO_IDS  # each clip once, in the order in which they came
+
     ranking = ranker.rank()
-    scored = scored_order(ranking.order, task.counted, shown)
-    ranks, viewed = [task.relevant[scored].nonzero()[0]], [0]
+    scored = scored_order(ranking.order, task.counted, NO_IDS)
+    ranks = [task.relevant[scored].nonzero()[0]]
+    viewed = [0]
     for round_number in range(1, settings.rounds + 1):
-        page = ranking.select(settings.page, task.counted & ~marked if strict else task.counted, settings.selection)
-        page = user.reads(page, ~(opinions | seen))
-        shown = np.concatenate([shown, page[~seen[page]]])
-        seen[page] = True
+        # The user reads a result set.
+        may_be_shown = task.counted & ~is_marked if strict else task.counted
+        page = ranking.select(settings.page, may_be_shown, settings.selection)
+        page = user.reads(page, wrong=~(judged_relevant | is_viewed))
+        shown = np.concatenate([shown, page[~is_viewed[page]]])
+        is_viewed[page] = True
+
+        # The ranker learns from all the marks so far.
         noticed = user.notices(query, round_number, page)
-        noticed = noticed[~marked[noticed]]
-        marked[noticed] = True
-        before = ranking
-        if len(noticed):
-            marks = marked.nonzero()[0]
-            marks = marks[marks != query]
-            ranking = ranker.rank(marks[opinions[marks]], marks[~opinions[marks]])
-        if strict or ranking is not before:
-            scored = scored_order(ranking.order, task.counted, shown if strict else shown[:0])
+        newly_marked = noticed[~is_marked[noticed]]
+        is_marked[newly_marked] = True
+        previous_ranking = ranking
+        if len(newly_marked):
+            marked = is_marked.nonzero()[0]
+            marked = marked[marked != query]
+            said_yes = judged_relevant[marked]
+            ranking = ranker.rank(relevant=marked[said_yes], irrelevant=marked[~said_yes])
+
+        # The round is scored.
+        if strict or ranking is not previous_ranking:
+            scored = scored_order(ranking.order, task.counted, fixed=shown if strict else NO_IDS)
         ranks.append(task.relevant[scored].nonzero()[0])
         viewed.append(len(shown))
-    found = np.concatenate([[0], task.relevant[shown].cumsum()])[viewed]
+
+    found_among_first = np.concatenate([[0], task.relevant[shown].cumsum()])  # by the number of clips viewed
     findable = int(np.count_nonzero(task.relevant & task.counted) - task.counted[query])
-    return Run(np.array(ranks), len(scored), np.array(viewed), found, findable), scored
+    run = Run(
+        ranks=np.array(ranks),
+        length=len(scored),
+        viewed=np.array(viewed),
+        found=found_among_first[viewed],
+        findable=findable,
+    )
+    return run, scored
 
 
 def scored_order(order: Ids, counted: Mask, fixed: Ids) -> Ids:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-TOLERANCE = 0.5
+TOLERANCE = 0.5  # seconds by which a change that was found may miss the true one
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,19 @@ class ChangeCounts:
 def speaker_changes(speech: pd.DataFrame) -> NDArray[np.float64]:
     """From rows of start, end and person: each start of someone other than the last to start."""
     speech = speech.sort_values("start")
-    return speech["start"][speech["person"] != speech["person"].shift()].to_numpy(float)[1:]
+    is_new_speaker = speech["person"] != speech["person"].shift()
+    return speech["start"][is_new_speaker].to_numpy(float)[1:]  # the first speaker is no change
 
 
 def count_changes(found: ArrayLike, true: ArrayLike, tolerance: float = TOLERANCE) -> ChangeCounts:
     """Pair each true change with at most one that was found within `tolerance` of it, as many as can be paired."""
     found, true = np.sort(found), np.sort(true)
-    right = unused = 0
+    right = 0
+    first_unused = 0  # a position in `found`
     for time in true:  # on a line, taking the earliest that fits leaves the most for the rest
-        unused = max(unused, int(np.searchsorted(found, time - tolerance)))
-        if unused < len(found) and found[unused] <= time + tolerance:
-            right, unused = right + 1, unused + 1
+        first_within_reach = int(np.searchsorted(found, time - tolerance))
+        first_unused = max(first_unused, first_within_reach)
+        if first_unused < len(found) and found[first_unused] <= time + tolerance:
+            right += 1
+            first_unused += 1
     return ChangeCounts(len(true), len(found), right)

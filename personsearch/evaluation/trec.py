@@ -20,12 +20,14 @@ def trec_run(
     >>> ps.evaluation.trec_run(experiment, queries=[7]).split()[:2]
     ['7', 'Q0']
     """
-    case, chosen = experiment.case(modality, settings), experiment.chosen(queries)
+    case = experiment.case(modality, settings)
+    chosen = experiment.chosen(queries)
     tag = f"personsearch-{experiment.protocol}"
     parts = []
     played = experiment.play(case, chosen)
     for query in track(chosen, "Simulating searches", len(chosen), progress):
-        order = next(played)[1].tolist()
+        _, scored = next(played)
+        order = scored.tolist()
         # trec_eval sorts by score, and under `strict` the order is no model's score: count down instead.
         lines = (f"{query} Q0 {clip} {rank} {len(order) + 1 - rank} {tag}\n" for rank, clip in enumerate(order, 1))
         parts.append("".join(lines))
@@ -38,7 +40,8 @@ def trec_qrels(experiment: Experiment, queries: Queries = None) -> str:
     >>> len(ps.evaluation.trec_qrels(ps.evaluation.Experiment(collection, "strict"), queries=[7]).splitlines())
     9
     """
-    tasks = ((query, experiment.truth.task(query)) for query in experiment.chosen(queries))
-    return "".join(
-        f"{query} 0 {clip} 1\n" for query, task in tasks for clip in np.flatnonzero(task.relevant & task.counted)
-    )
+    lines = []
+    for query in experiment.chosen(queries):
+        task = experiment.truth.task(query)
+        lines += [f"{query} 0 {clip} 1\n" for clip in np.flatnonzero(task.relevant & task.counted)]
+    return "".join(lines)

@@ -25,7 +25,8 @@ class Truth:
 
     def __init__(self, clips: pd.DataFrame, protocol: str, cross_session: bool = False) -> None:
         check_choice("protocol", protocol, PROTOCOLS)
-        self.protocol, self.cross_session = protocol, cross_session
+        self.protocol = protocol
+        self.cross_session = cross_session
         self.person, self.names = pd.factorize(clips["person"])  # -1 is no label
         self.session = pd.factorize(clips["session"])[0]
         if len(self.names) == 0:
@@ -41,6 +42,7 @@ class Truth:
         self.skipped = len(self.person) - len(self.queries)
 
     def task(self, query: int) -> Task:
+        """What a search from the clip `query` should find, and among which clips."""
         counted = np.ones(len(self.person), bool)
         if self.cross_session:
             counted = self.session != self.session[query]
@@ -52,12 +54,16 @@ class Truth:
         """Every clip that has another of its person to find. People take turns, so any prefix is a fair sample."""
         clips = pd.DataFrame({"person": self.person, "session": self.session}).sample(frac=1, random_state=0)
         clips = clips[clips["person"] >= 0]
-        own = clips.groupby(["person", "session"])["person"].transform("size") if self.cross_session else 1
-        usable = clips.groupby("person")["person"].transform("size") > own
-        clips = clips[usable & (clips["session"] >= 0) if self.cross_session else usable]
+        clips_of_person = clips.groupby("person")["person"].transform("size")
+        if self.cross_session:
+            clips_in_session = clips.groupby(["person", "session"])["person"].transform("size")
+            clips = clips[(clips_of_person > clips_in_session) & (clips["session"] >= 0)]
+        else:
+            clips = clips[clips_of_person > 1]
         if clips.empty:
             lack = "in two sessions" if self.cross_session else "in two clips"
             raise InputError(f"Nobody in this collection is {lack}, so no query has anything to find.")
         people = clips.groupby("person")["person"]
-        turn = (people.cumcount() + 0.5) / people.transform("size")  # a person with more clips comes up more often
+        # Each person's clips are spread evenly between 0 and 1, so a person with more clips comes up more often.
+        turn = (people.cumcount() + 0.5) / people.transform("size")
         return turn.sort_values(kind="stable").index.to_numpy(np.intp)

@@ -21,7 +21,8 @@ from personsearch.retrieval.by_modality import ByModality
 if TYPE_CHECKING:
     from personsearch.collection import Collection
 
-SECONDS_PER_ESTIMATE = 0.5
+SECONDS_PER_ESTIMATE = 0.5  # while estimates come sooner than this, each adds twice as many queries as the last
+TIE_DECIMALS = 9  # settings tie if their APs agree to so many decimals
 Grid = Mapping[str, Iterable[Any]]
 
 
@@ -34,12 +35,16 @@ def refine(
     >>> int(next(ps.evaluation.refine(experiment, "face"))["queries"][0])
     24
     """
-    case, total = experiment.case(modality, settings), len(experiment.queries)
-    done, step = 0, SAMPLE
+    case = experiment.case(modality, settings)
+    total = len(experiment.queries)
+    done = 0
+    step = SAMPLE
 
-    def overall(stage: str, steps: int, of: int) -> None:
+    def overall(stage: str, searches_done: int, searches: int) -> None:
+        """Report the progress within one step as progress through all queries."""
         if progress:
-            progress(stage, done + min(step, total - done) * steps // of, total)
+            queries_in_step = min(step, total - done)
+            progress(stage, done + queries_in_step * searches_done // searches, total)
 
     while done < total:
         started = time.perf_counter()
@@ -99,58 +104,92 @@ def sweep(
     >>> list(found.table["kernel"]), len(found.held_out)
     (['rbf', 'linear'], 6)
     """
-    start, axes = settings or experiment.settings, _axes(grid)
+    start = settings or experiment.settings
+    axes = _axes(grid)
     names = [_full_name(name, start) for name in grid]
     cells = [dict(zip(names, values, strict=True)) for values in product(*axes)]
-    chosen = experiment.chosen(queries)
-    choosers = _half_of_the_people(experiment, chosen)
-    cases = [experiment.case(modality, start, **cell) for cell in [*cells, {}]]
+    queries = experiment.chosen(queries)
+    choosers = _half_of_the_people(experiment, queries)
+    cases = [experiment.case(modality, start, **cell) for cell in cells]
+    baseline_case = experiment.case(modality, start)
     for name, values in zip(names, axes, strict=True):
         if len(values) > 1:
-            check_effect(name, values, experiment, cases[:-1])
-    *results, baseline = (last_round(frame) for frame in experiment.frames(cases, chosen, progress))
-    rows = []
-    for cell, result in zip(cells, results, strict=True):
-        chooses = result["person"].isin(choosers)
-        halves = {"ap_choose": result["ap"][chooses].mean(), "ap_report": result["ap"][~chooses].mean()}
-        shown = {name: _shown(value) for name, value in zip(grid, cell.values(), strict=True)}
-        rows.append(shown | dict(summarise(result).iloc[0][["ap", "ap_low", "ap_high", "nar"]]) | halves)
-    table = pd.DataFrame(rows)
-    # Where many settings tie, as when all are perfect, the middle of the grid is safer than its first corner.
+            check_effect(name, values, experiment, cases)
+
+    frames = experiment.frames([*cases, baseline_case], queries, progress)
+    *results, baseline = (last_round(frame) for frame in frames)
+    table = pd.DataFrame([_row(grid, cell, result, choosers) for cell, result in zip(cells, results, strict=True)])
+    winner = _winner(table["ap_choose"], axes)
+
+    best_result = results[winner]
+    held_out = best_result[~best_result["person"].isin(choosers)]
+    return Sweep(
+        table=table.assign(chosen=table.index == winner, protocol=experiment.protocol),
+        best=start.replace(**cells[winner]),
+        report=summarise(held_out).iloc[0],
+        gain=compare(held_out, baseline),
+        cells=cells,
+        held_out=held_out["query"].tolist(),
+    )
+
+
+def _row(grid: Grid, cell: dict[str, Any], result: pd.DataFrame, choosers: list[str]) -> dict[str, Any]:
+    """One row of a sweep's table: the values of a `cell`, its scores on everyone, and its AP on each half."""
+    values = {name: _shown(value) for name, value in zip(grid, cell.values(), strict=True)}
+    on_everyone = dict(summarise(result).iloc[0][["ap", "ap_low", "ap_high", "nar"]])
+    chooses = result["person"].isin(choosers)
+    on_halves = {"ap_choose": result["ap"][chooses].mean(), "ap_report": result["ap"][~chooses].mean()}
+    return values | on_everyone | on_halves
+
+
+def _winner(ap: "pd.Series[float]", axes: list[list[Any]]) -> int:
+    """The position of the cell with the highest AP.
+
+    Where many settings tie, as when all are perfect, the middle of the grid is safer than its first corner.
+    """
     shape = np.array([len(values) for values in axes])
-    off_centre = np.abs(np.indices(tuple(shape)).reshape(len(shape), -1).T - (shape - 1) / 2).sum(axis=1)
-    winner = int(np.lexsort((off_centre, -table["ap_choose"].round(9)))[0])
-    held_out = results[winner][~results[winner]["person"].isin(choosers)]
-    table = table.assign(chosen=table.index == winner, protocol=experiment.protocol)
-    best, report, gain = start.replace(**cells[winner]), summarise(held_out).iloc[0], compare(held_out, baseline)
-    return Sweep(table, best, report, gain, cells, held_out["query"].tolist())
+    coordinates = np.indices(tuple(shape)).reshape(len(shape), -1).T  # (cells, axes)
+    centre = (shape - 1) / 2
+    off_centre = np.abs(coordinates - centre).sum(axis=1)
+    best_first = np.lexsort((off_centre, -ap.round(TIE_DECIMALS)))  # the last key counts first
+    return int(best_first[0])
 
 
 def _full_name(name: str, start: Settings) -> str:
     """A parameter of the user's estimator needs no prefix, unless a setting has the same name."""
     parameters = start.learner.get_params() if hasattr(start.learner, "get_params") else ()
-    return f"learner__{name}" if name in parameters and name not in [f.name for f in fields(start)] else name
+    setting_names = [field.name for field in fields(start)]
+    return f"learner__{name}" if name in parameters and name not in setting_names else name
 
 
 def _shown(value: Any) -> Any:
-    return "default" if value is None else ByModality(value) if isinstance(value, Mapping) else value
+    """A value of the grid, as the table has it."""
+    if value is None:
+        return "default"
+    return ByModality(value) if isinstance(value, Mapping) else value
 
 
 def _axes(grid: Grid) -> list[list[Any]]:
-    given = grid.values() if isinstance(grid, Mapping) else ()
-    axes = [list(one) if isinstance(one, Iterable) and not isinstance(one, str | Mapping) else [] for one in given]
+    """The values to try for each setting."""
+    axes = []
+    if isinstance(grid, Mapping):
+        for values in grid.values():
+            is_list = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+            axes.append(list(values) if is_list else [])
     if not axes or not all(axes):
         raise InputError('A grid needs a list of values for each setting, such as {"C": [1, 10, 100]}.')
     return axes
 
 
 def _half_of_the_people(experiment: Experiment, queries: list[int]) -> list[str]:
+    """Every second one of the people of the `queries`, in an order that is random but always the same."""
     truth = experiment.truth
     people = np.unique(truth.person[queries])
     if len(people) < 2:
         raise InputError("Choosing on some people and reporting on others needs queries from at least two people.")
     everyone = np.random.default_rng(0).permutation(len(truth.names))
-    return list(truth.names[everyone[np.isin(everyone, people)][::2]])
+    shuffled_people = everyone[np.isin(everyone, people)]
+    return list(truth.names[shuffled_people[::2]])
 
 
 def tune(

@@ -5,6 +5,7 @@ enrol and two are tested, in all ten ways. The background models see only the en
 into two groups, and the trials within one are decided by a post-classifier that has learnt from the other alone.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     from personsearch.collection import Collection
 
 Rates = NDArray[np.float64]
-PARTS = 5
+PARTS = 5  # into which each person's sessions are dealt
+FEWEST_PEOPLE = 4  # two groups of two, so that each group has false claims
 GROUP = 20
 """The most people who are compared with each other, so that the cost grows linearly."""
 
@@ -38,8 +40,9 @@ def det_curve(scores: ArrayLike, genuine: ArrayLike) -> tuple[Rates, Rates]:
     from sklearn.metrics import roc_curve  # its det_curve leaves out the ends, which the equal error rate can lie on
 
     values, true = _checked(scores, genuine)
-    levels = np.unique(np.where(np.isnan(values), -np.inf, values), return_inverse=True)[1]
-    false_accepts, true_accepts, _ = roc_curve(true, levels, drop_intermediate=False)
+    values = np.where(np.isnan(values), -np.inf, values)
+    _, ranks = np.unique(values, return_inverse=True)  # the same order, with no infinity for roc_curve to refuse
+    false_accepts, true_accepts, _ = roc_curve(true, ranks, drop_intermediate=False)
     return false_accepts, 1 - true_accepts
 
 
@@ -110,51 +113,70 @@ def trials_by_split(
     """
     clips = parts(collection.clips)
     person = pd.factorize(clips["person"], sort=True)[0]
-    if person.max(initial=-1) < 3:
+    people_count = int(person.max(initial=-1)) + 1
+    if people_count < FEWEST_PEOPLE:
         raise InputError("Measuring verification needs labels that give four people at least two clips each.")
-    clips["group"] = person % max(2, -(-(int(person.max()) + 1) // GROUP))
-    templates, mfccs, count = collection.templates(), collection.mfccs(), clips["part"].max() + 1
-    chosen = list(combinations(range(count), (count + 1) // 2))[:splits]
-    for split, enrolling in enumerate(track(chosen, "Verifying everybody", len(chosen), progress)):
+    group_count = max(2, math.ceil(people_count / GROUP))
+    clips["group"] = person % group_count
+
+    templates = collection.templates()
+    mfccs = collection.mfccs()
+    part_count = clips["part"].max() + 1
+    enrolling_count = (part_count + 1) // 2  # half of the parts, rounded up
+    enrolling_parts = list(combinations(range(part_count), enrolling_count))[:splits]
+    for split, enrolling in enumerate(track(enrolling_parts, "Verifying everybody", len(enrolling_parts), progress)):
         enrolled = clips["part"].isin(enrolling)
         experts = Experts(templates, mfccs, clips.index[enrolled].tolist(), compensate)
         groups = [_opinions(experts, group, enrolled[group.index], dimensions) for _, group in clips.groupby("group")]
-        tables = []
-        for test, training in zip(groups, groups[1:] + groups[:1], strict=True):
-            classifier = PostClassifier.fit(training[["face", "voice"]].to_numpy(), training["genuine"].to_numpy())
-            opinions = test[["face", "voice"]].to_numpy()
-            tables.append(test.assign(split=split, **{name: classifier.score(opinions, name) for name in MODALITIES}))
-        yield pd.concat(tables, ignore_index=True)[["split", "claimed", "clip", "genuine", *MODALITIES]]
+        next_groups = groups[1:] + groups[:1]
+        tables = [_decided(test, training) for test, training in zip(groups, next_groups, strict=True)]
+        table = pd.concat(tables, ignore_index=True).assign(split=split)
+        yield table[["split", "claimed", "clip", "genuine", *MODALITIES]]
+
+
+def _decided(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    """The `test` trials with, in place of their opinions, the scores of a post-classifier fitted to `training`."""
+    classifier = PostClassifier.fit(training[["face", "voice"]].to_numpy(), training["genuine"].to_numpy())
+    opinions = test[["face", "voice"]].to_numpy()
+    return test.assign(**{name: classifier.score(opinions, name) for name in MODALITIES})
 
 
 def parts(clips: pd.DataFrame) -> pd.DataFrame:
     """The `person` and `part` of each clip that can be used. Someone with one session is divided clip by clip."""
-    labelled = clips[clips.groupby("person")["person"].transform("size") > 1]
-    sessions = pd.Series(pd.factorize(labelled["session"], sort=True)[0], labelled.index).groupby(labelled["person"])
-    place = (sessions.rank(method="dense") - 1).where(sessions.transform("nunique") > 1, sessions.cumcount())
-    return labelled[["person"]].assign(part=place.astype(int) % PARTS)
+    clips_of_person = clips.groupby("person")["person"].transform("size")
+    usable = clips[clips_of_person > 1]
+    session = pd.Series(pd.factorize(usable["session"], sort=True)[0], usable.index)
+    by_person = session.groupby(usable["person"])
+    session_number = by_person.rank(method="dense") - 1  # both count from 0 within each person
+    clip_number = by_person.cumcount()
+    has_several_sessions = by_person.transform("nunique") > 1
+    number = session_number.where(has_several_sessions, clip_number)
+    return usable[["person"]].assign(part=number.astype(int) % PARTS)
 
 
 def _opinions(experts: Experts, clips: pd.DataFrame, enrolled: "pd.Series[bool]", dimensions: int) -> pd.DataFrame:
     """Both experts' opinions of every test clip, as each of the people who have enrolment clips."""
-    own, tested = clips[enrolled].groupby("person").groups, clips[~enrolled]
-    people = [experts.enrol(ids.tolist(), dimensions) for ids in own.values()]
-    opinions = experts.opinions(people, tested.index.tolist(), lambda *_: None).reshape(-1, 2)
-    claims = pd.MultiIndex.from_product([list(own), tested.index], names=["claimed", "clip"]).to_frame(index=False)
-    genuine = claims["claimed"].to_numpy() == np.tile(tested["person"].to_numpy(), len(own))
+    enrolment = clips[enrolled].groupby("person").groups  # clip ids by person
+    tested = clips[~enrolled]
+    people = [experts.enrol(ids.tolist(), dimensions) for ids in enrolment.values()]
+    opinions = experts.opinions(people, tested.index.tolist(), lambda *_: None).reshape(-1, 2)  # (people × clips, 2)
+    pairs = pd.MultiIndex.from_product([list(enrolment), tested.index], names=["claimed", "clip"])
+    claims = pairs.to_frame(index=False)
+    true_person = np.tile(tested["person"].to_numpy(), len(enrolment))
+    genuine = claims["claimed"].to_numpy() == true_person
     return claims.assign(genuine=genuine, face=opinions[:, 0], voice=opinions[:, 1])
 
 
 def summary(rows: pd.DataFrame) -> pd.DataFrame:
     """By modality, over all `trials` under one threshold: balanced accuracy, both error rates, equal error rate."""
     genuine = rows["genuine"].to_numpy()
-    measures = {
-        name: {
-            "balanced_accuracy": balanced_accuracy(rows[name] > 0, genuine),
-            "false_accepts": (rows[name] > 0)[~genuine].mean(),
-            "false_rejects": 1 - (rows[name] > 0)[genuine].mean(),
+    measures = {}
+    for name in MODALITIES:
+        accepted = rows[name] > 0
+        measures[name] = {
+            "balanced_accuracy": balanced_accuracy(accepted, genuine),
+            "false_accepts": accepted[~genuine].mean(),
+            "false_rejects": 1 - accepted[genuine].mean(),
             "eer": equal_error_rate(rows[name], genuine),
         }
-        for name in MODALITIES
-    }
     return pd.DataFrame(measures).T.rename_axis("modality")
