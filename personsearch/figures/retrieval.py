@@ -1,18 +1,30 @@
 """The figures of Goldmann et al., and of the other reports on searching. Each names the protocol of its table."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.figures.parts import Figure, Part, axis, band, bars, categories, figure, heatmap, line, points
 from personsearch.figures.style import LEARNER_NAMES, PALETTE, Colour, escape, rgba
 
-ROUND, AP = axis("Round", dtick=1), axis("AP", (0, 1.02))
+ZERO_TO_ONE = (0, 1.02)  # the range of an axis, with room for a line at 1
+ROUND = axis("Round", dtick=1)
+AP = axis("AP", ZERO_TO_ONE)
 DOTTED = {"line_dash": "dot", "mode": "lines"}
 _LEARNER_COLOURS: dict[str, Colour] = {"none": "muted", "gaussian": 5, "svm": "accent", "rocchio": 6, "reweight": 7}
+_SPARE_COLOURS = 5  # the first so many of the cycle belong to none of those learners
+
+
+class _Series(NamedTuple):
+    """The rows of one case, and how to draw them."""
+
+    rows: pd.DataFrame
+    label: str
+    colour: Colour
 
 
 def curve(
@@ -38,18 +50,26 @@ def case_columns(table: pd.DataFrame, *apart: str) -> list[str]:
     columns = [name for name in present if name not in apart and table[name].nunique() > 1]
     if "fusion" in columns:  # each learner has its usual rule, which says nothing more
         others = [name for name in [*columns, *apart] if name != "fusion" and name in table]
-        if not table.drop_duplicates([*others, "fusion"]).duplicated(others or ["protocol"]).any():
+        cases = table.drop_duplicates([*others, "fusion"])
+        differ_only_by_rule = cases.duplicated(others or ["protocol"]).any()
+        if not differ_only_by_rule:
             columns.remove("fusion")
-    return columns or [name for name in ("system", "learner") if name in table][:1]
+    if columns:
+        return columns
+    names_of_the_only_case = [name for name in ("system", "learner") if name in table]
+    return names_of_the_only_case[:1]
 
 
-def _series(table: pd.DataFrame, *apart: str) -> Iterator[tuple[pd.DataFrame, str, Colour]]:
+def _series(table: pd.DataFrame, *apart: str) -> Iterator[_Series]:
     columns = case_columns(table, *apart)
     groups = table.groupby(columns, sort=False, dropna=False) if columns else [((), table)]
     for place, (key, rows) in enumerate(groups):
         case = dict(zip(columns, map(str, key), strict=True))
         label = ", ".join(LEARNER_NAMES.get(text, text) if name == "learner" else text for name, text in case.items())
-        yield rows, label, _LEARNER_COLOURS.get(case["learner"], place % 5) if columns == ["learner"] else place
+        colour: Colour = place
+        if columns == ["learner"]:
+            colour = _LEARNER_COLOURS.get(case["learner"], place % _SPARE_COLOURS)
+        yield _Series(rows, label, colour)
 
 
 def require(table: pd.DataFrame, source: str, *columns: str) -> None:
@@ -62,29 +82,49 @@ def _protocol(table: pd.DataFrame) -> str:
     return f"{' and '.join(table['protocol'].unique())} protocol" if "protocol" in table else ""
 
 
-def _measure(name: str) -> Part:
-    label = name.upper() if name in ("ap", "nar") else name.capitalize()
-    return axis(label, (0, 1.02) if name in ("ap", "recall") else None, rangemode="tozero")
+def _measure_name(name: str) -> str:
+    return name.upper() if name in ("ap", "nar") else name.capitalize()
+
+
+def _measure_axis(name: str) -> Part:
+    return axis(_measure_name(name), ZERO_TO_ONE if name in ("ap", "recall") else None, rangemode="tozero")
 
 
 def _by_modality(table: pd.DataFrame, measure: str, x: str, x_axis: Part, title: str) -> Figure:
     """A panel for each modality, side by side, with a curve for each case."""
-    panels, parts, listed = list(table["modality"].unique()) if "modality" in table else [], [], {""}
-    own_control = "learner" in table and table["learner"].eq("none").any()
-    for rows, label, colour in _series(table, "modality", x):
-        for number, own in enumerate([rows[rows["modality"] == name] for name in panels] or [rows], 1):
-            name = "No learning" if case_columns(table, "modality", x) in ([], ["learner"]) else f"{label}: no learning"
-            for part in curve(own, label, colour, measure, x) + ([] if own_control else control(own, measure, x, name)):
-                parts.append(part | {"xaxis": f"x{number}", "showlegend": len(own) > 0 and part["name"] not in listed})
-                listed.add(part["name"] if len(own) else "")
-    title += f": {panels[0]}" if len(panels) == 1 else ""
-    result = figure(*parts, title=title, note=_protocol(table), x=x_axis, y=_measure(measure))
-    shared = result.layout.xaxis.to_plotly_json()
-    for place, name in enumerate(panels if len(panels) > 1 else []):
-        own_title = {"text": f"{x_axis['title']['text']}<br><b>{escape(name)}</b>"}
-        domain = (place + 0.04) / len(panels), (place + 0.96) / len(panels)
-        result.layout[f"xaxis{place + 1}"] = shared | {"domain": domain, "anchor": "y", "title": own_title}
+    modalities = list(table["modality"].unique()) if "modality" in table else []
+    parts = _panel_curves(table, modalities, measure, x)
+    if len(modalities) == 1:
+        title += f": {modalities[0]}"
+    result = figure(*parts, title=title, note=_protocol(table), x=x_axis, y=_measure_axis(measure))
+    if len(modalities) > 1:
+        shared = result.layout.xaxis.to_plotly_json()
+        for place, modality in enumerate(modalities):
+            panel_title = {"text": f"{x_axis['title']['text']}<br><b>{escape(modality)}</b>"}
+            domain = (place + 0.04) / len(modalities), (place + 0.96) / len(modalities)  # with a gap on each side
+            result.layout[f"xaxis{place + 1}"] = shared | {"domain": domain, "anchor": "y", "title": panel_title}
     return result
+
+
+def _panel_curves(table: pd.DataFrame, modalities: list[str], measure: str, x: str) -> list[Part]:
+    """Each case's curves, on the x axis of each modality's panel. A name enters the legend only once."""
+    no_learning_is_a_case = "learner" in table and table["learner"].eq("none").any()
+    cases_share_a_control = case_columns(table, "modality", x) in ([], ["learner"])
+    parts = []
+    in_legend = {""}  # parts with no name never enter it
+    for series in _series(table, "modality", x):
+        control_label = "No learning" if cases_share_a_control else f"{series.label}: no learning"
+        rows_by_panel = [series.rows[series.rows["modality"] == name] for name in modalities] or [series.rows]
+        for panel, rows in enumerate(rows_by_panel, start=1):
+            curves = curve(rows, series.label, series.colour, measure, x)
+            if not no_learning_is_a_case:
+                curves += control(rows, measure, x, control_label)
+            for part in curves:
+                enters_legend = len(rows) > 0 and part["name"] not in in_legend
+                if enters_legend:
+                    in_legend.add(part["name"])
+                parts.append(part | {"xaxis": f"x{panel}", "showlegend": enters_legend})
+    return parts
 
 
 def rounds(table: pd.DataFrame, measure: str = "ap") -> Figure:
@@ -97,7 +137,7 @@ def rounds(table: pd.DataFrame, measure: str = "ap") -> Figure:
     ['No learning (QBE)', 'Gaussian', 'SVM']
     """
     require(table, "evaluate", "round", measure)
-    return _by_modality(table, measure, "round", ROUND, f"{_measure(measure)['title']['text']} by round")
+    return _by_modality(table, measure, "round", ROUND, f"{_measure_name(measure)} by round")
 
 
 def page_size(table: pd.DataFrame, measure: str = "ap") -> Figure:
@@ -108,17 +148,19 @@ def page_size(table: pd.DataFrame, measure: str = "ap") -> Figure:
     """
     require(table, "by_page_size", "page", measure)
     x = axis("Clips in a result set", ticks=table["page"].unique())
-    return _by_modality(table, measure, "page", x, f"{_measure(measure)['title']['text']} by result set size")
+    return _by_modality(table, measure, "page", x, f"{_measure_name(measure)} by result set size")
 
 
 def _grouped_bars(table: pd.DataFrame, category: str, title: str) -> Figure:
     require(table, "evaluate", category, "ap", "ap_low", "ap_high")
     table = table[table["round"] == table["round"].max()] if "round" in table else table
-    names, parts = pd.Index(table[category].unique()), []
+    names = pd.Index(table[category].unique())
+    parts = []
     for rows, label, colour in _series(table, category):
         errors = {"array": rows["ap_high"] - rows["ap"], "arrayminus": rows["ap"] - rows["ap_low"]}
         whisker = errors | {"color": rgba("text"), "thickness": 1.5, "width": 0}
-        parts.append(bars(names.get_indexer(pd.Index(rows[category])), rows["ap"], label, colour, error_y=whisker))
+        places = names.get_indexer(pd.Index(rows[category]))
+        parts.append(bars(places, rows["ap"], label, colour, error_y=whisker))
     return figure(*parts, title=title, note=_protocol(table), x=categories(names), y=AP)
 
 
@@ -147,11 +189,14 @@ def precision_recall(table: pd.DataFrame) -> Figure:
     >>> figure = figures.precision_recall(evaluation.precision_recall(evaluation.Experiment(collection), queries=[0]))
     """
     require(table, "precision_recall", "round", "recall", "precision")
-    curves = [
-        line(own["recall"], own["precision"], f"Round {place}" if place else "QBE", place - 1 if place else "muted")
-        for place, (_, own) in enumerate(table.groupby("round"))
-    ]
-    x, y = axis("Recall", (0, 1)), axis("Precision", (0, 1.02))
+    curves = []
+    for number, (_, rows) in enumerate(table.groupby("round")):
+        if number == 0:
+            curves.append(line(rows["recall"], rows["precision"], "QBE", "muted"))
+        else:
+            curves.append(line(rows["recall"], rows["precision"], f"Round {number}", colour=number - 1))
+    x = axis("Recall", (0, 1))
+    y = axis("Precision", ZERO_TO_ONE)
     return figure(*curves, title="Precision against recall", note=_protocol(table), x=x, y=y)
 
 
@@ -175,10 +220,14 @@ def recall(table: pd.DataFrame, clips: int | None = None) -> Figure:
     >>> figure = figures.recall(ps.evaluate(collection, modality="both", queries=[0]), len(collection))
     """
     require(table, "evaluate", "viewed", "recall")
-    result, most = _by_modality(table, "recall", "viewed", axis("Clips viewed"), "Recall"), table["viewed"].max()
-    for place, panel in enumerate(sorted({trace.xaxis for trace in result.data}) if clips else []):
-        by_hand = line([0, most], [0, most / max((clips or 0) - 1, 1)], "By hand", 1, **DOTTED)
-        result.add_trace(by_hand | {"xaxis": panel, "showlegend": not place})
+    result = _by_modality(table, "recall", "viewed", axis("Clips viewed"), "Recall")
+    if clips:
+        most_viewed = table["viewed"].max()
+        other_clips = max(clips - 1, 1)  # all but the query
+        by_hand = line([0, most_viewed], [0, most_viewed / other_clips], "By hand", colour=1, **DOTTED)
+        panels = sorted({trace.xaxis for trace in result.data})
+        for place, panel in enumerate(panels):
+            result.add_trace(by_hand | {"xaxis": panel, "showlegend": place == 0})
     return result
 
 
@@ -189,9 +238,11 @@ def worst_queries(table: pd.DataFrame) -> Figure:
     >>> figure = figures.worst_queries(evaluation.worst_queries(evaluation.Experiment(collection), queries=[0, 1]))
     """
     require(table, "worst_queries", "first_ap", "ap", "person")
-    kinds = ("first_ap", "QBE", "muted"), ("ap", "Last round", "accent")
-    parts = [bars(range(len(table)), table[name], *look, tips=table["person"]) for name, *look in kinds]
-    return figure(*parts, title="The worst queries", note=_protocol(table), x=categories(table.index, "Clip"), y=AP)
+    places = range(len(table))
+    before = bars(places, table["first_ap"], "QBE", "muted", tips=table["person"])
+    after = bars(places, table["ap"], "Last round", "accent", tips=table["person"])
+    x = categories(table.index, "Clip")
+    return figure(before, after, title="The worst queries", note=_protocol(table), x=x, y=AP)
 
 
 def history(table: pd.DataFrame, measure: str = "ap") -> Figure:
@@ -201,21 +252,27 @@ def history(table: pd.DataFrame, measure: str = "ap") -> Figure:
     >>> figure = figures.history(evaluation.history(collection.search(0)), "nar")
     """
     require(table, "history", "round", "modality", "learning", measure)
-    x, parts = "viewed" if measure == "found" else "round", []
+    x = "viewed" if measure == "found" else "round"
+    parts = []
     for place, (name, rows) in enumerate(table.groupby("modality", sort=False)):
-        label, colour = str(name), str(name) if name in PALETTE else place
+        label = str(name)
+        colour = label if name in PALETTE else place
         if not rows["learning"].all():
             parts += curve(rows[~rows["learning"]], "", colour, measure, x, legendgroup=label, **DOTTED)
         parts += curve(rows[rows["learning"]], label, colour, measure, x, mode="lines+markers")
     x_axis = axis("Clips viewed" if x == "viewed" else "Round", (0, max(3, table[x].max())), dtick=1)
-    y_axis = axis("Found", (0, max(5, table["found"].max() + 1)), dtick=1) if x == "viewed" else _measure(measure)
+    y_axis = axis("Found", (0, max(5, table["found"].max() + 1)), dtick=1) if x == "viewed" else _measure_axis(measure)
     return figure(*parts, x=x_axis, y=y_axis)
 
 
 def setting_name(key: str) -> str:
     """A key of a grid in words: "weights__face" is "face weight"."""
     setting, _, part = key.partition("__")
-    return part if setting == "learner" and part else f"{part} {setting.replace('weights', 'weight')}" if part else key
+    if not part:
+        return key
+    if setting == "learner":
+        return part
+    return f"{part} {setting.replace('weights', 'weight')}"
 
 
 def sweep(result: Any) -> Figure:
@@ -231,22 +288,39 @@ def sweep(result: Any) -> Figure:
     names = list(table.columns[: table.columns.get_loc("ap")])
     if len(names) not in (1, 2):
         raise InputError(f"A figure shows a sweep of one or two settings, not of {len(names)}.")
-    labels = list(map(setting_name, names))
-    steps = [pd.factorize(table[name].map(lambda v: f"{v:g}" if isinstance(v, float) else str(v))) for name in names]
-    x, x_axis, best = steps[-1][0], categories(steps[-1][1], labels[-1]), table.index[table["chosen"]]
+    # The last setting runs along x. The first, if there are two, runs along y.
+    x, x_axis = _setting_axis(table, names[-1])
     if len(names) == 1:
-        y, y_axis, ids = table["ap_choose"], axis("AP"), table.index
-        parts = [line(x, y, "People who choose", ids=ids), line(x, table["ap_report"], "The others", 1, ids=ids)]
+        y_axis = axis("AP")
+        parts = [
+            line(x, table["ap_choose"], "People who choose", ids=table.index),
+            line(x, table["ap_report"], "The others", colour=1, ids=table.index),
+        ]
+        star_x, star_y = x, table["ap_choose"]
     else:
-        y, y_axis = steps[0][0], categories(steps[0][1], labels[0])
-        rows = np.zeros((y.max() + 1, x.max() + 1), int)
-        rows[y, x] = table.index
-        cells: Part = {"customdata": rows, "texttemplate": "%{z:.3f}", "xgap": 2, "ygap": 2}
-        cells |= {"textfont_color": rgba("text"), "showscale": False}
-        cells["colorscale"] = [(0, rgba("accent", 0.06)), (1, rgba("accent", 0.6))]
-        ap = table["ap_choose"].to_numpy()[rows]
-        parts = [heatmap(ap, x_axis["range"], y_axis["range"], "Choosers' AP", "accent", **cells)]
-        x, y = x - 0.38, y + 0.3  # the star goes in its cell's corner
-    star = points(x[best], y[best], "Chosen", "text", 11, "star", hoverinfo="skip")
-    title = f"AP against {' and '.join(labels[::-1])}"
+        y, y_axis = _setting_axis(table, names[0])
+        table_rows = np.zeros((y.max() + 1, x.max() + 1), int)  # the row of the table for each cell of the map
+        table_rows[y, x] = table.index
+        style: Part = {
+            "customdata": table_rows,
+            "texttemplate": "%{z:.3f}",
+            "xgap": 2,
+            "ygap": 2,
+            "textfont_color": rgba("text"),
+            "showscale": False,
+            "colorscale": [(0, rgba("accent", 0.06)), (1, rgba("accent", 0.6))],
+        }
+        ap = table["ap_choose"].to_numpy()[table_rows]
+        parts = [heatmap(ap, x_axis["range"], y_axis["range"], "Choosers' AP", "accent", **style)]
+        star_x, star_y = x - 0.38, y + 0.3  # in its cell's corner
+    best = table.index[table["chosen"]]
+    star = points(star_x[best], star_y[best], "Chosen", "text", size=11, symbol="star", hoverinfo="skip")
+    title = f"AP against {' and '.join(setting_name(name) for name in reversed(names))}"
     return figure(*parts, star, title=title, note=_protocol(table), x=x_axis, y=y_axis)
+
+
+def _setting_axis(table: pd.DataFrame, name: str) -> tuple[NDArray[Any], Part]:
+    """An axis with the values of a swept setting in equal steps, and before it each row's place on that axis."""
+    texts = table[name].map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
+    places, distinct = pd.factorize(texts)
+    return places, categories(distinct, setting_name(name))

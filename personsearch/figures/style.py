@@ -31,7 +31,8 @@ Colour = str | int
 
 def rgba(colour: Colour, opacity: float = 1) -> str:
     """A name in `PALETTE`, or a place in `CYCLE`, as plotly takes it."""
-    return f"rgba({PALETTE[colour] if isinstance(colour, str) else CYCLE[colour % len(CYCLE)]},{opacity})"
+    red_green_blue = PALETTE[colour] if isinstance(colour, str) else CYCLE[colour % len(CYCLE)]
+    return f"rgba({red_green_blue},{opacity})"
 
 
 def escape(text: object) -> str:

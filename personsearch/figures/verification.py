@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from personsearch.figures.retrieval import DOTTED, require
 if TYPE_CHECKING:
     from personsearch.verification import Boundary
 
-MOST_POINTS = 1000
-DET_RATES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
+MOST_POINTS = 1000  # beyond so many, a scatter shows only a share of the clips
+DET_RATES = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)  # the error rates that have a tick
+DRAWN_RATES = (DET_RATES[0] / 4, 0.99)  # off the axes, but short of 0 and 1, whose normal deviates are infinite
 
 
 def det(trials: pd.DataFrame) -> Figure:
@@ -33,13 +34,15 @@ def det(trials: pd.DataFrame) -> Figure:
     extent = (min(ticks) - 0.02, max(ticks) + 0.02)
     parts = [line(extent, extent, colour="muted", line_width=1, hoverinfo="skip", **DOTTED)]
     for name, dash in ("face", "solid"), ("voice", "dash"), ("both", "dashdot"):
-        rates = np.array(det_curve(trials[name], trials["genuine"]))
-        x, y = probit(np.clip(rates, DET_RATES[0] / 4, 0.99))
-        kept = np.unique(np.round(x - y, 1), return_index=True)[1]  # evenly along the curve, not one for each trial
+        rates = np.array(det_curve(trials[name], trials["genuine"]))  # (2, thresholds)
+        x, y = probit(np.clip(rates, *DRAWN_RATES))
+        # Keep points evenly along the curve, not one for each trial.
+        _, kept = np.unique(np.round(x - y, 1), return_index=True)
         tips = [f"{accepts:.1%} false accepts, {rejects:.1%} false rejects" for accepts, rejects in rates.T[kept]]
         style = {"mode": "lines", "line_dash": dash, "hovertemplate": "%{hovertext}<extra></extra>"}
         parts.append(line(x[kept], y[kept], name.capitalize(), name, tips=tips, **style))
-    x_axis, y_axis = axis("False accepts", extent, ticks), axis("False rejects", extent, ticks)
+    x_axis = axis("False accepts", extent, ticks)
+    y_axis = axis("False rejects", extent, ticks)
     note = "Lower left is better. A curve meets the diagonal at its equal error rate."
     return figure(*parts, title="DET curves", note=note, x=x_axis, y=y_axis)
 
@@ -63,47 +66,62 @@ def opinions(
     x = opinion_axis("Voice: log-likelihood ratio", table["voice_score"])
     y = opinion_axis("Face: negated reconstruction error", table["face_score"])
     table = table.assign(person=table["accepted"] if truth is None else np.asarray(truth, bool))
-    ranked = table.dropna(how="all", subset=["face_score", "voice_score"]).sort_values("score", ascending=False)
-    place = np.arange(len(ranked))  # of a large collection, the highest scores and an even share of the rest
-    shown = ranked[(place < MOST_POINTS) | (place % (len(place) // MOST_POINTS + 1) == 0)]
-    note = " A clip with one opinion lies on the other's edge." * bool(shown.isna().any(axis=None))
+    shown = _thinned(table.dropna(how="all", subset=["face_score", "voice_score"]))
+    note = "Above the boundary is accepted." if boundaries else ""
+    if shown.isna().any(axis=None):
+        note += " A clip with one opinion lies on the other's edge."
     shown = shown.fillna({"voice_score": x["range"][0], "face_score": y["range"][0]}).sort_values("voice_score")
-    names = ("Rejected", "Accepted") if truth is None else ("Someone else", "The person")
-    looks = (
-        (names[0], "muted", 6, "circle"),
-        (names[1], "yes", 10, "diamond"),
-        ("Enrolment", "accent", 8, "square-open"),
-    )
-    parts = []
-    for kind, look in enumerate(looks):
-        rows = shown[np.where(shown.index.isin(enrolled), 2, shown["person"]) == kind]
-        tips = [f"Clip {clip}: {'accepted' if yes else 'rejected'}" for clip, yes in rows["accepted"].items()]
-        style = {"ids": rows.index, "tips": tips, "opacity": 0.9 if kind else 0.65}
-        parts.append(points(rows["voice_score"], rows["face_score"], *look, **style))
+
+    no_label, yes_label = ("Rejected", "Accepted") if truth is None else ("Someone else", "The person")
+    is_enrolled = shown.index.isin(enrolled)
+    is_person = shown["person"].to_numpy(bool)
+    parts = [
+        _clip_points(shown[~is_enrolled & ~is_person], no_label, "muted", size=6, symbol="circle", opacity=0.65),
+        _clip_points(shown[~is_enrolled & is_person], yes_label, "yes", size=10, symbol="diamond", opacity=0.9),
+        _clip_points(shown[is_enrolled], "Enrolment", "accent", size=8, symbol="square-open", opacity=0.9),
+    ]
     for name, boundary in (boundaries or {}).items():
         if name == "both":
             parts.append(boundary_line(boundary, x, y, "Both"))
         elif boundary.weights[0]:
-            at = -boundary.bias / boundary.weights[0]
-            parts.append(rule(None, at, "Face alone", name) if name == "face" else rule(at, None, "Voice alone", name))
-    note = "Above the boundary is accepted." * bool(boundaries) + note
+            threshold = -boundary.bias / boundary.weights[0]
+            if name == "face":
+                parts.append(rule(y=threshold, label="Face alone", colour=name))
+            else:
+                parts.append(rule(x=threshold, label="Voice alone", colour=name))
     return figure(*parts, title="Opinions and the boundary" if boundaries else "Opinions", note=note, x=x, y=y)
+
+
+def _thinned(table: pd.DataFrame) -> pd.DataFrame:
+    """Of a large collection, the highest scores and an even share of the rest."""
+    ranked = table.sort_values("score", ascending=False)
+    place = np.arange(len(ranked))
+    step = len(ranked) // MOST_POINTS + 1
+    kept: pd.DataFrame = ranked[(place < MOST_POINTS) | (place % step == 0)]
+    return kept
+
+
+def _clip_points(rows: pd.DataFrame, label: str, colour: str, **style: Any) -> Part:
+    tips = [f"Clip {clip}: {'accepted' if yes else 'rejected'}" for clip, yes in rows["accepted"].items()]
+    return points(rows["voice_score"], rows["face_score"], label, colour, ids=rows.index, tips=tips, **style)
 
 
 def opinion_axis(label: str, values: ArrayLike) -> Part:
     """An axis whose range is fixed by the opinions, so that a boundary cannot stretch it."""
     known = np.asarray(values, float)[np.isfinite(values)]
     low, high = (known.min(), known.max()) if len(known) else (0, 1)
-    air = 0.06 * (high - low) or 0.5
-    return axis(label, (float(low - air), float(high + air)), None if len(known) else [])
+    margin = 0.06 * (high - low) or 0.5
+    return axis(label, (float(low - margin), float(high + margin)), ticks=None if len(known) else [])
 
 
 def boundary_line(boundary: "Boundary", x: Part, y: Part, label: str) -> Part:
     """Where the score is 0, right across the axes."""
-    face, voice = boundary.weights
-    across, up = np.array(x["range"]), np.array(y["range"])
-    if face * np.ptp(up) >= voice * np.ptp(across):
-        up = -(boundary.bias + voice * across) / face
+    face_weight, voice_weight = boundary.weights
+    voice = np.array(x["range"])
+    face = np.array(y["range"])
+    # A flat line runs from the left edge to the right, and a steep one from the bottom to the top.
+    if face_weight * np.ptp(face) >= voice_weight * np.ptp(voice):
+        face = -(boundary.bias + voice_weight * voice) / face_weight
     else:
-        across = -(boundary.bias + face * up) / voice
-    return line(across, up, label, "both", mode="lines", line_width=2.5, hoverinfo="skip")
+        voice = -(boundary.bias + face_weight * face) / voice_weight
+    return line(voice, face, label, "both", mode="lines", line_width=2.5, hoverinfo="skip")
