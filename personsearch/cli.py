@@ -3,9 +3,10 @@
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import typer
@@ -32,6 +33,20 @@ Export = StrEnum("Export", "table csv json vtt otio otio-paths")
 Report = StrEnum(
     "Report", "rounds table-one findings page-size fusion effort precision-recall worst trec-run trec-qrels"
 )
+# The reports that choose their own cases, and those that are about one case. `rounds` takes any number.
+WHOLE_REPORTS: dict[str, Callable[..., pd.DataFrame | str]] = {
+    "table-one": evaluation.table_one,
+    "findings": evaluation.findings,
+    "page-size": evaluation.by_page_size,
+    "fusion": evaluation.by_fusion,
+    "trec-qrels": evaluation.trec_qrels,
+}
+ONE_CASE_REPORTS: dict[str, Callable[..., pd.DataFrame | str]] = {
+    "effort": evaluation.effort,
+    "precision-recall": evaluation.precision_recall,
+    "worst": evaluation.worst_queries,
+    "trec-run": evaluation.trec_run,
+}
 
 Index = Annotated[Path, Argument(help="An index file.")]
 Formatted = Annotated[Format, Option("--format")]
@@ -105,7 +120,7 @@ def index(
     format: Formatted = Format.table,
 ) -> None:
     """Analyse what is new in the folders, and store it."""
-    made = ps.index(
+    collection = ps.index(
         folders,
         index,
         labels,
@@ -118,7 +133,7 @@ def index(
         prune=prune,
         retry=retry,
     )
-    _print(_summary(made), format)
+    _print(_summary(collection), format)
 
 
 @app.command()
@@ -140,21 +155,13 @@ def search(
 ) -> None:
     """Rank the clips by their likeness to a query."""
     collection = ps.load(index, models)
-    if not all(query.strip() for query in queries):
-        raise ps.InputError("A query is a clip id, a file or a name, and cannot be empty.")
-    names = [query for query in queries if " ".join(composed(query).split()) in collection.names]
-    name, *others = [query for query in names if not os.path.lexists(query)] or [""]
-    if others:
-        raise ps.InputError(f"A search is for one person. If {name} and {others[0]} are one, merge them first.")
-    asked = [
-        int(query) if query.isdecimal() and not os.path.lexists(query) else query for query in queries if query != name
-    ]
+    name, examples = _name_and_examples(queries, collection)
     found = collection.search(
-        asked,
+        examples,
         modality,
         learner,
         fusion,
-        name=name or None,
+        name=name,
         start=start,
         end=end,
         face=face,
@@ -184,41 +191,16 @@ def evaluate(
     format: Formatted = Format.table,
 ) -> None:
     """Run the paper's experiments on a labelled index."""
-    chosen = ps.Settings.of(settings)
-    chosen = chosen.replace(**{name: size for name, size in [("rounds", rounds), ("page", page)] if size is not None})
+    sizes = {name: size for name, size in [("rounds", rounds), ("page", page)] if size is not None}
+    chosen = ps.Settings.of(settings).replace(**sizes)
     user = evaluation.User(attention, mistakes)
     experiment = evaluation.Experiment(
         ps.load(index), protocol, features=features, settings=chosen, user=user, cross_session=cross_session
     )
     tell(experiment.label)
-    whole = {
-        "table-one": evaluation.table_one,
-        "findings": evaluation.findings,
-        "page-size": evaluation.by_page_size,
-        "fusion": evaluation.by_fusion,
-        "trec-qrels": evaluation.trec_qrels,
-    }
-    single = {
-        "effort": evaluation.effort,
-        "precision-recall": evaluation.precision_recall,
-        "worst": evaluation.worst_queries,
-        "trec-run": evaluation.trec_run,
-    }
-    cases = {
-        name: values for name, values in [("modality", modality), ("learner", learner), ("fusion", fusion)] if values
-    }
-    if (report in whole and cases) or (report in single and any(len(values) > 1 for values in cases.values())):
-        raise ps.InputError(
-            f"The report {report} takes {'no' if report in whole else 'at most one'} --modality, --learner or --fusion."
-        )
-    one = {name: values[0] for name, values in cases.items()}
-    if report in whole:
-        result = whole[report](experiment)  # type: ignore[operator]
-    elif report in single:
-        result = single[report](experiment, one.pop("modality", "both"), chosen.replace(**one))  # type: ignore[operator]
-    else:
-        result = experiment.table(modality or None, learner or None, fusion or None)
-    _print(result, format)
+    options = {"modality": modality, "learner": learner, "fusion": fusion}
+    given = {name: values for name, values in options.items() if values}
+    _print(_report(experiment, report, given), format)
 
 
 @app.command()
@@ -232,15 +214,16 @@ def verify(
 ) -> None:
     """Enrol a person from some clips, then accept or reject every other clip."""
     collection = ps.load(index)
-    if (person := " ".join(composed(person).split())) in collection.names:
+    person = _as_saved(person)
+    if person in collection.names:
         clips = collection.search(name=person).confirmed[:enrol]
     else:
-        labelled = collection.clips.index[
-            collection.clips["person"].map(composed, na_action="ignore") == person
-        ].tolist()
+        labels = collection.clips["person"].map(composed, na_action="ignore")
+        labelled = collection.clips.index[labels == person].tolist()
         if not labelled:
             raise ps.InputError(f"Nobody is labelled or saved as {person!r} in {index}.")
-        clips = labelled[: enrol or (len(labelled) + 1) // 2]
+        half = (len(labelled) + 1) // 2
+        clips = labelled[: enrol or half]
     verdicts = collection.verify(clips)
     tell("\n".join([f"Enrolled from clips {', '.join(map(str, clips))}.", *verdicts.attrs["notes"]]))
     verdicts = verdicts.join(collection.clips).drop(clips, errors="ignore")
@@ -259,7 +242,8 @@ def export(
     """Print when saved people are seen and heard."""
     collection = ps.load(index)
     collection.contents.database.check()
-    _print((collection if name is None else collection.search(name=name)).export(format, threshold, file=file))
+    source = collection if name is None else collection.search(name=name)
+    _print(source.export(format, threshold, file=file))
 
 
 @app.command()
@@ -290,13 +274,19 @@ def people(
     """List, rename, merge, forget or erase the saved people, or undo a change."""
     collection = ps.load(index)
     if undo:
-        tell(tables.printable(f"Undone: {step}") if (step := collection.undo()) else "There is nothing to undo.")
+        step = collection.undo()
+        tell(tables.printable(f"Undone: {step}") if step else "There is nothing to undo.")
     if redo:
-        tell(tables.printable(f"Done again: {step}") if (step := collection.redo()) else "There is nothing to redo.")
-    if rename and (besides := collection.people.rename(*rename).besides):
-        tell(tables.printable(besides))
-    if merge and (besides := collection.people.merge(merge[:1], merge[1]).besides):
-        tell(tables.printable(besides))
+        step = collection.redo()
+        tell(tables.printable(f"Done again: {step}") if step else "There is nothing to redo.")
+    if rename:
+        name, new_name = rename
+        if side_effects := collection.people.rename(name, new_name).besides:
+            tell(tables.printable(side_effects))
+    if merge:
+        name, into = merge
+        if side_effects := collection.people.merge((name,), into).besides:
+            tell(tables.printable(side_effects))
     if forget is not None:
         collection.forget(forget)
     if erase is not None:
@@ -322,9 +312,8 @@ def check(
         ps.load(index, read_only=True).contents.database.check()
         _print("No damage was found.\n")
     else:
-        counts = ", ".join(
-            f"{table}: {count}" for table, count in rescue_index(resolved(index), resolved(rescue)).items()
-        )
+        rescued = rescue_index(resolved(index), resolved(rescue))
+        counts = ", ".join(f"{table}: {count}" for table, count in rescued.items())
         _print(f"Rescued {counts}. Index your folders into {rescue}, and then look over the names and marks.\n")
 
 
@@ -345,9 +334,52 @@ def fetch(
     _print(_summary(crema.crema_d(people, clips, folder, base_url, features, models)), format)
 
 
+def _as_saved(name: str) -> str:
+    """A name as the index spells it: with composed accents and single spaces."""
+    return " ".join(composed(name).split())
+
+
+def _name_and_examples(queries: list[str], collection: ps.Collection) -> tuple[str | None, list[int | str]]:
+    """The saved person among the `queries`, if any; and the rest, as clip ids and paths.
+
+    A file that exists goes before a person or a clip id that is spelt the same.
+    """
+    if not all(query.strip() for query in queries):
+        raise ps.InputError("A query is a clip id, a file or a name, and cannot be empty.")
+    names = []
+    examples: list[int | str] = []
+    for query in queries:
+        if os.path.lexists(query):
+            examples.append(query)
+        elif _as_saved(query) in collection.names:
+            names.append(query)
+        else:
+            examples.append(int(query) if query.isdecimal() else query)
+    if len(names) > 1:
+        raise ps.InputError(f"A search is for one person. If {names[0]} and {names[1]} are one, merge them first.")
+    name = names[0] if names else None
+    return name, examples
+
+
+def _report(experiment: evaluation.Experiment, report: str, given: dict[str, list[str]]) -> pd.DataFrame | str:
+    """`given` has the values of those of --modality, --learner and --fusion that were used."""
+    if report in WHOLE_REPORTS:
+        if given:
+            raise ps.InputError(f"The report {report} takes no --modality, --learner or --fusion.")
+        return WHOLE_REPORTS[report](experiment)
+    if report in ONE_CASE_REPORTS:
+        if any(len(values) > 1 for values in given.values()):
+            raise ps.InputError(f"The report {report} takes at most one --modality, --learner or --fusion.")
+        changes = {name: values[0] for name, values in given.items()}
+        modality = changes.pop("modality", "both")
+        return ONE_CASE_REPORTS[report](experiment, modality, experiment.settings.replace(**changes))
+    return experiment.table(given.get("modality"), given.get("learner"), given.get("fusion"))
+
+
 def _confirm(plan: str) -> bool:
     tell(f"{plan}\nThis cannot be undone. Erase? [y/N]")
-    if not (answer := sys.stdin.readline()):
+    answer = sys.stdin.readline()
+    if not answer:
         raise ps.InputError("Nothing was erased, as there was no answer. A script can pass --yes.")
     return answer.strip().lower() in ("y", "yes")
 
@@ -369,10 +401,13 @@ def _print(result: pd.DataFrame | str, format: str = "table") -> None:
             raise ps.InputError(f"The result cannot be written: {error.strerror}.") from None
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Only the message, not its line of code."""
+    tell(tables.printable(f"Warning: {message}"))
+
+
 def main() -> None:
-    warnings.showwarning = lambda message, *_, **__: tell(
-        tables.printable(f"Warning: {message}")
-    )  # not its line of code
+    warnings.showwarning = _show_warning
     try:
         app()
     except (ps.InputError, OSError) as error:
