@@ -16,7 +16,8 @@ from personsearch.progress import Progress, tell
 EDITION = 1
 """Raise this when the same seed would give other files, so that caches are made again."""
 TITLE = "Synthetic cast"
-PEOPLE, CLIPS = 24, 10
+PEOPLE = 24
+CLIPS = 10  # of each person
 OPENING = 6, 5
 """The people, and the clips of each, that a first search can start on: one in every room."""
 
@@ -58,7 +59,7 @@ class Cast:
         """Do what is still to do. With `on_opening`, a few clips come first, and it is called when they are indexed."""
 
         def build() -> None:
-            opened = self.path.with_name("opened")
+            opened = self.path.with_name("opened")  # an empty file, there once the opening is indexed
             if on_opening:
                 if not (opened.exists() and self.path.exists()):
                     opened.unlink(missing_ok=True)
@@ -71,9 +72,11 @@ class Cast:
         _build_once(self.path, build, progress)
 
     def _add(self, only: tuple[int, int] | None, progress: Progress | None) -> None:
+        """Film and index the whole cast, or `only` so many people and clips of each."""
         from personsearch.datasets.studio.production import film_cast
 
-        videos, labels = self.path.with_name("videos"), self.path.with_name("labels.csv")
+        videos = self.path.with_name("videos")
+        labels = self.path.with_name("labels.csv")
         film_cast(videos, self.people, self.clips, self.seed, progress, only).to_csv(labels, index=False)
         title = f"{TITLE} (unfinished)"
         index(videos, self.path, labels=labels, features="paper", split="never", title=title, progress=progress)
@@ -83,7 +86,8 @@ def synthetic_programme(seed: int = 0, progress: Progress | None = None) -> Prog
     """A talk show with the first four people of the synthetic cast: solo shots, two-shots and cutaways."""
     seed = check_count("seed", seed, 0)
     folder = cache_folder() / f"synthetic-{EDITION}" / f"programme-seed-{seed}"
-    video, truth = folder / "synthetic-programme.mp4", folder / "truth.csv"
+    video = folder / "synthetic-programme.mp4"
+    truth = folder / "truth.csv"
 
     def build() -> None:
         from personsearch.datasets.studio.programme import film_programme
@@ -111,7 +115,10 @@ def _build_once(product: Path, build: Callable[[], None], progress: Progress | N
         lock.acquire(blocking=False)
     except Timeout:
         waiting = "Waiting for another process that is making the synthetic cast"
-        progress(waiting, 0, 1) if progress else tell(waiting)
+        if progress:
+            progress(waiting, 0, 1)
+        else:
+            tell(waiting)
         lock.acquire()
     try:
         if not _finished(product):

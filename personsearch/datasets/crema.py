@@ -21,8 +21,9 @@ BASE_URL = (
     "1658cd342dff90010aa843eaeebd53610a08b1dc/VideoFlash/"
 )
 MIRROR = "https://gitlab.com/cs-cooper-lab/crema-d-mirror/-/raw/main/VideoFlash/"  # its maintainers' own
-PEOPLE, CLIPS = 91, 10
-CONNECTIONS = 4
+PEOPLE = 91
+CLIPS = 10  # of each person
+CONNECTIONS = 4  # downloads at a time
 NOTICE = """\
 CREMA-D's authors publish it under the Open Database License, and its clips under the Database Contents License:
   http://opendatacommons.org/licenses/odbl/1.0/  http://opendatacommons.org/licenses/dbcl/1.0/
@@ -76,6 +77,7 @@ def chosen_clips(people: int = PEOPLE, clips: int = CLIPS) -> pd.DataFrame:
         if not isinstance(count, Integral) or not 1 <= count <= most:
             raise InputError(f"{name} must be a whole number from 1 to {most}, not {count!r}.")
     table = pd.read_csv(Path(__file__).with_name("crema-d.csv")).rename(columns={"name": "file"})
+    # A file's name starts with its actor, sentence and emotion, joined by underscores.
     table[["person", "sentence", "emotion"]] = table["file"].str.split("_", expand=True).iloc[:, :3]
     return table.groupby("person").head(clips).head(people * clips)
 

@@ -21,6 +21,7 @@ _SUBPIXEL_BITS = 4
 
 
 def blank() -> Image:
+    """A transparent picture."""
     return np.zeros((HEIGHT, WIDTH, 4), np.float32)
 
 
@@ -28,10 +29,13 @@ def curve(*points: ArrayLike, closed: bool = False, steps: int = 40) -> Path:
     """A Catmull-Rom spline through `points`. An open one has `steps` points, so that two can be blended."""
     given = np.array(points, float)
     spans = len(given) if closed else len(given) - 1
-    ends = (given[-1:], given[:2]) if closed else (2 * given[:1] - given[1:2], 2 * given[-1:] - given[-2:-1])
-    padded = np.vstack([ends[0], given, ends[1]])
+    # Each span needs a point before it and one after. An open curve gets them by going straight on.
+    if closed:
+        padded = np.vstack([given[-1:], given, given[:2]])
+    else:
+        padded = np.vstack([2 * given[:1] - given[1:2], given, 2 * given[-1:] - given[-2:-1]])
     along = np.linspace(0, spans - 1e-9, 8 * spans if closed else steps)
-    t = (along % 1)[:, None]
+    t = (along % 1)[:, None]  # from 0 at the point b to 1 at the point c
     a, b, c, d = (padded[along.astype(int) + offset] for offset in range(4))
     return np.asarray(b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))))
 
@@ -48,6 +52,7 @@ def oval(x: float, y: float, width: float, height: float) -> Path:
 
 
 def pixels(path: ArrayLike) -> NDArray[np.int32]:
+    """The points of `path` in the fractions of a pixel that OpenCV draws with."""
     return np.asarray(np.round((np.asarray(path) + ORIGIN) * SCALE * 2**_SUBPIXEL_BITS), np.int32)
 
 
@@ -73,6 +78,7 @@ def band(first: Path, second: Path) -> Path:
 
 
 def both_sides(paths: Iterable[Path]) -> list[Path]:
+    """Each path, and its mirror image in the middle line."""
     return [path * (side, 1) for path in paths for side in (1, -1)]
 
 
@@ -83,6 +89,7 @@ def spot(x: float, y: float, width: float, height: float) -> Image:
 
 
 def soften(mask: Image, distance: float) -> Image:
+    """`mask` blurred by a Gaussian whose standard deviation is `distance`."""
     if not distance:
         return mask
     area = _extent(mask, margin=round(3 * distance * SCALE) + 1)

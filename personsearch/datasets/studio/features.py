@@ -25,6 +25,7 @@ LASH = (0.1, 0.06, 0.06)
 
 
 def draw_eyes(picture: Image, looks: Looks, shut: bool) -> None:
+    """Both eyes with their lids and lashes, open or shut."""
     inner, outer, opening = (0.27, 0.035), (0.745, 0.015 - looks.eye_slant), looks.eye_opening
     upper = curve(inner, (0.36, -0.55 * opening), (0.5, -0.8 * opening), (0.65, -0.58 * opening), outer)
     lower = curve(inner, (0.38, 0.54 * opening), (0.52, 0.62 * opening), (0.66, 0.44 * opening), outer)
@@ -44,6 +45,7 @@ def draw_eyes(picture: Image, looks: Looks, shut: bool) -> None:
 
 
 def draw_brows(picture: Image, looks: Looks) -> None:
+    """Two arches that thin towards the temples."""
     y, arch = looks.brow, looks.brow_arch
     line = curve((0.22, y + 0.015), (0.42, y - 0.65 * arch), (0.65, y - arch), (0.85, y + 0.04))
     weight = np.interp(np.linspace(0, 1, len(line)), (0, 0.1, 0.6, 1), (0.5, 1, 0.85, 0.1))[:, None]
@@ -53,6 +55,7 @@ def draw_brows(picture: Image, looks: Looks) -> None:
 
 
 def draw_nose(picture: Image, looks: Looks) -> None:
+    """The shadows under the tip, round the wings and in the nostrils."""
     y, width = looks.nose_tip, looks.nose_width
     wing = curve((0.82 * width, y - 0.15), (width, y - 0.05), (0.85 * width, y + 0.025))
     base = curve((-0.6 * width, y + 0.015), (0, y + 0.065), (0.6 * width, y + 0.015))
@@ -67,6 +70,7 @@ def draw_mouth(picture: Image, looks: Looks, opening: float) -> None:
     left, right = (-width, y - 0.095), (width, y - 0.095)
 
     def edge(drop: float, dip: float = 0.0) -> np.ndarray:
+        """A curve between the corners of the mouth that sags by `drop`, and by `dip` more in the middle."""
         half = [(0.66 * width, y - 0.035 + 0.72 * drop), (0.24 * width, y + drop)]
         return curve(left, *[(-x, y) for x, y in half], (0, y + drop + dip), *half[::-1], right)
 
@@ -86,6 +90,7 @@ def draw_mouth(picture: Image, looks: Looks, opening: float) -> None:
 
 
 def draw_beard(picture: Image, looks: Looks, face: Image, rng: np.random.Generator) -> None:
+    """A moustache, stubble or a full beard, if the person has one. `face` is the mask of the face."""
     if not looks.beard:
         return
     y, width = looks.mouth, looks.mouth_width
@@ -110,6 +115,7 @@ def draw_beard(picture: Image, looks: Looks, face: Image, rng: np.random.Generat
 
 
 def draw_glasses(picture: Image, looks: Looks) -> None:
+    """Round or square glasses, if the person wears any."""
     if not looks.glasses:
         return
     if looks.glasses == "round":

@@ -16,7 +16,8 @@ from personsearch.datasets.studio.speech import RATE, STEP, Utterance
 Picture = NDArray[np.uint8]
 
 FRAME_RATE = 10
-SIZE = (320, 240)
+SIZE = (320, 240)  # width and height in pixels
+BLINK_EVERY = 30  # frames
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,33 @@ def _perform(
     across, down = _placement(role.across, size, rng)
     depth = cv2.remap(role.portrait.depth, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) * SCALE
     time = np.arange(count) / FRAME_RATE
-    turn, nod = (
-        rng.uniform(-pose, pose) + sway * np.sin(rng.uniform(1.5, 3) * time + rng.uniform(0, 7))
-        for pose, sway in ((0.18, 0.05), (0.1, 0.03))
-    )
+    turn = _head_movement(time, pose=0.18, sway=0.05, rng=rng)
+    nod = _head_movement(time, pose=0.1, sway=0.03, rng=rng)
     jaw = np.zeros(count) if role.utterance is None else role.utterance.jaw[:: RATE // STEP // FRAME_RATE]
-    blink = rng.integers(2, 30)
+    blink = rng.integers(2, BLINK_EVERY)
     for index in range(count):
         picture[MOUTH] = mouths[round(jaw[index] * (len(MOUTH_OPENINGS) - 1))]
-        picture[EYES] = eyes[int(index % 30 == blink)]
+        picture[EYES] = eyes[int(index % BLINK_EVERY == blink)]
         x, y = cv2.scaleAdd(depth, turn[index], across), cv2.scaleAdd(depth, nod[index], down)
         yield cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _head_movement(
+    time: NDArray[np.float64], pose: float, sway: float, rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """The head's angle at each `time`: at rest within ±`pose`, with a slow swing of `sway` around that."""
+    rest = rng.uniform(-pose, pose)
+    speed = rng.uniform(1.5, 3)  # radians a second
+    phase = rng.uniform(0, 7)
+    return np.asarray(rest + sway * np.sin(speed * time + phase))
 
 
 def _placement(across: float, size: tuple[int, int], rng: np.random.Generator) -> tuple[Image, Image]:
     """For each pixel of the frame, where it lies on the canvas."""
     width, height = size
-    zoom, roll = SCALE / (height * rng.uniform(0.195, 0.22)), rng.uniform(-0.07, 0.07)
+    eye_distance = height * rng.uniform(0.195, 0.22)  # in pixels of the frame
+    zoom = SCALE / eye_distance
+    roll = rng.uniform(-0.07, 0.07)
     x = (np.arange(width) - width * across - rng.uniform(-18, 18))[None, :] * zoom
     y = (np.arange(height) - height * rng.uniform(0.44, 0.48))[:, None] * zoom
     left, top = ORIGIN * SCALE

@@ -20,6 +20,7 @@ class Hair:
 
 
 def hair(looks: Looks, rng: np.random.Generator) -> Hair:
+    """The masks and the texture of the person's hairstyle."""
     if looks.hairstyle in ("afro", "curls"):
         return _curly(looks, rng)
     if looks.hairstyle in ("crop", "bald"):
@@ -41,6 +42,7 @@ def hair(looks: Looks, rng: np.random.Generator) -> Hair:
 
 
 def _mirrored(lock: Lock) -> list[Lock]:
+    """A lock, and its twin on the other side of the head."""
     return [lock, (lock[0] * (-1, 1), lock[1] * (-1, 1))]
 
 
@@ -99,6 +101,7 @@ def _hairline(looks: Looks, height: float) -> Image:
 
 
 def _curly(looks: Looks, rng: np.random.Generator) -> Hair:
+    """An afro or short curls: a bumpy mass, with coils in it and ringlets on the forehead."""
     y, width, height = (-0.62, looks.cheek + 0.55, 1.5) if looks.hairstyle == "afro" else (-0.95, looks.cheek, 0.85)
     rim = oval(0, y, width, height)
     mass = fill(
@@ -116,6 +119,7 @@ def _curly(looks: Looks, rng: np.random.Generator) -> Hair:
 
 
 def _shorn(looks: Looks, rng: np.random.Generator) -> Hair:
+    """A crop, or what a bald head has left at the sides."""
     side = looks.cheek
     skull = fill(symmetric((0, -1.74), (0.7 * side, -1.52), (1.04 * side, -0.85), (1.01 * side, 0.1), (0, 0.3)))
     grain = 1 + soften(rng.normal(0, 0.3, skull.shape).astype(np.float32), 0.012)
@@ -127,6 +131,7 @@ def _shorn(looks: Looks, rng: np.random.Generator) -> Hair:
 
 
 def _scarf(looks: Looks) -> Hair:
+    """A headscarf with folds, and an opening for the face."""
     side, chin = looks.cheek, looks.chin
     outer = symmetric(
         (0, -1.8), (0.85, -1.52), (side + 0.24, -0.4), (side + 0.17, 1.1), (1.1, 1.95), (1.4, 2.45), (0, 3.05)

@@ -82,9 +82,11 @@ class _Traits:
         self.rng, self.place = rng, place
 
     def between(self, low: float, high: float) -> float:
+        """This person's value, out of evenly spaced ones that are dealt out at random."""
         return float(self.rng.permutation(np.linspace(low, high, TROUPE // 2))[self.place])
 
     def index(self, choices: int) -> int:
+        """A whole number below `choices`, dealt out in the same way."""
         return int(self.between(0, choices - 0.001))
 
     def pick(self, *options: str) -> str:
@@ -92,6 +94,7 @@ class _Traits:
 
 
 def _looks(traits: _Traits, high: bool) -> Looks:
+    """The face, hair and clothes of someone with a `high` or a low voice."""
     # The two who share a hairstyle are half the range of skin tones apart.
     order = int(traits.rng.permutation(TROUPE // 2)[traits.place])
     tone = order / (TROUPE // 2 - 1)
@@ -129,6 +132,7 @@ def _looks(traits: _Traits, high: bool) -> Looks:
 
 
 def _voice(traits: _Traits, high: bool) -> Voice:
+    """A `high` or a low voice. High voices have a shorter vocal tract, and so higher formants."""
     tract = traits.between(1.04, 1.26) if high else traits.between(0.86, 1.06)
     return Voice(
         pitch=2 ** traits.between(*np.log2((165, 285) if high else (80, 155))),

@@ -48,8 +48,10 @@ class Portrait:
 
 
 def portrait(looks: Looks) -> Portrait:
+    """An unlit head and shoulders, with all that is needed to light it and make it speak, blink and turn."""
     rng = np.random.default_rng(0)  # for strands and freckles only
-    picture, style = blank(), hair(looks, rng)
+    picture = blank()
+    style = hair(looks, rng)
     paint(picture, style.behind, np.multiply(looks.hair, 0.8), texture=style.strands)
     body, garment = _draw_body(picture, looks)
     face = _draw_head(picture, looks, rng)
@@ -69,16 +71,18 @@ def portrait(looks: Looks) -> Portrait:
         features.draw_mouth(speaking, looks, opening)
         mouths.append(speaking[MOUTH].copy())
 
+    # The shape of the surface, for lighting it.
     head = np.maximum(face, np.maximum(style.behind, style.over))
-    skin, trunk = face * (1 - style.over), body * (1 - face) * (1 - style.over)
+    skin = face * (1 - style.over)
+    trunk = body * (1 - face) * (1 - style.over)
     relief = _relief(looks)
     slope = skin[..., None] * _slope(0.8 * _dome(face) + relief) + trunk[..., None] * _slope(0.6 * _dome(body))
     slope += np.clip(1 - skin - trunk, 0, 1)[..., None] * _slope(_dome(head))
     normals = np.dstack([-slope, np.ones_like(face)])
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    gloss = skin * (1 - np.minimum(2 * spot(0.5, 0, 0.25, 0.12), 1)) + 0.8 * style.over * style.strands**3 * (
-        looks.hairstyle != "scarf"
-    )
+    gloss = skin * (1 - np.minimum(2 * spot(0.5, 0, 0.25, 0.12), 1))  # none at the eyes
+    if looks.hairstyle != "scarf":
+        gloss = gloss + 0.8 * style.over * style.strands**3
     depth = np.clip((2.6 - Y) / 1.2, 0, 1) * 0.45 + 0.55 * spot(0, 0.45, 1.0, 1.5) + 0.6 * soften(relief, 0.08)
     exposure = float(0.74 / np.mean(looks.skin)) ** 0.22
     return Portrait(picture, mouths, blink[EYES].copy(), normals, gloss, garment * (1 - style.over), depth, exposure)
@@ -156,4 +160,5 @@ def _dome(mask: Image) -> Image:
 
 
 def _slope(heights: Image) -> Image:
+    """(height, width, 2): how steeply `heights` rise along x and along y."""
     return np.dstack([np.gradient(heights, 1 / SCALE, axis=axis) for axis in (1, 0)])

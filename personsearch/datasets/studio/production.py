@@ -17,12 +17,14 @@ from personsearch.datasets.studio.speech import speak
 from personsearch.indexing.analysis.workers import local_workers
 from personsearch.progress import Progress, track
 
-SECONDS = 2.8
+SECONDS = 2.8  # of each clip
 OCCLUDED_EVERY = 10  # clips
 
 
 @dataclass(frozen=True)
 class Take:
+    """The plan of one clip."""
+
     path: Path
     room: Room
     prop: str  # "" for none
@@ -61,7 +63,8 @@ def film_cast(
 def plan_takes(member: int, seed: int, paths: list[Path]) -> list[Take]:
     """One person's clips go round the rooms. They change clothes between rooms, as between days."""
     rng = np.random.default_rng([seed, member, 2])
-    outfits, occluded = rng.integers(2**32, size=len(ROOMS)), rng.integers(OCCLUDED_EVERY)
+    outfits = rng.integers(2**32, size=len(ROOMS))
+    occluded = rng.integers(OCCLUDED_EVERY)  # which clip of each so many has a prop
     takes = []
     for number, path in enumerate(paths):
         room = number % len(ROOMS)
@@ -72,6 +75,7 @@ def plan_takes(member: int, seed: int, paths: list[Path]) -> list[Take]:
 
 
 def _film(part: tuple[Person, list[Take]]) -> None:
+    """Write those videos of one person that are not there yet."""
     who, takes = part
     missing = [take for take in takes if not take.path.exists()]
     if not missing:

@@ -59,14 +59,24 @@ def film_programme(path: Path, seed: int, progress: Progress | None = None) -> p
 
 
 def _truth(names: list[str]) -> pd.DataFrame:
-    rows, start = [], 0.0
+    """A row for each shot and each guest who is seen or heard in it."""
+    rows = []
+    start = 0.0
     for seconds, heard, seen in SHOTS:
-        shot = "two-shot" if len(seen) == 2 else "solo" if heard in seen else "listener" if seen else "cutaway"
+        shot = _kind_of_shot(heard, seen)
         rows += [
             (start, start + seconds, names[who], who in seen, who == heard, shot) for who in sorted({heard, *seen})
         ]
         start += seconds
     return pd.DataFrame(rows, columns=["start", "end", "person", "seen", "heard", "shot"])
+
+
+def _kind_of_shot(heard: int, seen: tuple[int, ...]) -> str:
+    if not seen:
+        return "cutaway"
+    if len(seen) == 2:
+        return "two-shot"
+    return "solo" if heard in seen else "listener"
 
 
 def _landscape(seconds: float, rng: np.random.Generator) -> Iterator[Picture]:

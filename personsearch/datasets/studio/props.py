@@ -31,11 +31,13 @@ def prop(name: str, looks: Looks) -> Image:
 
 
 def _solid(layer: Image, mask: Image, colour: tuple[float, float, float]) -> None:
+    """A shape that darkens towards its edge, so that it looks rounded."""
     paint(layer, mask, colour)
     shade(layer, mask * (1 - soften(mask, 0.09)), 0.9, GREY_SHADOW)
 
 
 def _mask(layer: Image, looks: Looks) -> None:
+    """A pleated surgical mask over the nose and mouth, with straps to the ears."""
     side, chin = looks.cheek, looks.chin
     straps = [curve((0.8, 0.52), (side, 0.08)), curve((0.7, 1.3), (side, 0.55))]
     paint(layer, stroke(*both_sides(straps), width=0.03), (0.95, 0.95, 0.95))
@@ -48,6 +50,7 @@ def _mask(layer: Image, looks: Looks) -> None:
 
 
 def _microphone(layer: Image, looks: Looks) -> None:
+    """A hand microphone with a foam head, in front of the mouth."""
     y = looks.mouth + 0.2
     _solid(layer, stroke(curve((0.05, y), (0.4, 3.5)), width=0.36), (0.2, 0.2, 0.23))
     foam = curve(

@@ -12,6 +12,8 @@ from personsearch.datasets.studio.speech import RATE, Sound
 
 @dataclass(frozen=True)
 class Room:
+    """A place to record in: its wall and light, its camera, and its sound."""
+
     name: str
     wall: tuple[int, int, int]
     light: tuple[float, float, float]  # towards the lamp: right, down, and towards the camera
@@ -24,7 +26,7 @@ class Room:
     band: tuple[float, float]  # Hz that the microphone passes
 
 
-COLOURING = 2.0  # dB
+COLOURING = 2.0  # dB: the standard deviation of a recording's gain from one frequency to another
 ROOMS = (
     Room("studio", (150, 182, 208), (-0.2, -0.35, 1), (0.5, 0.5, 0.49), (0.56, 0.56, 0.58),
          0, 0, 0.08, 42, (50, 7800)),
@@ -45,7 +47,7 @@ def backdrop(room: Room, size: tuple[int, int], rng: np.random.Generator) -> NDA
     glow = 1.1 - 0.22 * np.linspace(0, 1, height)[:, None] + 0.12 * room.light[0] * np.linspace(-1, 1, width)
     wall = np.clip(glow[..., None] * np.array(room.wall) * rng.uniform(0.97, 1.03, 3), 0, 255).astype(np.uint8)
     shift = int(rng.integers(-20, 20))
-    if room.name == "window":
+    if room.name == "window":  # four panes and a plant
         for x, y in ((-20, -30), (44, -30), (-20, 76), (44, 76)):
             cv2.rectangle(wall, (x + shift, y), (x + shift + 56, y + 98), (232, 244, 252), -1)
         for angle in range(-60, 61, 20):
@@ -60,17 +62,17 @@ def backdrop(room: Room, size: tuple[int, int], rng: np.random.Generator) -> NDA
                 green,
                 -1,
             )
-    elif room.name == "evening":
+    elif room.name == "evening":  # a string of lights
         for x in range(shift, width, 34):
             cv2.circle(wall, (x, round(34 + 22 * np.sin(x / 70 + shift))), 5, (255, 206, 130), -1)
-    elif room.name == "office":
+    elif room.name == "office":  # two shelves of books
         for shelf in (70, 150):
             cv2.rectangle(wall, (0, shelf), (width, shelf + 5), (160, 128, 96), -1)
             for x in range(shift - 20, width, 11):
                 if abs(x - width / 2) > 70:
                     spine = rng.integers(110, 200, 3).tolist()
                     cv2.rectangle(wall, (x, shelf - int(rng.integers(32, 48))), (x + 9, shelf), spine, -1)
-    elif room.name == "call":
+    elif room.name == "call":  # a framed picture
         cv2.rectangle(wall, (width - 84 + shift, 30), (width - 20 + shift, 116), (226, 222, 214), -1)
         cv2.rectangle(wall, (width - 76 + shift, 38), (width - 28 + shift, 108), (214, 150, 110), -1)
     return np.asarray(cv2.GaussianBlur(wall, (0, 0), 3), np.uint8)
@@ -78,16 +80,21 @@ def backdrop(room: Room, size: tuple[int, int], rng: np.random.Generator) -> NDA
 
 def record(samples: Sound, room: Room, rng: np.random.Generator) -> Sound:
     """`samples` as this room's microphone hears them."""
+    # The room's impulse response: the direct sound, and then noise that dies away.
     time = np.arange(round(room.echo * RATE)) / RATE
     response = rng.standard_normal(len(time)) * 10 ** (-3 * time / room.echo)
     response *= room.echo / np.linalg.norm(response)
     response[0] = 1
-    size = 1 << (len(samples) + len(time)).bit_length()
+
+    # The microphone's gain at each frequency.
+    size = 1 << (len(samples) + len(time)).bit_length()  # a power of two, with room for the echo
     hertz = np.fft.rfftfreq(size, 1 / RATE) + 1
     low, high = np.array(room.band) * rng.uniform(0.9, 1.1, 2)
     microphone = 1 / np.sqrt((1 + (low / hertz) ** 2) * (1 + (hertz / high) ** 4))
     # Where the speaker sits changes which frequencies the room favours.
     microphone *= 10 ** (np.interp(np.log2(hertz), np.linspace(7, 13, 9), rng.normal(0, COLOURING, 9)) / 20)
+
+    # Filter the voice by both, add a low rumble, and set the level.
     heard = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size) * microphone)[: len(samples)]
     rumble = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) / np.sqrt(hertz + 100))[: len(samples)]
     heard += rumble * heard.std() / rumble.std() * 10 ** (-(room.noise + rng.uniform(-2, 2)) / 20)

@@ -9,7 +9,7 @@ from personsearch.datasets.studio.people import Voice
 
 Sound = NDArray[np.float32]
 
-RATE = 16000
+RATE = 16000  # samples a second
 STEP = 160  # samples for which the vocal tract holds still
 WINDOW = 2 * STEP
 FFT_SIZE = 4 * STEP  # leaves room for the formants to ring
@@ -39,8 +39,8 @@ CONSONANTS = np.array(
     ]
 )
 PAUSE = np.array((500, 1500, 2500, 0, 0, 4000))
-HIGHER_FORMANTS = (3500, 4400)
-BANDWIDTHS = (80, 100, 150, 220, 280)
+HIGHER_FORMANTS = (3500, 4400)  # Hz: the fourth and fifth, which are the same for every sound
+BANDWIDTHS = (80, 100, 150, 220, 280)  # Hz, of the five formants
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Utterance:
 
 
 def speak(voice: Voice, seconds: float, rng: np.random.Generator) -> Utterance:
+    """So many `seconds` of made-up words in this `voice`, and how the jaw moves with them."""
     steps = round(seconds * RATE / STEP)
     score = _score(voice, steps, rng)
     formants = np.column_stack([score[:, :3], np.tile(HIGHER_FORMANTS, (steps, 1))]) * voice.formants
@@ -89,6 +90,7 @@ def _score(voice: Voice, steps: int, rng: np.random.Generator) -> NDArray[np.flo
 
 
 def _smooth(values: NDArray[np.float64], width: int) -> NDArray[np.float64]:
+    """A moving average under a Hann window of `width` steps."""
     kernel = np.hanning(width + 2)[1:-1]
     return np.convolve(np.pad(values, (width // 2, (width - 1) // 2), "edge"), kernel / kernel.sum(), "valid")
 
@@ -116,11 +118,13 @@ def _tract(hertz: NDArray[np.float32], formants: NDArray[np.float64]) -> NDArray
 
 
 def _spectra(samples: NDArray[np.float64]) -> NDArray[np.complex64]:
+    """(steps, frequencies): the short-time Fourier transform, under a Hann window."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, STEP // 2), WINDOW)[::STEP]
     return np.fft.rfft((frames * np.hanning(WINDOW + 1)[:-1]).astype(np.float32), FFT_SIZE).astype(np.complex64)
 
 
 def _overlap_add(frames: NDArray[np.float64]) -> NDArray[np.float64]:
+    """One signal from `frames` that start STEP samples apart, which undoes the framing of `_spectra`."""
     total = np.zeros((len(frames) + FFT_SIZE // STEP, STEP))
     for part in range(FFT_SIZE // STEP):
         total[part : part + len(frames)] += frames[:, part * STEP : (part + 1) * STEP]
