@@ -20,8 +20,8 @@ Floats = NDArray[np.float32]
 
 RATE = 16_000
 WINDOW = 0.04  # seconds, as in the paper
-FRAME = round(WINDOW * RATE)
-STEP = round(HOP * RATE)
+FRAME = round(WINDOW * RATE)  # samples in a frame
+STEP = round(HOP * RATE)  # samples from one frame to the next
 BANDS = 40
 COEFFICIENTS = 13
 BLOCK = 1024  # frames worked on at once, so that the spectra of a long recording are never all in memory
@@ -70,9 +70,12 @@ def mel_spectrogram(samples: Floats, window: float = WINDOW, hop: float = HOP, b
         return np.zeros((0, bands), np.float32)
     frame, step = round(window * RATE), round(hop * RATE)
     padded = np.pad(_sound(samples), (frame // 2, frame - frame // 2))
-    starts = range(0, len(padded) - frame + 1, BLOCK * step)
-    blocks = (_power(padded[start : start + (BLOCK - 1) * step + frame], frame, step) for start in starts)
-    return decibels(np.concatenate([power @ _mel_filters(frame, bands).T for power in blocks]))
+    block_samples = (BLOCK - 1) * step + frame
+    mel_power = []
+    for start in range(0, len(padded) - frame + 1, BLOCK * step):
+        power = _power(padded[start : start + block_samples], frame, step)  # (frames, bins)
+        mel_power.append(power @ _mel_filters(frame, bands).T)
+    return decibels(np.concatenate(mel_power))
 
 
 def mfcc_steps(samples: Floats) -> MfccSteps:
@@ -83,7 +86,8 @@ def mfcc_steps(samples: Floats) -> MfccSteps:
     >>> steps.windowed.shape, steps.power.shape, steps.mel.shape, steps.mfcc.shape
     ((6, 640), (6, 321), (6, 40), (6, 13))
     """
-    windowed = split_frames(samples) * _librosa().filters.get_window("hamming", FRAME).astype(np.float32)
+    hamming = _librosa().filters.get_window("hamming", FRAME).astype(np.float32)
+    windowed = split_frames(samples) * hamming
     power = _power(np.pad(_sound(samples), FRAME // 2), FRAME, STEP)[: len(windowed)]
     mel = mel_spectrogram(samples)
     return MfccSteps(windowed, power, mel, _cepstrum(mel, COEFFICIENTS))
@@ -93,7 +97,8 @@ def split_frames(samples: Floats) -> Floats:
     """Overlapping 40 ms frames, as a view of the padded sound. No sound gives no frames."""
     if not len(samples):
         return np.zeros((0, FRAME), np.float32)
-    return sliding_window_view(np.pad(np.asarray(samples, np.float32), FRAME // 2), FRAME)[::STEP]
+    padded = np.pad(np.asarray(samples, np.float32), FRAME // 2)
+    return sliding_window_view(padded, FRAME)[::STEP]
 
 
 def decibels(power: Floats) -> Floats:
@@ -146,13 +151,15 @@ def _librosa() -> Any:
         eager = {name: getattr(numba, name) for name in ("vectorize", "guvectorize")}
         vars(numba).update({name: partial(_deferred, decorator) for name, decorator in eager.items()})
         try:
-            _ = librosa.feature.mfcc
+            _ = librosa.feature.mfcc  # librosa imports its modules when they are first named
         finally:
             vars(numba).update(eager)
     return librosa
 
 
 def _deferred(decorator: Callable[..., Any], *signatures: Any, **options: Any) -> Callable[..., Any]:
+    """Stands in for one of Numba's decorators, and applies it only when the function is first called."""
+
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         compiled = cache(lambda: decorator(*signatures, **options)(function))
         return lambda *arguments, **named: compiled()(*arguments, **named)
