@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -18,6 +19,27 @@ SAMPLE_RATE = 16_000
 _WARM_UP = 0.5  # seconds; a compressed frame leans on the ones before it
 _DRIFT = 0.05  # seconds between a frame's time stamp and the count of samples that mean a gap, not rounding
 _CLEARLY_LIVELY = 12.0  # dB; steady noise has about 5
+_NEARLY_AS_LIVELY = 0.7  # the share of the greatest liveliness that is enough, where that asks for less
+_FAR_LOUDER = 10  # times the leading track's power, at which another track takes over
+
+# For `liveliness`
+_BLOCK = 512  # samples in a spectrum
+_LEAST_BLOCKS = 4
+_SPEECH_BINS = slice(4, 100)  # 125 Hz to 3.1 kHz
+_BANDS, _BINS_PER_BAND = 12, 8
+_LEAST_POWER = 1e-5  # of the greatest in any band
+_QUIET_PERCENTILE = 10
+_LOUDEST_PERCENT = 5  # of the blocks count as loud, at most
+
+
+class _Decoded(NamedTuple):
+    time: float | None  # seconds, if the frame has a time stamp
+    frame: AudioFrame
+
+
+class _Resampled(NamedTuple):
+    time: float  # seconds
+    samples: Samples  # (samples, channels)
 
 
 def sound(path: str | Path, start: float = 0.0, end: float | None = None) -> Samples:
@@ -28,14 +50,23 @@ def sound(path: str | Path, start: float = 0.0, end: float | None = None) -> Sam
     """
     if is_photo(path):
         return np.zeros(0, np.float32)
+    start = max(start, 0)
+    end = math.inf if end is None else end
     with Reader(path) as reader:
         indices = [track.index for track in reader.tracks]
-        tracks = [_mix(_channels(reader, track, max(start, 0), math.inf if end is None else end)) for track in indices]
-    if len(tracks) < 2 or not (length := max(map(len, tracks))):
-        return next(iter(tracks), np.zeros(0, np.float32))
-    mixed, *others = _lively(np.array([np.pad(track, (0, length - len(track))) for track in tracks]))
+        tracks = [_mix_channels(_channels(reader, index, start, end)) for index in indices]
+    return _mix_tracks(tracks) if tracks else np.zeros(0, np.float32)
+
+
+def _mix_tracks(tracks: list[Samples]) -> Samples:
+    """The first lively track, and the others where they are far louder."""
+    length = max(len(track) for track in tracks)
+    if len(tracks) == 1 or length == 0:
+        return tracks[0]
+    padded = np.array([np.pad(track, (0, length - len(track))) for track in tracks])  # (tracks, samples)
+    mixed, *others = _lively(padded)
     for other in others:
-        mixed = np.where(_level(other) > 10 * _level(mixed), other, mixed)
+        mixed = np.where(_level(other) > _FAR_LOUDER * _level(mixed), other, mixed)
     return np.asarray(mixed)
 
 
@@ -48,78 +79,91 @@ def _level(samples: Samples) -> Samples:
 
 def _lively(channels: Samples) -> Samples:
     """Those that carry any action, or failing that the least steady."""
-    lively = np.array([liveliness(channel) for channel in channels])
-    return np.asarray(channels[lively >= min(_CLEARLY_LIVELY, 0.7 * lively.max())])
+    swings = np.array([liveliness(channel) for channel in channels])
+    enough = min(_CLEARLY_LIVELY, _NEARLY_AS_LIVELY * swings.max())
+    return np.asarray(channels[swings >= enough])
 
 
 def liveliness(samples: Samples) -> float:
     """How far the level swings in a typical band of the speech range, in dB: much for speech, little for a tone."""
-    size = 512
-    if len(samples) < 4 * size:
+    block_count = len(samples) // _BLOCK
+    if block_count < _LEAST_BLOCKS:
         return 0.0
-    blocks = samples[: len(samples) // size * size].reshape(-1, size) * np.hanning(size).astype(np.float32)
-    bands = (np.abs(np.fft.rfft(blocks)[:, 4:100]) ** 2).reshape(len(blocks), 12, 8).sum(axis=2)
+    blocks = samples[: block_count * _BLOCK].reshape(block_count, _BLOCK)
+    spectra = np.fft.rfft(blocks * np.hanning(_BLOCK).astype(np.float32))
+    power = np.abs(spectra[:, _SPEECH_BINS]) ** 2
+    bands = power.reshape(block_count, _BANDS, _BINS_PER_BAND).sum(axis=2)
+    levels = 10 * np.log10(bands + _LEAST_POWER * bands.max() + 1e-30)  # (blocks, bands), in dB
+
     # The loudest half second counts, however long the rest: an interviewer may ask a single question.
-    share = 100 - min(5, 50 * SAMPLE_RATE / len(samples))
-    quiet, loud = np.percentile(10 * np.log10(bands + 1e-5 * bands.max() + 1e-30), [10, share], axis=0)
+    half_second_percent = 100 * (SAMPLE_RATE / 2) / len(samples)
+    loud_percentile = 100 - min(_LOUDEST_PERCENT, half_second_percent)
+    quiet, loud = np.percentile(levels, [_QUIET_PERCENTILE, loud_percentile], axis=0)
     return float(np.median(loud - quiet))
 
 
-def _mix(channels: Samples) -> Samples:
+def _mix_channels(channels: Samples) -> Samples:
     """The mean of the channels that carry the action, with any that is wired the wrong way round turned over."""
     if len(channels) > 1:
         channels = _lively(channels)
     if len(channels) == 1:
         return np.ascontiguousarray(channels[0])
-    products = channels @ channels.T
-    signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1).astype(np.float32)
+    products = channels @ channels.T  # (channels, channels)
+    loudest = products.diagonal().argmax()
+    signs = np.where(products[loudest] < 0, -1, 1).astype(np.float32)
     return np.asarray(signs @ channels / len(channels), np.float32)
 
 
 def _channels(reader: Reader, track: int, start: float, end: float) -> Samples:
     """One track as (channels, samples), each stretch placed by its time stamp."""
     placed = []
-    for time, block in _resampled(_decode(reader, track, start, end)):
-        first = round((time - start) * SAMPLE_RATE)
-        room = len(block) if end == math.inf else max(0, round((end - start) * SAMPLE_RATE) - first)
-        if len(block := block[max(0, -first) : room]):
+    for time, stretch in _resampled(_decode(reader, track, start, end)):
+        first = round((time - start) * SAMPLE_RATE)  # negative if the stretch begins before `start`
+        too_early = max(0, -first)
+        until_end = len(stretch) if end == math.inf else max(0, round((end - start) * SAMPLE_RATE) - first)
+        block = stretch[too_early:until_end]
+        if len(block):
             placed.append((max(first, 0), block))
     if not placed:
         return np.zeros((1, 0), np.float32)
-    channels = np.zeros((placed[0][1].shape[1], max(first + len(block) for first, block in placed)), np.float32)
+
+    _, first_block = placed[0]
+    length = max(first + len(block) for first, block in placed)
+    channels = np.zeros((first_block.shape[1], length), np.float32)
     for first, block in placed:
         channels[:, first : first + len(block)] = block.T
     return np.nan_to_num(channels, copy=False, posinf=0, neginf=0)  # floating-point files can hold anything
 
 
-def _decode(reader: Reader, track: int, start: float, end: float) -> Iterator[tuple[float | None, AudioFrame]]:
+def _decode(reader: Reader, track: int, start: float, end: float) -> Iterator[_Decoded]:
     for packet in reader.packets([track], start - _WARM_UP):
         time = reader.time_of(packet)
         if time is not None and time > end + _DRIFT:
             return
-        early = 0.0 if time is None else start - _WARM_UP - time
-        if early > 0 and packet.duration and early > packet.duration * packet.time_base:
+        seconds_early = 0.0 if time is None else start - _WARM_UP - time
+        if seconds_early > 0 and packet.duration and seconds_early > packet.duration * packet.time_base:
             continue
         try:
             decoded = packet.decode()
         except av.FFmpegError:  # a damaged packet becomes a gap
             continue
         for frame in decoded:
-            yield None if frame.pts is None else frame.time - reader.origin, frame
+            frame_time = None if frame.pts is None else frame.time - reader.origin
+            yield _Decoded(frame_time, frame)
 
 
-def _resampled(frames: Iterator[tuple[float | None, AudioFrame]]) -> Iterator[tuple[float, Samples]]:
-    """Unbroken stretches as (samples, channels), with their times. A gap or a change of format starts a new one."""
+def _resampled(frames: Iterator[_Decoded]) -> Iterator[_Resampled]:
+    """Unbroken stretches at `SAMPLE_RATE`. A gap or a change of format starts a new one."""
     stretch: _Stretch | None = None
     for time, frame in frames:
         if stretch is None:
             stretch = _Stretch(time or 0.0, frame, frame.layout)
-        elif _format(frame) != stretch.format or (time is not None and abs(time - stretch.end) > _DRIFT):
-            yield stretch.start, stretch.finish()
+        elif not stretch.continues_with(time, frame):
+            yield stretch.finish()
             stretch = _Stretch(stretch.end if time is None else time, frame, stretch.layout)
         stretch.add(frame)
     if stretch is not None:
-        yield stretch.start, stretch.finish()
+        yield stretch.finish()
 
 
 def _format(frame: AudioFrame) -> tuple[str, str, int]:
@@ -131,15 +175,22 @@ class _Stretch:
 
     def __init__(self, start: float, first: AudioFrame, layout: av.AudioLayout) -> None:
         self.start = self.end = start
-        self.format, self.layout = _format(first), layout
+        self.format = _format(first)
+        self.layout = layout
         self._resampler = av.AudioResampler("flt", layout, SAMPLE_RATE, frame_size=SAMPLE_RATE)
         self._blocks: list[AudioFrame] = []
+
+    def continues_with(self, time: float | None, frame: AudioFrame) -> bool:
+        after_gap = time is not None and abs(time - self.end) > _DRIFT
+        return _format(frame) == self.format and not after_gap
 
     def add(self, frame: AudioFrame) -> None:
         self.end += frame.samples / frame.sample_rate
         frame.pts = None
         self._blocks += self._resampler.resample(frame)
 
-    def finish(self) -> Samples:
-        blocks = [block.to_ndarray().ravel() for block in self._blocks + self._resampler.resample(None)]
-        return np.concatenate([np.zeros(0, np.float32), *blocks], dtype=np.float32).reshape(-1, self.layout.nb_channels)
+    def finish(self) -> _Resampled:
+        flushed = self._resampler.resample(None)
+        blocks = [block.to_ndarray().ravel() for block in self._blocks + flushed]
+        interleaved = np.concatenate([np.zeros(0, np.float32), *blocks], dtype=np.float32)
+        return _Resampled(self.start, interleaved.reshape(-1, self.layout.nb_channels))

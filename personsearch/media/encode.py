@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
@@ -20,7 +21,17 @@ from personsearch.media.picture import Pixels
 from personsearch.media.video import frames
 
 LONGEST_PREVIEW = 30.0  # seconds
-_PREVIEW_RATE = 25
+_LEAST_PREVIEW_RATE, _MOST_PREVIEW_RATE = 10, 25  # frames a second
+_CRF, _PREVIEW_CRF = 20, 26  # x264's constant rate factor: higher is smaller and coarser
+_AUDIBLE_PEAK = 0.3  # of full scale
+_MOST_GAIN = 1000
+_FULL_SCALE = 32767  # of 16-bit sound
+
+# The waveform
+_BAR_WIDTH, _BAR_SPACING = 2, 4  # pixels
+_TALLEST_BAR = 0.4  # of the picture's height, on either side of the middle
+_COLOURS = np.array([(24, 27, 34), (96, 104, 120), (240, 170, 80)], np.uint8)
+_GROUND, _TO_COME, _PLAYED = range(3)  # rows of `_COLOURS`
 
 
 def jpeg(image: Pixels, quality: int = 80) -> bytes:
@@ -34,43 +45,50 @@ def wav(samples: Samples) -> bytes:
     """Sound as a 16-bit WAV file."""
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        writer.writeframes((np.clip(samples, -1, 1) * 32767).round().astype(np.int16).tobytes())
+        writer.setnchannels(1)
+        writer.setsampwidth(2)  # bytes
+        writer.setframerate(SAMPLE_RATE)
+        writer.writeframes((np.clip(samples, -1, 1) * _FULL_SCALE).round().astype(np.int16).tobytes())
     return file.getvalue()
 
 
 def write_video(path: str | Path, images: Iterable[Pixels], rate: float, samples: Samples | None = None) -> None:
     """Write H.264 and AAC to an MP4 file. The same input gives the same bytes."""
-    Path(path).write_bytes(_mp4(images, rate, samples, "veryfast", crf=20))
+    Path(path).write_bytes(_mp4(images, rate, samples, "veryfast", _CRF))
 
 
 def preview(path: str | Path, start: float = 0.0, end: float | None = None) -> bytes:
     """A small MP4 of part of any file, `LONGEST_PREVIEW` seconds at most. Sound alone is shown as its waveform."""
     info = probe(path)
     if info.is_still:
-        return _mp4([next(frames(path)).image()] * 2, 1, None, "ultrafast", crf=20)
+        photo = next(frames(path)).image()
+        return _mp4([photo, photo], rate=1, samples=None, preset="ultrafast", crf=_CRF)
     start = max(start, 0.0)
     end = min(info.duration, start + LONGEST_PREVIEW, info.duration if end is None else end)
     if not end > start:
         raise InputError(f"There is nothing to play from {start:g} s: {Path(path).name} lasts {info.duration:.1f} s.")
     samples = _audible(sound(path, start, end))
-    rate = min(max(float(info.frame_rate or 0), 10), _PREVIEW_RATE)
+    rate = min(max(float(info.frame_rate or 0), _LEAST_PREVIEW_RATE), _MOST_PREVIEW_RATE)
     count = max(1, round((end - start) * rate))
     images = _footage(path, start, end, rate, count)
     first = next(images, None)
     images = _waveform(samples, count) if first is None else chain([first], images)
-    return _mp4(images, rate, samples, "ultrafast", crf=26)
+    return _mp4(images, rate, samples, "ultrafast", _PREVIEW_CRF)
 
 
 def _audible(samples: Samples) -> Samples:
     """Quiet recordings are turned up, since the user has to judge the voice."""
     peak = float(np.abs(samples).max(initial=0))
-    return samples * np.float32(min(0.3 / peak, 1000)) if 0 < peak < 0.3 else samples
+    if not 0 < peak < _AUDIBLE_PEAK:
+        return samples
+    gain = min(_AUDIBLE_PEAK / peak, _MOST_GAIN)
+    return samples * np.float32(gain)
 
 
 def _footage(path: str | Path, start: float, end: float, rate: float, count: int) -> Iterator[Pixels]:
     """`count` images, or none. A picture that starts late or stops early is held, so that the sound stays in step."""
-    done, picture, image = 0, None, None
+    done = 0
+    picture = image = None  # the latest picture, and its pixels: it is converted only once
     for frame in frames(path, rate, start, end):
         if image is None or frame.picture is not picture:
             picture, image = frame.picture, frame.image()
@@ -83,12 +101,17 @@ def _footage(path: str | Path, start: float, end: float, rate: float, count: int
 
 def _waveform(samples: Samples, count: int, width: int = 320, height: int = 180) -> Iterator[Pixels]:
     """Bars of loudness that light up as they are played."""
-    peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(samples, width // 4)])
-    reach = np.repeat(1 + 0.4 * height * peaks / max(peaks.max(), 1e-9), 4) * (np.arange(width) % 4 < 2)
-    bars = np.abs(np.arange(height) - height / 2)[:, None] < reach
-    colours = np.array([(24, 27, 34), (96, 104, 120), (240, 170, 80)], np.uint8)  # ground, to come, played
+    parts = np.array_split(samples, width // _BAR_SPACING)
+    peaks = np.array([np.abs(part).max(initial=0) for part in parts])
+    half_heights = 1 + _TALLEST_BAR * height * peaks / max(peaks.max(), 1e-9)  # (bars,)
+
+    columns = np.arange(width)
+    from_middle = np.abs(np.arange(height) - height / 2)[:, None]
+    is_bar_column = columns % _BAR_SPACING < _BAR_WIDTH
+    in_bar = is_bar_column & (from_middle < np.repeat(half_heights, _BAR_SPACING))  # (height, width)
     for step in range(1, count + 1):
-        yield colours[bars * (1 + (np.arange(width) < width * step / count))]
+        bar_colour = np.where(columns < width * step / count, _PLAYED, _TO_COME)
+        yield _COLOURS[np.where(in_bar, bar_colour, _GROUND)]
 
 
 def _mp4(images: Iterable[Pixels], rate: float, samples: Samples | None, preset: str, crf: int) -> bytes:
@@ -97,17 +120,16 @@ def _mp4(images: Iterable[Pixels], rate: float, samples: Samples | None, preset:
     if first is None:
         raise InputError("A video needs at least one image.")
     height, width = (max(2, side - side % 2) for side in first.shape[:2])  # H.264 in browsers needs even sizes
-    file, converter = io.BytesIO(), VideoReformatter()
+    file = io.BytesIO()
+    converter = VideoReformatter()
     with av.open(file, "w", "mp4", options={"fflags": "+bitexact"}) as output:
         # Without cpu-independent, the bytes that x264 writes can depend on what its memory held before.
         options = {"preset": preset, "crf": str(crf), "threads": "1", "x264-params": "cpu-independent=1"}
         video = output.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
-        video.width, video.height, video.pix_fmt = width, height, "yuv420p"
+        video.width, video.height = width, height
+        video.pix_fmt = "yuv420p"
         if samples is not None and len(samples):
-            audio = output.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono", bit_rate=48_000)
-            whole = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32)[None], "fltp", "mono")
-            whole.sample_rate, whole.pts = SAMPLE_RATE, 0
-            output.mux(audio.encode(whole) + audio.encode(None))
+            _add_sound(output, samples)
         for number, image in enumerate(chain([first], images)):
             frame = av.VideoFrame.from_ndarray(_fit(image, width, height), "rgb24")
             frame = converter.reformat(frame, format="yuv420p", threads=1)
@@ -117,10 +139,18 @@ def _mp4(images: Iterable[Pixels], rate: float, samples: Samples | None, preset:
     return file.getvalue()
 
 
+def _add_sound(output: OutputContainer, samples: Samples) -> None:
+    audio = output.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono", bit_rate=48_000)
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32)[None], "fltp", "mono")
+    frame.sample_rate = SAMPLE_RATE
+    frame.pts = 0
+    output.mux(audio.encode(frame) + audio.encode(None))
+
+
 def _fit(image: Pixels, width: int, height: int) -> Pixels:
     """The image at this size, between black bars if a recording changes its shape on the way."""
     rows, columns = image.shape[:2]
-    if 0 <= rows - height <= 1 and 0 <= columns - width <= 1:
+    if 0 <= rows - height <= 1 and 0 <= columns - width <= 1:  # only an odd row or column to drop
         return np.ascontiguousarray(image[:height, :width])
     scale = min(width / columns, height / rows)
     rows, columns = max(1, round(rows * scale)), max(1, round(columns * scale))

@@ -15,9 +15,13 @@ from personsearch.media.source import Source, opened
 from personsearch.media.video import shown
 
 NO_PICTURE_RATE = 25  # as in the cut list, which counts even a sound file in frames
-_TIMECODE = re.compile(r"([0-9]{1,2}:[0-9]{2}:[0-9]{2}[:;.])([0-9]{2,3})")
-_TIMECODE_ENTRY = re.compile(rb"stsd.{12}tmcd.{24}(.)", re.DOTALL)
+_TIMECODE = re.compile(r"(?P<up_to_seconds>[0-9]{1,2}:[0-9]{2}:[0-9]{2}[:;.])(?P<frames>[0-9]{2,3})")
+_TIMECODE_ENTRY = re.compile(rb"stsd.{12}tmcd.{24}(?P<rate>.)", re.DOTALL)
+_BOX_HEADER = 8  # bytes at the start of a QuickTime box: four of size, and four of type
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}
+_WHOLE_SHARE, _WHOLE_SLACK = 0.98, 0.5  # a whole file has this share of the promised length, less so many seconds
+_PACKETS_TRIED = 500  # before a track counts as one that cannot be decoded
+_TAIL = 10  # seconds before the stated end, from which the last packet is looked for
 
 
 @dataclass(frozen=True)
@@ -39,50 +43,93 @@ def probe(path: Source) -> MediaInfo:
     """Describe a file, or raise `MediaError` with the reason why nothing in it can be used."""
     with opened(path) as reader:
         if isinstance(reader, Photo):
-            return MediaInfo(0.0, True, False, True, *reader.size)
+            return _photo_info(reader)
         if not reader.streams:
             raise MediaError(reader.path, "it holds no picture or sound in a known encoding")
         frame_rate = reader.video.guessed_rate if reader.video else None
         timecode = _timecode(reader, frame_rate)
-        size = next((picture.size for _, _, picture in shown(reader, 0.0, 1.0)), None)
-        has_audio = any(_decodes(reader, index) for index in [track.index for track in reader.tracks])
+        size = _picture_size(reader)
+        track_indices = [track.index for track in reader.tracks]
+        has_audio = any(_decodes(reader, index) for index in track_indices)
         if size is None and not has_audio:
             raise MediaError(reader.path, "damaged: none of its picture or sound can be decoded")
         width, height = size or (0, 0)
         duration = _duration(reader)
-        cut_short = duration < 0.98 * _promised(reader) - 0.5
-        rate = frame_rate if size else None
-        return MediaInfo(duration, size is not None, has_audio, False, width, height, rate, timecode, cut_short)
+        return MediaInfo(
+            duration,
+            has_video=size is not None,
+            has_audio=has_audio,
+            is_still=False,
+            width=width,
+            height=height,
+            frame_rate=frame_rate if size else None,
+            timecode=timecode,
+            cut_short=duration < _WHOLE_SHARE * _promised(reader) - _WHOLE_SLACK,
+        )
+
+
+def _photo_info(photo: Photo) -> MediaInfo:
+    width, height = photo.size
+    return MediaInfo(0.0, has_video=True, has_audio=False, is_still=True, width=width, height=height)
+
+
+def _picture_size(reader: Reader) -> tuple[int, int] | None:
+    """The size of the first picture that can be decoded."""
+    first = next(shown(reader, start=0.0, rate=1.0), None)
+    return first.picture.size if first else None
 
 
 def _timecode(reader: Reader, frame_rate: Fraction | None) -> str | None:
     """Where the recorder's clock stood, counted in the picture's frames, or for sound alone in NO_PICTURE_RATE's."""
-    tags, streams = reader.container.metadata, reader.container.streams
-    if not reader.video and tags.get("time_reference", "").isdecimal():  # a broadcast WAV counts samples from midnight
-        seconds, frames = divmod(
-            int(tags["time_reference"]) * NO_PICTURE_RATE // reader.tracks[0].rate, NO_PICTURE_RATE
-        )
-        return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:02}"
-    for each in (tags, *(stream.metadata for stream in streams)):
-        if found := _TIMECODE.fullmatch(each.get("timecode") or each.get("TIMECODE", "")):
-            own = _timecode_rate(reader) if "mov" in reader.container.format.name else None
-            return f"{found[1]}{int(found[2]) * round(frame_rate) // own:02}" if own and frame_rate else found[0]
+    file_tags = reader.container.metadata
+    samples_since_midnight = file_tags.get("time_reference", "")  # in a broadcast WAV
+    if not reader.video and samples_since_midnight.isdecimal():
+        return _sound_timecode(int(samples_since_midnight), reader.tracks[0].rate)
+
+    stream_tags = [stream.metadata for stream in reader.container.streams]
+    for tags in (file_tags, *stream_tags):
+        timecode = _TIMECODE.fullmatch(tags.get("timecode") or tags.get("TIMECODE", ""))
+        if not timecode:
+            continue
+        counted_rate = _timecode_rate(reader) if "mov" in reader.container.format.name else None
+        if counted_rate and frame_rate:
+            frames = int(timecode["frames"]) * round(frame_rate) // counted_rate
+            return f"{timecode['up_to_seconds']}{frames:02}"
+        return timecode.group()
     return None
+
+
+def _sound_timecode(samples: int, sample_rate: int) -> str:
+    seconds, frames = divmod(samples * NO_PICTURE_RATE // sample_rate, NO_PICTURE_RATE)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02}:{minutes:02}:{seconds:02}:{frames:02}"
 
 
 def _timecode_rate(reader: Reader) -> int | None:
     """The frames a second that a QuickTime timecode track counts, often half of a fast picture's. PyAV does not say."""
     with reader.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        box = 0
-        while data[box + 4 : box + 8] not in (b"moov", b""):
-            size = int.from_bytes(data[box : box + 4])
-            box += max(8, int.from_bytes(data[box + 8 : box + 16]) if size == 1 else size or len(data))
-        entry = _TIMECODE_ENTRY.search(data[box : box + int.from_bytes(data[box : box + 4])])
-    return entry[1][0] if entry else None
+        entry = _TIMECODE_ENTRY.search(_movie_box(data))
+    return ord(entry["rate"]) if entry else None
+
+
+def _movie_box(data: mmap.mmap) -> bytes:
+    """The box of type `moov`, a QuickTime file's table of contents. Empty if there is none."""
+    start = 0
+    while True:
+        header = data[start : start + _BOX_HEADER]
+        size, box_type = int.from_bytes(header[:4]), header[4:]
+        if box_type in (b"moov", b""):
+            return data[start : start + size]
+        if size == 1:  # the true size follows the header, in eight bytes
+            size = int.from_bytes(data[start + _BOX_HEADER : start + _BOX_HEADER + 8])
+        elif size == 0:  # the box runs to the end of the file
+            size = len(data)
+        start += max(_BOX_HEADER, size)
 
 
 def _decodes(reader: Reader, track: int) -> bool:
-    for packet in islice(reader.packets([track], 0.0), 500):
+    for packet in islice(reader.packets([track], 0.0), _PACKETS_TRIED):
         try:
             if packet.decode():
                 return True
@@ -93,10 +140,11 @@ def _decodes(reader: Reader, track: int) -> bool:
 
 def _duration(reader: Reader) -> float:
     """The end of the last packet. The stated length may be missing, a guess, or that of the file before it was cut."""
-    stated = reader.clock.times[-1] - reader.origin if reader.clock else (reader.container.duration or 0) / av.time_base
+    stated = reader.clock.key_frame_times[-1] - reader.origin if reader.clock else _container_seconds(reader)
     end = 0.0
-    for packet in reader.packets([stream.index for stream in reader.streams], stated - 10):
-        if (time := reader.time_of(packet)) is not None:
+    for packet in reader.packets([stream.index for stream in reader.streams], stated - _TAIL):
+        time = reader.time_of(packet)
+        if time is not None:
             end = max(end, time + float((packet.duration or 0) * packet.time_base))
     return round(end, 6)
 
@@ -108,5 +156,11 @@ def _promised(reader: Reader) -> float:
         return 0.0
     if kind == "avi" and reader.video and reader.video.time_base:  # its duration is scaled down to the file's size
         return float(reader.video.frames * reader.video.time_base)
-    lengths = [float(s.duration * s.time_base) for s in reader.streams if s.duration and s.time_base]
-    return max(lengths, default=(reader.container.duration or 0) / av.time_base - max(reader.origin, 0))
+    lengths = [
+        float(stream.duration * stream.time_base) for stream in reader.streams if stream.duration and stream.time_base
+    ]
+    return max(lengths, default=_container_seconds(reader) - max(reader.origin, 0))
+
+
+def _container_seconds(reader: Reader) -> float:
+    return (reader.container.duration or 0) / av.time_base

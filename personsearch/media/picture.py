@@ -18,6 +18,11 @@ THUMBNAIL = (64, 36)  # width, height
 _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12"}  # the first plane is 8-bit grey
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+_PAPER_WHITE = 203  # nits
+_KNEE = 0.7  # of paper white; faces lie below it and stay as they are, and highlights are squeezed into the rest
+_GAMMA = 2.2  # of an ordinary screen
+_VIDEO_BLACK, _VIDEO_WHITE = 16, 235  # the luma codes of video that does not use the full range
+_SAMPLES_PER_SIDE = 4  # a thumbnail's pixel is the mean of this many by this many of the frame's
 
 
 class Picture(ABC):
@@ -84,21 +89,33 @@ class Display:
 
     def __init__(self, first: VideoFrame) -> None:
         self.scalers = defaultdict[tuple[int, int], VideoReformatter](VideoReformatter)  # each keeps a size's tables
-        matrix = first.side_data.get("DISPLAYMATRIX")
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
-        self.transposed = abs(b) > abs(a)
-        self.steps = (
-            (-1 if b < 0 else 1, -1 if c < 0 else 1) if self.transposed else (-1 if d < 0 else 1, -1 if a < 0 else 1)
-        )
+        x_to_x, x_to_y, y_to_x, y_to_y = _display_matrix(first)
+        self.transposed = abs(x_to_y) > abs(x_to_x)
+        self.flips_rows = (x_to_y if self.transposed else y_to_y) < 0
+        self.flips_columns = (y_to_x if self.transposed else x_to_x) < 0
 
     def upright(self, pixels: Pixels) -> Pixels:
         """Apply the quarter turns and mirroring that a phone records beside the picture."""
-        down, across = self.steps
-        return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[::down, ::across])
+        if self.transposed:
+            pixels = pixels.swapaxes(0, 1)
+        if self.flips_rows:
+            pixels = pixels[::-1]
+        if self.flips_columns:
+            pixels = pixels[:, ::-1]
+        return np.ascontiguousarray(pixels)
 
     def stored(self, width: int, height: int) -> tuple[int, int]:
         """A size as shown in the order as stored, or the other way round."""
         return (height, width) if self.transposed else (width, height)
+
+
+def _display_matrix(frame: VideoFrame) -> list[int]:
+    """How each stored axis goes into each shown one: the top left 2 by 2 of a matrix of 3 by 3, row by row."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if not matrix:
+        return [1, 0, 0, 1]
+    entries: list[int] = np.frombuffer(bytes(matrix), np.int32).tolist()
+    return entries[0:2] + entries[3:5]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,18 +131,22 @@ class VideoPicture(Picture):
         return self.display.stored(max(1, round(self.frame.width * self.pixel_aspect)), self.frame.height)
 
     def resized(self, width: int, height: int) -> Pixels:
-        frame, (width, height) = self.frame, self.display.stored(width, height)
+        frame = self.frame
+        width, height = self.display.stored(width, height)
         hdr = frame.color_trc in _HDR
         rows = frame.height if frame.interlaced_frame else height
         layout = "rgb48le" if hdr else "rgb24"
-        scaled = self.display.scalers[width, rows].reformat(frame, width, rows, layout, interpolation="AREA", threads=1)
+        scaler = self.display.scalers[width, rows]
+        scaled = scaler.reformat(frame, width, rows, layout, interpolation="AREA", threads=1)
         pixels: NDArray[Any] = scaled.to_ndarray()
         if frame.interlaced_frame:  # the two fields are different moments, so keep one
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
         return self.display.upright(_tone_map(pixels, frame.color_trc) if hdr else pixels)
 
     def _luma(self) -> Pixels | None:
-        frame, plane = self.frame, self.frame.planes[0]
+        """The grey plane as it is stored, if it can be used without converting."""
+        frame = self.frame
+        plane = frame.planes[0]
         if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
             return None
         # On Python 3.11 the stubs omit the buffer protocol.
@@ -133,16 +154,19 @@ class VideoPicture(Picture):
         return stored.reshape(frame.height, plane.line_size)[:, : frame.width]
 
     def grey(self) -> Pixels:
-        return super().grey() if (luma := self._luma()) is None else self.display.upright(luma)
+        luma = self._luma()
+        return super().grey() if luma is None else self.display.upright(luma)
 
     def thumbnail(self) -> Pixels:
-        if (luma := self._luma()) is None:
+        luma = self._luma()
+        if luma is None:
             return super().thumbnail()
-        frame, (width, height) = self.frame, self.display.stored(*THUMBNAIL)
-        samples = cv2.resize(luma, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)  # reads few pixels
+        width, height = self.display.stored(*THUMBNAIL)
+        sampled_size = (_SAMPLES_PER_SIDE * width, _SAMPLES_PER_SIDE * height)
+        samples = cv2.resize(luma, sampled_size, interpolation=cv2.INTER_NEAREST)  # reads few pixels
         grey = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
-        if frame.color_range != ColorRange.JPEG:
-            grey = (grey - 16) * (255 / 219)
+        if self.frame.color_range != ColorRange.JPEG:
+            grey = (grey - _VIDEO_BLACK) * (255 / (_VIDEO_WHITE - _VIDEO_BLACK))
         return self.display.upright(grey.clip(0, 255).round().astype(np.uint8))
 
 
@@ -150,18 +174,31 @@ class VideoPicture(Picture):
 def _light(transfer: int) -> NDArray[np.float32]:
     """The light of each 16-bit code, where paper white is 1 (ITU-R BT.2100 and BT.2408)."""
     code = np.linspace(0, 1, 2**16)
-    if transfer == ColorTrc.SMPTE2084:  # PQ
-        root = code ** (1 / 78.84375)
-        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
-    else:  # HLG, on a screen of 1,000 nits
-        scene = np.where(code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-        nits = 1000 * scene**1.2
-    return np.asarray(nits / 203, np.float32)
+    nits = _pq_nits(code) if transfer == ColorTrc.SMPTE2084 else _hlg_nits(code)
+    return np.asarray(nits / _PAPER_WHITE, np.float32)
+
+
+def _pq_nits(code: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The perceptual quantiser's curve, from codes of 0 to 1. The constants are the standard's."""
+    m1, m2 = 0.1593017578125, 78.84375
+    c1, c2, c3 = 0.8359375, 18.8515625, 18.6875
+    peak_nits = 10_000
+    root = code ** (1 / m2)
+    return np.asarray(peak_nits * (np.maximum(root - c1, 0) / (c2 - c3 * root)) ** (1 / m1))
+
+
+def _hlg_nits(code: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The hybrid log-gamma curve on a screen of 1,000 nits, from codes of 0 to 1. The constants are the standard's."""
+    a, b, c = 0.17883277, 0.28466892, 0.55991073
+    peak_nits, system_gamma = 1000, 1.2
+    scene_light = np.where(code <= 0.5, code**2 / 3, (np.exp((code - c) / a) + b) / 12)
+    return np.asarray(peak_nits * scene_light**system_gamma)
 
 
 def _tone_map(codes: NDArray[np.uint16], transfer: int) -> Pixels:
     """HDR as an ordinary picture. Shown as it is, it looks grey and flat."""
     light = np.maximum(cv2.transform(_light(transfer)[codes], _BT2020_TO_BT709), 0)
-    knee = 0.7  # faces lie below it and stay as they are; highlights are squeezed into the rest
-    light = np.minimum(light, knee) + (1 - knee) * np.tanh(np.maximum(light - knee, 0) / (1 - knee))
-    return np.asarray(255 * light ** (1 / 2.2) + 0.5, np.uint8)
+    headroom = 1 - _KNEE
+    highlights = np.maximum(light - _KNEE, 0)
+    light = np.minimum(light, _KNEE) + headroom * np.tanh(highlights / headroom)
+    return np.asarray(255 * light ** (1 / _GAMMA) + 0.5, np.uint8)

@@ -20,7 +20,7 @@ from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_f
 
 _SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
 _SETTLING = 3.0  # seconds; a program stream stamps only some frames, so times are guesses for a while after a seek
-_SMALL = 2 << 20  # bytes; such a file is read once, as opening it again takes longer than reading it
+_SMALL = 2 * 1024**2  # bytes; such a file is read once, as opening it again takes longer than reading it
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
@@ -31,8 +31,12 @@ class Reader:
         self.path = check_file(path)
         self.container = _open(self.path)
         self._unread = True
-        self._all: list[Packet[Any]] | None = None
-        starts = [float(s.start_time * s.time_base) for s in self.streams if s.start_time is not None and s.time_base]
+        self._all_packets: list[Packet[Any]] | None = None  # of a small file
+        starts = [
+            float(stream.start_time * stream.time_base)
+            for stream in self.streams
+            if stream.start_time is not None and stream.time_base
+        ]
         self.origin = min(starts, default=0.0)  # broadcast and camcorder clocks do not start at zero
         self.clock = None  # where the file's own cannot be trusted
         if self.container.format.name in ("mpegts", "mpeg") and self.streams:
@@ -48,22 +52,25 @@ class Reader:
     @property
     def video(self) -> VideoStream | None:
         """The main picture stream. Cover art is none."""
-        footage = [s for s in self.container.streams.video if s.codec_context and not s.disposition & _NOT_FOOTAGE]
+        decodable = [stream for stream in self.container.streams.video if stream.codec_context]
+        footage = [stream for stream in decodable if not stream.disposition & _NOT_FOOTAGE]
         return min(footage, key=_not_default, default=None)
 
     @property
     def tracks(self) -> list[AudioStream]:
         """The sound tracks, a player's choice first."""
-        return sorted((s for s in self.container.streams.audio if s.codec_context), key=_not_default)
+        decodable = [stream for stream in self.container.streams.audio if stream.codec_context]
+        return sorted(decodable, key=_not_default)
 
     @property
     def streams(self) -> list[Stream]:
         """The main picture stream and all sound tracks."""
-        return [*([self.video] if self.video else []), *self.tracks]
+        return [self.video, *self.tracks] if self.video else [*self.tracks]
 
     def time_of(self, packet: Packet[Any]) -> float | None:
         """When a packet is shown or heard, if it says."""
-        stamp, unit = packet.dts if packet.pts is None else packet.pts, packet.time_base
+        stamp = packet.dts if packet.pts is None else packet.pts
+        unit = packet.time_base
         return None if stamp is None else stamp * unit.numerator / unit.denominator - self.origin
 
     def packets(self, indices: list[int], start: float) -> Iterator[Packet[Any]]:
@@ -71,15 +78,26 @@ class Reader:
         if self.container.format.name == "mpeg":
             start -= _SETTLING
         if self.clock:
-            self._rewind()
-            if place := self.clock.place_before(self.origin + start):
-                self.container.seek(place, unsupported_byte_offset=True)
-            return self.clock.steadied(_demux(self.container, indices), place)
+            return self._packets_by_clock(self.clock, indices, start)
         if start <= 0 and self.path.stat().st_size <= _SMALL:
-            if self._all is None:
-                self._rewind()
-                self._all = list(_demux(self.container, [stream.index for stream in self.streams]))
-            return (packet for packet in self._all if packet.stream_index in indices)
+            return self._packets_from_memory(indices)
+        return self._packets_by_seeking(indices, start)
+
+    def _packets_by_clock(self, clock: Clock, indices: list[int], start: float) -> Iterator[Packet[Any]]:
+        self._rewind()
+        place = clock.place_before(self.origin + start)
+        if place:
+            self.container.seek(place, unsupported_byte_offset=True)
+        return clock.steadied(_demux(self.container, indices), place)
+
+    def _packets_from_memory(self, indices: list[int]) -> Iterator[Packet[Any]]:
+        if self._all_packets is None:
+            self._rewind()
+            self._all_packets = list(_demux(self.container, [stream.index for stream in self.streams]))
+        return (packet for packet in self._all_packets if packet.stream_index in indices)
+
+    def _packets_by_seeking(self, indices: list[int], start: float) -> Iterator[Packet[Any]]:
+        """Seek further and further back, until a key frame comes in time. Failing that, read from the beginning."""
         for margin in _SEEK_MARGINS:
             if start - margin <= 0:
                 break
@@ -101,7 +119,8 @@ class Reader:
     def _rewind(self) -> None:
         if not self._unread:  # a seek to zero skips the first packets of some containers
             self.container.close()
-            self.container, self._all = _open(self.path), None
+            self.container = _open(self.path)
+            self._all_packets = None
         self._unread = False
 
 
@@ -120,8 +139,9 @@ def _demux(container: InputContainer, indices: list[int]) -> Iterator[Packet[Any
 
 @lru_cache(maxsize=8)  # it takes a pass over the file, which each minute of it must not repeat
 def _clock(path: Path, leading: int, size: int, modified: int) -> Clock | None:
+    """A steady clock, if the stamps jump. `size` and `modified` only keep the cache from serving a changed file."""
     with _open(path) as container:
-        clock = Clock.of(_demux(container, [leading]))
+        clock = Clock.from_packets(_demux(container, [leading]))
     return clock if clock.jumps else None
 
 

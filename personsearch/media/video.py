@@ -5,10 +5,11 @@ from __future__ import annotations  # Packet is generic only in PyAV's type stub
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 from av.packet import Packet
+from av.video.codeccontext import VideoCodecContext
 
 from personsearch.errors import InputError
 from personsearch.media.formats import MAX_PIXELS
@@ -20,6 +21,15 @@ from personsearch.media.source import Source, opened
 _SLACK = 0.001  # seconds; many containers round their times to this
 _HEAD_START = 0.1  # the picture often starts a frame or two after the sound, and should still serve the first tick
 _LOOK_AHEAD = 8  # packets; they are stored out of order, so a frame's successor may come a few later
+_ASSUMED_RATE = 25  # frames a second, for a stream whose rate FFmpeg cannot guess
+
+
+class Shown(NamedTuple):
+    """A picture, and the seconds between which it is on screen."""
+
+    since: float
+    until: float
+    picture: VideoPicture
 
 
 def frames(
@@ -33,57 +43,61 @@ def frames(
     """
     if not 0 < rate < math.inf:
         raise InputError(f"rate must be a positive number of frames a second, not {rate}")
-    tick, end = _first_tick(max(start, 0), rate), math.inf if end is None else end
+    tick = _first_tick(max(start, 0), rate)
+    end = math.inf if end is None else end
     with opened(path) as reader:
         if isinstance(reader, Photo):
             if tick == 0 and end > 0:
                 yield Frame(0.0, reader)
             return
-        independent = reader.video is not None and reader.video.codec_context.codec.intra_only
-        exact = rate if independent else rate / exact_every
-        for since, until, picture in shown(reader, tick // exact_every * exact_every / rate, exact):
+        # Where no frame is built on another, none is decoded anyway, so every tick needs its own.
+        all_key_frames = reader.video is not None and reader.video.codec_context.codec.intra_only
+        exact_rate = rate if all_key_frames else rate / exact_every
+        latest_exact_tick = tick // exact_every * exact_every
+        for since, until, picture in shown(reader, latest_exact_tick / rate, exact_rate):
             tick = max(tick, _first_tick(since - _HEAD_START, rate))
             while tick / rate < min(until - _SLACK, end):
-                yield Frame(tick / rate, picture, max(0.0, tick / rate - since))
+                yield Frame(tick / rate, picture, age=max(0.0, tick / rate - since))
                 tick += 1
             if tick / rate >= end:
                 return
 
 
-def shown(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
-    """Pictures from `start` or earlier, each with the times between which it stands. Those that miss every tick may
-    be left out."""
+def shown(reader: Reader, start: float, rate: float) -> Iterator[Shown]:
+    """Pictures from `start` or earlier, each standing until the next. Those that miss every tick may be left out."""
     previous = None
-    for time, duration, picture in _decode(reader, start, rate):
+    for current in _decode(reader, start, rate):
         if previous:
-            yield previous[0], time, previous[2]
-        previous = time, time + duration, picture
+            yield Shown(previous.since, current.since, previous.picture)
+        previous = current
     if previous:
         yield previous
 
 
 def _first_tick(time: float, rate: float) -> int:
+    """The first tick at or after `time`, give or take a rounding error."""
     return math.ceil(round(time * rate, 6))
 
 
-def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, float, VideoPicture]]:
+def _decode(reader: Reader, start: float, rate: float) -> Iterator[Shown]:
+    """The decoded pictures, each standing for its own duration."""
     if reader.video is None:
         return
     packets = reader.packets([reader.video.index], start)
-    stream = reader.video
-    decoder, unit = stream.codec_context, float(stream.time_base or 0)
-    if decoder.is_open:  # it was probed
-        decoder.flush_buffers()
-    else:
-        decoder.thread_count = 1  # indexing runs a process on every core
-        # H.264's B-frames add so little that smoothing their blocks, a tenth of the work, changes nothing visible.
-        smoothing = {"skip_loop_filter": "bidir"} if decoder.name == "h264" else {}
-        decoder.options = {"max_pixels": str(MAX_PIXELS), **smoothing}
-    usual_size, usual_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
-    usual_duration, independent = 1 / float(stream.guessed_rate or 25), decoder.codec.intra_only
-    display, following = None, 0.0
+    stream = reader.video  # only now, since finding the packets may have reopened the file
+    decoder = stream.codec_context
+    _prepare(decoder)
+
+    stamp_unit = float(stream.time_base or 0)  # seconds
+    usual_size = (stream.width, stream.height)
+    usual_aspect = stream.sample_aspect_ratio
+    usual_duration = 1 / float(stream.guessed_rate or _ASSUMED_RATE)
+    all_key_frames = decoder.codec.intra_only
+
+    display = None
+    until = 0.0
     for packet, needed in _mark_needed(reader, packets, start, rate):
-        if independent and not needed:
+        if all_key_frames and not needed:
             continue
         decoder.skip_frame = "DEFAULT" if needed else "NONREF"  # still decodes what other frames are built on
         try:
@@ -92,12 +106,22 @@ def _decode(reader: Reader, start: float, rate: float) -> Iterator[tuple[float, 
             continue
         for frame in decoded:
             display = display or Display(frame)
-            time = following if frame.pts is None else frame.pts * unit - reader.origin
-            duration = (frame.duration or 0) * unit or usual_duration
-            following = time + duration
+            since = until if frame.pts is None else frame.pts * stamp_unit - reader.origin
+            duration = (frame.duration or 0) * stamp_unit or usual_duration
+            until = since + duration
             # The container's word on the pixels' shape overrides the codec's, but only holds for the size it names.
             aspect = usual_aspect if (frame.width, frame.height) == usual_size else decoder.sample_aspect_ratio
-            yield time, duration, VideoPicture(frame, display, float(aspect or 1))
+            yield Shown(since, until, VideoPicture(frame, display, float(aspect or 1)))
+
+
+def _prepare(decoder: VideoCodecContext) -> None:
+    if decoder.is_open:  # it was probed
+        decoder.flush_buffers()
+        return
+    decoder.thread_count = 1  # indexing runs a process on every core
+    # H.264's B-frames add so little that smoothing their blocks, a tenth of the work, changes nothing visible.
+    smoothing = {"skip_loop_filter": "bidir"} if decoder.name == "h264" else {}
+    decoder.options = {"max_pixels": str(MAX_PIXELS), **smoothing}
 
 
 def _mark_needed(
@@ -105,19 +129,20 @@ def _mark_needed(
 ) -> Iterator[tuple[Packet[Any] | None, bool]]:
     """Each packet, and whether its frame may be on screen at a tick; then None, which empties the decoder."""
     waiting: deque[tuple[Packet[Any], float | None]] = deque()
-    nearby: deque[float] = deque(maxlen=2 * _LOOK_AHEAD)
+    nearby_times: deque[float] = deque(maxlen=2 * _LOOK_AHEAD)
 
     def needed(time: float | None) -> bool:
         if time is None:
             return True
-        tick = _first_tick(max(time - _SLACK, start), rate) / rate
-        return not any(time < other < tick + _SLACK / 2 for other in nearby)
+        next_tick_time = _first_tick(max(time - _SLACK, start), rate) / rate
+        replaced_by_then = any(time < other < next_tick_time + _SLACK / 2 for other in nearby_times)
+        return not replaced_by_then
 
     for packet in packets:
         time = reader.time_of(packet)
         waiting.append((packet, time))
         if time is not None:
-            nearby.append(time)
+            nearby_times.append(time)
         if len(waiting) > _LOOK_AHEAD:
             packet, time = waiting.popleft()
             yield packet, needed(time)
