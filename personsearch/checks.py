@@ -15,9 +15,15 @@ def check_number(
 ) -> float:
     """`value` as a float from `least` to `most`; with no `least`, any positive number."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if (number > 0 if least is None else number >= least) and number <= most and (infinite or math.isfinite(number)):
+    is_high_enough = number > 0 if least is None else number >= least
+    if is_high_enough and number <= most and (infinite or math.isfinite(number)):
         return number
-    wanted = "above 0" if least is None else f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+    if least is None:
+        wanted = "above 0"
+    elif most == math.inf:
+        wanted = f"of at least {least}"
+    else:
+        wanted = f"from {least} to {most}"
     raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from personsearch.errors import InputError
 
 PathLike = str | os.PathLike[str]
+LONGEST_SHOWN = 200  # characters of a path in an error
 
 
 def resolved(given: str | os.PathLike[str]) -> Path:
@@ -16,7 +17,8 @@ def resolved(given: str | os.PathLike[str]) -> Path:
 
     A name is found whether its accents are typed as part of a letter or after it.
     """
-    if (text := os.path.expanduser(given)).startswith("~") and not Path(text).exists():  # noqa: PTH111 (Path raises)
+    text = os.path.expanduser(given)  # noqa: PTH111 (Path raises)
+    if text.startswith("~") and not Path(text).exists():
         raise InputError(f"{given} starts with the home folder of a user who does not exist. Did you mean ~/?")
     try:
         path = Path(os.path.realpath(text))
@@ -24,10 +26,9 @@ def resolved(given: str | os.PathLike[str]) -> Path:
     except (FileNotFoundError, NotADirectoryError):
         return _as_stored(path)
     except (OSError, ValueError) as error:
-        cause = (
-            "its links form a loop" if getattr(error, "errno", 0) == errno.ELOOP else getattr(error, "strerror", error)
-        )
-        raise InputError(f"Cannot use the path {str(given)[:200]}: {cause}.") from None
+        is_loop = getattr(error, "errno", 0) == errno.ELOOP
+        cause = "its links form a loop" if is_loop else getattr(error, "strerror", error)
+        raise InputError(f"Cannot use the path {str(given)[:LONGEST_SHOWN]}: {cause}.") from None
     return path
 
 
@@ -43,8 +44,12 @@ def content_hash(path: Path) -> str:
 
 
 def _as_stored(path: Path) -> Path:
+    """The path with its accents written as they are on the disk, as far as it exists."""
     if str(path).isascii() or os.path.lexists(path):
         return path
     parent = _as_stored(path.parent)
     names = os.listdir(parent) if parent.is_dir() and os.access(parent, os.R_OK) else []  # noqa: PTH208
-    return parent / next((name for name in names if composed(name) == composed(path.name)), path.name)
+    for name in names:
+        if composed(name) == composed(path.name):
+            return parent / name
+    return parent / path.name

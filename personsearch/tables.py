@@ -34,6 +34,7 @@ def printable(text: str) -> str:
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name becomes a column, and any other is dropped."""
     return frame.reset_index(drop=frame.index.names == [None])
 
 
@@ -42,6 +43,6 @@ def _as_text(value: object) -> object:
 
 
 def _for_terminal(value: object) -> str:
-    if value is None or value is pd.NA or value != value:
+    if value is None or value is pd.NA or value != value:  # only NaN and NaT differ from themselves
         return "-"
     return f"{value:.3f}" if isinstance(value, float) else printable(str(value))

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.features.excerpts import Excerpt
-from personsearch.indexing.records import Box
+from personsearch.indexing.records import MFCC_WIDTH, Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.labelling import clip_labels
 from personsearch.indexing.store.own_vectors import holds_vectors
@@ -38,7 +38,8 @@ class Catalogue:
 
     @cached_property
     def clips(self) -> pd.DataFrame:
-        clips, (person, session) = self.contents.clips, clip_labels(self.contents)
+        clips = self.contents.clips
+        person, session = clip_labels(self.contents)
         columns = {
             "file": self.contents.files["file"].array.take(self.contents.file),
             "start": clips["start"],
@@ -67,14 +68,17 @@ class Catalogue:
 
     def check_ids(self, clips: Iterable[int] | int | None) -> list[int]:
         """One id, several or None, as a list."""
-        return [
-            self.check_id(clip) for clip in (clips if isinstance(clips, Iterable) else [] if clips is None else [clips])
-        ]
+        if clips is None:
+            return []
+        if isinstance(clips, Iterable):
+            return [self.check_id(clip) for clip in clips]
+        return [self.check_id(clips)]
 
     def chosen(self, clips: ArrayLike | Iterable[int]) -> Ids:
         """The ids of a subset, from ids or from a mask."""
         given: list[Any] = list(clips) if isinstance(clips, Iterable) else [clips]
-        if given and all(isinstance(one, bool | np.bool_) for one in given):
+        is_mask = bool(given) and all(isinstance(value, bool | np.bool_) for value in given)
+        if is_mask:
             if len(given) != len(self):
                 raise InputError(f"A mask needs a value for each of the {len(self):,} clips, not {len(given):,}.")
             given = np.flatnonzero(given).tolist()
@@ -91,16 +95,18 @@ class Catalogue:
 
     def located(self, path: PathLike) -> Path:
         """Where a file is that is given by its path, or by its name in `recordings`."""
-        file, name = resolved(path), composed(str(path))
-        return (
-            Path(str(self.recordings.at[name, "path"])) if not file.exists() and name in self.recordings.index else file
-        )
+        file = resolved(path)
+        name = composed(str(path))
+        if not file.exists() and name in self.recordings.index:
+            return Path(str(self.recordings.at[name, "path"]))
+        return file
 
     def left_out(self) -> list[str]:
         """The files that the index knows by now and these clips do not cover: newer, not yet analysed, or skipped."""
         paths = self.contents.database.rows("SELECT path, hash FROM paths")
         covered = set(self.contents.files["hash"])
-        return sorted(printable(Path(os.fsdecode(path)).name) for path, content in paths if content not in covered)
+        others = [Path(os.fsdecode(path)) for path, content in paths if content not in covered]
+        return sorted(printable(path.name) for path in others)
 
     @property
     def edition(self) -> str:
@@ -119,11 +125,13 @@ class Catalogue:
 
     def extent(self, clip: int, about: str) -> tuple[float, float]:
         check_choice("value of about", about, ("face", "voice"))
-        part = (self.contents.tracks if about == "face" else self.contents.turns)[self.check_id(clip)]
+        parts = self.contents.tracks if about == "face" else self.contents.turns
+        part = parts[self.check_id(clip)]
         return float(part["start"]), float(part["end"])
 
     def excerpt(self, clip: int) -> Excerpt:
-        path, row = self.source(clip), self.contents.clips[clip]
+        path = self.source(clip)
+        row = self.contents.clips[clip]
         span = float(row["start"]), float(row["end"])
         return Excerpt(path, span, [span], self._templates(clip).copy(), self.box(clip), self._mfcc(clip))
 
@@ -139,7 +147,7 @@ class Catalogue:
 
     def _mfcc(self, clip: int) -> NDArray[np.float32]:
         data = self.contents.detail("mfcc", clip, self.contents.clips["turn"][clip])
-        return np.frombuffer(data, "<f2").reshape(-1, 13).astype(np.float32)
+        return np.frombuffer(data, "<f2").reshape(-1, MFCC_WIDTH).astype(np.float32)
 
     def _each(self, read: Callable[[int], NDArray[Any]]) -> list[NDArray[Any]]:
         if not self.has_media:
@@ -150,7 +158,8 @@ class Catalogue:
     def source(self, clip: int) -> Path:
         if not self.has_media:
             raise InputError("A collection made from vectors has no recordings.")
-        return Path(str(self.contents.files["path"].iat[self.contents.file[self.check_id(clip)]]))
+        file = self.contents.file[self.check_id(clip)]
+        return Path(str(self.contents.files["path"].iat[file]))
 
     def poster(self, clip: int) -> bytes:
         return self.contents.poster(self.check_id(clip))
@@ -164,9 +173,10 @@ class Catalogue:
     def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
         from personsearch import media
 
-        path, times = self.source(clip), self.contents.clips[clip]
+        path = self.source(clip)
+        row = self.contents.clips[clip]
         if not path.is_file():
             raise InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
-        return media.preview(
-            path, float(times["start"] if start is None else start), float(times["end"] if end is None else end)
-        )
+        start = float(row["start"] if start is None else start)
+        end = float(row["end"] if end is None else end)
+        return media.preview(path, start, end)

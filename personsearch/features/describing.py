@@ -21,6 +21,10 @@ from personsearch.retrieval import Space
 
 PROBES = 3  # clips on which a function must repeat its earlier result for the rest to be trusted
 REMEMBERED = 16  # results of functions
+TOLERANCE = 1e-5  # of a vector's largest value: a smaller difference counts as the same result
+HASH_DIGITS = 32  # hexadecimal, kept of a function's hash
+
+ByClip = dict[int, Vector | None]  # a function's results. None where it found nothing to describe
 
 
 def of_vectors(matrices: Mapping[str, ArrayLike | None], labels: Mapping[str, ArrayLike | None]) -> Descriptors:
@@ -35,7 +39,9 @@ def of_vectors(matrices: Mapping[str, ArrayLike | None], labels: Mapping[str, Ar
         raise InputError("There are no vectors, so there are no clips.")
     present = {name: vectors.present for name, vectors in space.modalities.items()}
     contents = own_vectors.contents_for(len(space), present, labels)
-    rows = {name: matrix_rows(name, each.values, contents.keys, copy=None) for name, each in space.modalities.items()}
+    rows = {
+        name: matrix_rows(name, vectors.values, contents.keys, copy=None) for name, vectors in space.modalities.items()
+    }
     return Descriptors(contents).having(own_vectors.CUSTOM, {own_vectors.CUSTOM: rows}, space)
 
 
@@ -49,10 +55,15 @@ def with_own(
     """With the feature set `name` as the default. It has a matrix or a function for each of its `modalities`."""
     if not isinstance(name, str) or not name.strip() or name in (*BUILT_IN, "both"):
         raise InputError(f"Your features need a name of their own, such as 'mine', not {name!r}.")
-    Space.of(dict.fromkeys(modalities, ((0,),)))  # a modality's name is refused before the long work
+    # A space of one dummy clip has a modality's name refused before the long work.
+    Space.of({modality: [[0]] for modality in modalities})
     keys = descriptors.contents.keys
     functions = {modality: given for modality, given in modalities.items() if callable(given)}
-    made = {one: matrix_rows(one, given, keys) for one, given in modalities.items() if one not in functions}
+    made = {
+        modality: matrix_rows(modality, given, keys)
+        for modality, given in modalities.items()
+        if modality not in functions
+    }
     if functions:
         earlier = [rows for features in descriptors.sets for rows in descriptors.own(features).values()]
         made |= describe(functions, keys, excerpt, earlier, descriptors.described, progress)
@@ -87,43 +98,62 @@ def describe(
         return excerpt(clip).described(functions[name], name, f"clip {clip}")
 
     codes = {name: fingerprint(function) for name, function in functions.items()}
-    done = {name: _earlier([*memory[::-1], *stored], codes[name], keys, name, run) for name in functions}
+    newest_first = [*reversed(memory), *stored]
+    done = {name: _earlier(newest_first, codes[name], keys, name, run) for name in functions}
     widths = {name: len(row) for name in functions for row in done[name].values() if row is not None}
+
+    def complete(clip: int) -> None:
+        for name in functions:
+            if clip in done[name]:
+                continue
+            row = run(name, clip)
+            if row is not None and widths.setdefault(name, len(row)) != len(row):
+                raise InputError(
+                    f"Your {name} function returned {len(row)} values for clip {clip}, and {widths[name]} before. "
+                    "Every clip needs the same number."
+                )
+            done[name][clip] = row
+
     wanted = [clip for clip in range(len(keys)) if any(clip not in rows for rows in done.values())]
-    made = {}
     try:
-        for clip in track(wanted, "Describing the clips", len(wanted), progress) if wanted else ():
-            for name in (name for name in functions if clip not in done[name]):
-                if (row := run(name, clip)) is not None and widths.setdefault(name, len(row)) != len(row):
-                    raise InputError(
-                        f"Your {name} function returned {len(row)} values for clip {clip}, and {widths[name]} before. "
-                        "Every clip needs the same number."
-                    )
-                done[name][clip] = row
+        if wanted:
+            for clip in track(wanted, "Describing the clips", len(wanted), progress):
+                complete(clip)
     finally:
-        for name, rows in done.items():
-            clips, missing = sorted(rows), np.full(widths.get(name, 1), np.nan, np.float32)
-            values = np.array([missing if rows[clip] is None else rows[clip] for clip in clips], np.float32)
-            made[name] = Rows(keys[clips], values.reshape(-1, len(missing)), codes[name])
+        made = {name: _as_rows(done[name], keys, widths.get(name, 1), codes[name]) for name in functions}
         memory[:] = [*memory, *made.values()][-REMEMBERED:]
     if empty := [name for name in functions if name not in widths]:
         raise InputError(f"Your {empty[0]} function gave None or NaN for every clip. Does it return its vector?")
     return {name: replace(rows, function=functions[name]) for name, rows in made.items()}
 
 
+def _as_rows(results: ByClip, keys: NDArray[np.int64], width: int, code: str) -> Rows:
+    clips = sorted(results)
+    missing = np.full(width, np.nan, np.float32)
+    values = np.array([missing if results[clip] is None else results[clip] for clip in clips], np.float32)
+    return Rows(keys[clips], values.reshape(-1, width), code)
+
+
 def _earlier(
     results: Sequence[Rows], code: str, keys: NDArray[np.int64], name: str, run: Callable[[str, int], Vector | None]
-) -> dict[int, Vector | None]:
+) -> ByClip:
     """By clip, what the same code gave before. It may read variables that have changed since, so it is tried again."""
     run = lru_cache(None)(run)
-    for rows in (rows for rows in results if rows.code == code):
-        values, known = rows.at(keys)
-        present = ~np.isnan(values[:, 0])
-        having = np.flatnonzero(present)
-        probes = having[np.linspace(0, len(having) - 1, PROBES).astype(int)].tolist() if len(having) else []
-        probes += np.flatnonzero(known & ~present)[:1].tolist()
-        before = {clip: values[clip] if present[clip] else None for clip in np.flatnonzero(known).tolist()}
-        if len(having) and all(_same(run(name, clip), before[clip]) for clip in probes):
+    for rows in results:
+        if rows.code != code:
+            continue
+        values, is_described = rows.at(keys)
+        has_vector = ~np.isnan(values[:, 0])
+        with_vector = np.flatnonzero(has_vector)
+        if not len(with_vector):
+            continue
+        before = {clip: values[clip] if has_vector[clip] else None for clip in np.flatnonzero(is_described).tolist()}
+
+        # The probes are spread evenly over the clips that got a vector, and one is a clip that got none.
+        evenly_spread = np.linspace(0, len(with_vector) - 1, PROBES).astype(int)
+        without_vector = np.flatnonzero(is_described & ~has_vector)
+        probes = with_vector[evenly_spread].tolist() + without_vector[:1].tolist()
+        if all(_same(run(name, clip), before[clip]) for clip in probes):
             return before
     return {}
 
@@ -131,7 +161,7 @@ def _earlier(
 def _same(now: Vector | None, before: Vector | None) -> bool:
     if now is None or before is None or now.shape != before.shape:
         return now is before
-    return bool(np.abs(now - before).max() <= 1e-5 * np.abs(before).max())
+    return bool(np.abs(now - before).max() <= TOLERANCE * np.abs(before).max())
 
 
 def fingerprint(function: Any) -> str:
@@ -140,8 +170,12 @@ def fingerprint(function: Any) -> str:
     def spelt(part: object) -> str:
         if isinstance(part, CodeType):
             return repr([part.co_code, part.co_names, *map(spelt, part.co_consts)])
-        return repr(sorted(map(repr, part)) if isinstance(part, frozenset) else part)
+        if isinstance(part, frozenset):  # its order differs from one process to the next
+            return repr(sorted(map(repr, part)))
+        return repr(part)
 
     function = getattr(function, "func", function)  # of a partial
-    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", type(function).__name__)
-    return hashlib.sha256(spelt(code).encode()).hexdigest()[:32]
+    code = getattr(function, "__code__", None)
+    if code is None:  # an object that can be called, or a compiled function
+        code = getattr(function.__call__, "__code__", type(function).__name__)
+    return hashlib.sha256(spelt(code).encode()).hexdigest()[:HASH_DIGITS]

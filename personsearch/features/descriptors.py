@@ -1,6 +1,7 @@
 """A collection's feature sets, as the spaces and examples that retrieval works on."""
 
 import copy
+import math
 import warnings
 from functools import cache, partial
 
@@ -10,11 +11,13 @@ from personsearch.errors import InputError
 from personsearch.features.kept_eigenfaces import fit_once
 from personsearch.features.queries import Query
 from personsearch.home import cache_folder
+from personsearch.indexing.records import MFCC_WIDTH
 from personsearch.indexing.store import own_vectors
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.own_vectors import FeatureSet, Rows
 from personsearch.retrieval import Example, PaperFeatures, Reduction, Settings, Space, eigenfaces, reduce
 from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
 BUILT_IN = ("modern", "paper")
 
@@ -26,41 +29,61 @@ class Descriptors:
     """
 
     def __init__(self, contents: Contents, whole: "Descriptors | None" = None) -> None:
-        self.contents, self._whole, database = contents, whole, contents.database
-        self.models, self.has_media = database.meta("models"), not own_vectors.holds_vectors(database)
+        database = contents.database
+        self.contents = contents
+        self._whole = whole
+        self.models = database.meta("models")
+        self.has_media = not own_vectors.holds_vectors(database)
         # By file, whether the models in use have described it.
         self.is_current = (contents.files["models"] == self.models).to_numpy() & bool(self.models)
         self.given: dict[str, FeatureSet] = {}
-        self.described: list[Rows] = whole.described if whole else []  # by functions, lately
+        self.described: list[Rows] = whole.described if whole else []  # what the user's functions have lately returned
         self._spaces: dict[str, Space] = {}
         # Unlike cached properties, these are shared with the copies that `having` makes.
-        self._paper, self._modern = cache(self._read_paper), cache(self._read_modern)
+        self._paper = cache(self._read_paper)
+        self._modern = cache(self._read_modern)
         self._stored = cache(partial(own_vectors.read_set, contents))
-        # The paper's features stay the default only while most files have no others, as when indexing was cut short.
-        mostly = 2 * self.is_current.sum() >= max(len(self.is_current), 1)
-        self.built_in = built_in = BUILT_IN if mostly else BUILT_IN[::-1] if self.is_current.any() else ("paper",)
-        self.sets: tuple[str, ...] = (*(built_in if self.has_media else ()), *own_vectors.catalogue(database))
+        self.built_in = self._built_in_sets()
+        self.sets = self._all_sets()
+
+    def _built_in_sets(self) -> tuple[str, ...]:
+        """The paper's features come first only while most files have no others, as when indexing was cut short."""
+        if not self.is_current.any():
+            return ("paper",)
+        is_mostly_modern = 2 * self.is_current.sum() >= len(self.is_current)
+        return ("modern", "paper") if is_mostly_modern else ("paper", "modern")
+
+    def _all_sets(self) -> tuple[str, ...]:
+        """The default that was saved comes first, unless clips have been indexed since that it does not describe."""
+        database = self.contents.database
+        built_in = self.built_in if self.has_media else ()
+        sets = (*built_in, *own_vectors.catalogue(database))
         default = database.meta(own_vectors.DEFAULT)
-        if default in self.sets and not (self.has_media and self.undescribed(default)):
-            self.sets = tuple(dict.fromkeys([default, *self.sets]))
+        if default not in sets or (self.has_media and self.undescribed(default)):
+            return sets
+        return tuple(dict.fromkeys([default, *sets]))
 
     def having(self, default: str, given: dict[str, FeatureSet], space: Space | None = None) -> "Descriptors":
         """With further feature sets and another default, whose `space` may have been made already."""
         other = copy.copy(self)
-        other.given, other.sets = self.given | given, tuple(dict.fromkeys([default, *self.sets, *given]))
+        other.given = self.given | given
+        other.sets = tuple(dict.fromkeys([default, *self.sets, *given]))
         other._spaces = {name: space for name, space in self._spaces.items() if name not in given}
-        other._spaces |= {default: space} if space else {}
+        if space:
+            other._spaces[default] = space
         return other
 
     def reloaded(self) -> "Descriptors":
         """Of the whole index as it stands now. The user's own features stay, and stay the default."""
-        fresh, default = Descriptors(Contents.read(self.contents.database)), self.sets[0]
+        fresh = Descriptors(Contents.read(self.contents.database))
+        default = self.sets[0]
         is_kept = default in self.given or (default not in BUILT_IN and default in fresh.sets)
         return fresh.having(default if is_kept else fresh.sets[0], self.given)
 
     def subset(self, clips: Ids) -> "Descriptors":
         part = Descriptors(self.contents.subset(clips), self.whole)
-        part.given, part.sets = dict(self.given), self.sets
+        part.given = dict(self.given)
+        part.sets = self.sets
         return part
 
     @property
@@ -69,13 +92,14 @@ class Descriptors:
 
     def own(self, name: str) -> FeatureSet:
         """The user's feature set `name`. A built-in one has no modality here."""
-        return {} if name in BUILT_IN else self.given.get(name) or self._stored(name)
+        if name in BUILT_IN:
+            return {}
+        return self.given.get(name) or self._stored(name)
 
     def undescribed(self, name: str) -> int:
         """The number of clips that were indexed after the set `name` was made."""
-        return max(
-            (int((~np.isin(self.contents.keys, rows.keys)).sum()) for rows in self.own(name).values()), default=0
-        )
+        lacking = [~np.isin(self.contents.keys, rows.keys) for rows in self.own(name).values()]  # by modality
+        return max((int(clips.sum()) for clips in lacking), default=0)
 
     def choose(self, features: str | None) -> str:
         """The set meant by `features`: left out or `both`, the best that the collection has."""
@@ -94,12 +118,16 @@ class Descriptors:
         if features == "paper":  # one number is that of the eigenfaces, which are principal components already
             by_modality = settings.dimensions if isinstance(settings.dimensions, dict) else None
             return reduce(self.paper.space(settings), by_modality)
-        return reduce(self._modern() if features == "modern" else self._own_space(features), settings.dimensions)
+        space = self._modern() if features == "modern" else self._own_space(features)
+        return reduce(space, settings.dimensions)
 
     def _own_space(self, name: str) -> Space:
         if name not in self._spaces:
-            self._spaces[name] = Space.of({one: rows.at(self.contents.keys)[0] for one, rows in self.own(name).items()})
-            if self.has_media and (count := self.undescribed(name)):
+            keys = self.contents.keys
+            matrices = {modality: rows.at(keys).values for modality, rows in self.own(name).items()}
+            self._spaces[name] = Space.of(matrices)
+            count = self.undescribed(name) if self.has_media else 0
+            if count:
                 warnings.warn(
                     f"{count:,} clips were indexed after the features {name!r} were made, so they have none and rank "
                     f"last. Call with_features({name!r}, ...) again to describe them.",
@@ -122,10 +150,11 @@ class Descriptors:
 
     def _own_example(self, query: Query, features: str) -> Example:
         """An example that was saved with a name has lost its pictures and sound, and keeps what is built in."""
-        vectors, lacking = dict[str, Floats | None](), []
+        vectors: dict[str, Floats | None] = {}
+        lacking = []
         for name, rows in self.own(features).items():
             if query.key is not None:
-                vectors[name] = rows.at(np.array([query.key]))[0][0]
+                vectors[name] = rows.at(np.array([query.key])).values[0]
             elif query.excerpt and rows.function:
                 vectors[name] = query.excerpt.described(rows.function, name, "the example", by=rows)
             elif query.excerpt and rows.code:
@@ -149,7 +178,11 @@ class Descriptors:
         """The built-in set of which this modality is a plain copy, as `collection.vectors` gives."""
 
         def find() -> str | None:
-            for source in (source for source in BUILT_IN if source in self.sets and name in ("face", "voice")):
+            if name not in ("face", "voice"):
+                return None
+            for source in BUILT_IN:
+                if source not in self.sets:
+                    continue
                 theirs = self.space(source, Settings()).modalities[name].values
                 if np.array_equal(theirs, space.modalities[name].values, equal_nan=True):
                     return source
@@ -168,13 +201,15 @@ class Descriptors:
         if self._whole:
             return self._whole.paper.subset(self.contents.ids)
         count = len(self.contents.clips)
-        templates = np.broadcast_to(self.contents.by_clip("template", "track", "<f2"), (count, 1200))
-        mfcc = np.broadcast_to(self.contents.by_clip("mfcc", "turn", "<f4"), (count, 13))
+        # Where no clip has a face, or none has a voice, a single column of NaN is read, and is widened here.
+        pixels = math.prod(TEMPLATE_SHAPE)
+        templates = np.broadcast_to(self.contents.by_clip("template", "track", "<f2"), (count, pixels))
+        mfcc = np.broadcast_to(self.contents.by_clip("mfcc", "turn", "<f4"), (count, MFCC_WIDTH))
         # Eigenfaces are biometric data, so they are kept outside the index only for the synthetic cast.
         path = self.contents.database.path
         is_cast = path and path.is_relative_to(cache_folder())
         fit = partial(fit_once, folder=path.parent / "eigenfaces") if path and is_cast else eigenfaces.fit
-        return PaperFeatures(templates.astype(np.float32).reshape(count, 40, 30), mfcc, fit)
+        return PaperFeatures(templates.astype(np.float32).reshape(count, *TEMPLATE_SHAPE), mfcc, fit)
 
     def _read_modern(self) -> Space:
         contents = self.contents

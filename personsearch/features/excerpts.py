@@ -11,7 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from personsearch.errors import InputError
 from personsearch.indexing.records import Box, Vector
 
-FRAME_RATE, MOST_FRAMES = 2.0, 16
+FRAME_RATE = 2.0  # frames a second
+MOST_FRAMES = 16  # a longer clip gets a lower rate
+FALLBACK_RATE = 25  # frames a second, at which one is looked for if the clip is too short to give any
+
 Span = tuple[float, float]
 Descriptor = Callable[["Excerpt"], ArrayLike | None]
 
@@ -40,8 +43,12 @@ class Excerpt:
         box: Box | None,
         mfcc: NDArray[np.float32],
     ) -> None:
-        self._path, self._seen, self._heard = path, seen, heard
-        self.faces, self.box, self.mfcc = faces, box, mfcc
+        self._path = path
+        self._seen = seen
+        self._heard = heard
+        self.faces = faces
+        self.box = box
+        self.mfcc = mfcc
         self._described: dict[object, Vector | None] = {}
 
     @cached_property
@@ -52,7 +59,8 @@ class Excerpt:
         start, end = self._seen
         rate = MOST_FRAMES / max(end - start, MOST_FRAMES / FRAME_RATE)
         images = [frame.image() for frame in media.frames(self._file(), rate, start, end)]
-        images = images or [frame.image() for frame in islice(media.frames(self._file(), 25, start), 1)]
+        if not images:
+            images = [frame.image() for frame in islice(media.frames(self._file(), FALLBACK_RATE, start), 1)]
         alike = [image for image in images if image.shape == images[0].shape]  # a stream may change its size
         return np.stack(alike) if alike else np.zeros((0, 1, 1, 3), np.uint8)
 
@@ -61,7 +69,8 @@ class Excerpt:
         """Mono samples from -1 to 1."""
         from personsearch import media
 
-        return np.concatenate([np.zeros(0, np.float32), *(media.sound(self._file(), *span) for span in self._heard)])
+        parts = [media.sound(self._file(), start, end) for start, end in self._heard]
+        return np.concatenate([np.zeros(0, np.float32), *parts])
 
     def _file(self) -> Path:
         if not self._path.is_file():
@@ -81,9 +90,7 @@ def _vector(function: Descriptor, excerpt: Excerpt, whose: str, what: str) -> Ve
     except InputError:
         raise
     except Exception as error:
-        lacks = ["face"] * (not len(excerpt.faces)) + ["speech"] * (not len(excerpt.mfcc))
-        hint = f" It has no {' and no '.join(lacks)}: return None for such clips." * bool(lacks)
-        raise InputError(f"{whose} failed on {what} with {error!r}.{hint}") from error
+        raise InputError(f"{whose} failed on {what} with {error!r}.{_hint(excerpt)}") from error
     try:
         vector = np.array(np.nan if returned is None else returned, np.float32, ndmin=1)
     except (TypeError, ValueError) as error:
@@ -93,3 +100,13 @@ def _vector(function: Descriptor, excerpt: Excerpt, whose: str, what: str) -> Ve
     if np.isinf(vector).any():
         raise InputError(f"{whose} returned infinity for {what}. Return None if there is nothing to describe.")
     return vector if len(vector) and not np.isnan(vector).any() else None
+
+
+def _hint(excerpt: Excerpt) -> str:
+    """What the excerpt lacks, on which a function may have failed."""
+    lacks = []
+    if not len(excerpt.faces):
+        lacks.append("face")
+    if not len(excerpt.mfcc):
+        lacks.append("speech")
+    return f" It has no {' and no '.join(lacks)}: return None for such clips." if lacks else ""

@@ -34,39 +34,49 @@ def kept_cast(
     parameters: Parameters,
 ) -> Cast:
     """The people of `space`, whose vectors `models` made if they are modern. They are stored where that can be done."""
-    names, neural = list(observations.profiles), observations.neural
-    if neural:
-        source = [models, repr(encoders)]
-    else:
-        source = [str(zlib.crc32(np.ascontiguousarray(space.modalities[name].values).data)) for name in names]
-    version = [METHOD, source, names]
+    names = list(observations.profiles)
+    version = [METHOD, _source(models, encoders, space, observations), names]
     layout = np.dtype([("key", "<i8"), *((name, BY_CLIP) for name in names)])
 
-    facts, rows = casts.read(contents.database, neural)
-    start, founded = None, len(observations)
+    earlier = None
+    grouped_from_scratch = len(observations)  # clips
+    facts, data = casts.read(contents.database, observations.neural)  # the people, and then a row for each clip
     if facts.get("version") == version and len(observations) < GROWTH * facts["founded"]:
-        people, founded = np.frombuffer(rows, PERSON, facts["people"]), facts["founded"]
-        stored = np.frombuffer(rows, layout, offset=people.nbytes)
+        grouped_from_scratch = facts["founded"]
+        people = np.frombuffer(data, PERSON, facts["people"])
+        stored = np.frombuffer(data, layout, offset=people.nbytes)
         place = pd.Index(stored["key"]).get_indexer(pd.Index(contents.keys))
-        start = _restored(stored, place, people, observations)
-        if len(stored) == len(place) and place.min() >= 0:
-            return start
+        earlier = _restored(stored, place, people, observations)
+        has_same_clips = len(stored) == len(place) and place.min() >= 0
+        if has_same_clips:
+            return earlier
 
-    cast, stored = find_cast(observations, parameters, start), np.empty(len(observations), layout)
-    stored["key"] = contents.keys
+    cast = find_cast(observations, parameters, earlier)
+    rows = np.empty(len(observations), layout)
+    rows["key"] = contents.keys
     for name in names:
-        stored[name]["person"], stored[name]["certainty"] = cast.person[name], cast.certainty[name]
-    facts = {"version": version, "founded": founded, "people": len(cast)}
+        rows[name]["person"] = cast.person[name]
+        rows[name]["certainty"] = cast.certainty[name]
+    facts = {"version": version, "founded": grouped_from_scratch, "people": len(cast)}
     with suppress(InputError), contents.database.transaction():  # an index that is only read is grouped each time
         if not contents.changed():
-            casts.write(contents.database, neural, facts, cast.people.tobytes() + stored.tobytes())
+            casts.write(contents.database, observations.neural, facts, cast.people.tobytes() + rows.tobytes())
     return cast
+
+
+def _source(models: str, encoders: dict[str, Encoder], space: Space, observations: Observations) -> list[str]:
+    """What tells these vectors from others: the models and their calibration, or else a checksum of each modality."""
+    if observations.neural:
+        return [models, repr(encoders)]
+    matrices = (np.ascontiguousarray(space.modalities[name].values) for name in observations.profiles)
+    return [str(zlib.crc32(matrix.data)) for matrix in matrices]
 
 
 def _restored(stored: Records, place: Ids, people: Records, observations: Observations) -> Cast:
     """`place` has each clip's row of `stored`, or -1 for a clip that is new."""
+    is_new = place < 0
     person, certainty = {}, {}
     for name in observations.profiles:
-        person[name] = np.where(place < 0, NEW, stored[name]["person"][place]).astype(np.intp)
-        certainty[name] = np.where(place < 0, 1, stored[name]["certainty"][place])
+        person[name] = np.where(is_new, NEW, stored[name]["person"][place]).astype(np.intp)
+        certainty[name] = np.where(is_new, 1, stored[name]["certainty"][place])
     return Cast.of(observations, person, certainty, people)

@@ -1,6 +1,7 @@
 """The people in a file from outside the collection, each as a query."""
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,17 @@ from personsearch.features.excerpts import Excerpt
 from personsearch.features.queries import Query
 from personsearch.identity import NOBODY, Identities
 from personsearch.identity.encoders import encoders_of
-from personsearch.identity.observations import PARTS, Observations, observe
+from personsearch.identity.observations import Observations, observe
 from personsearch.identity.speaking import speaking_odds
 from personsearch.indexing.models import Models, ModelsUnavailable, models_for
-from personsearch.indexing.records import Findings, Recipe, Vector, unit
+from personsearch.indexing.records import MFCC_WIDTH, Findings, Recipe, Vector, unit
 from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
-from personsearch.retrieval.arrays import Ids
+from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
 OWN_VOICE = 0.65  # the probability from which an example keeps a voice: a wrong one does more harm than none
+EXTRA_SECONDS = 0.1  # added to each clip's length when people are ranked, since a photo has none
 
 
 def examples_for(
@@ -39,7 +42,8 @@ def examples_for(
     except ModelsUnavailable:
         if features == "modern":
             raise
-        models, detector = None, detector or "components"
+        models = None
+        detector = detector or "components"
     found = examples_in(path, start, end, detector, models)
     for name, rows in descriptors.own(features).items():
         for query in found:  # now, since an uploaded file will soon be gone
@@ -82,64 +86,124 @@ def examples_in(
     recipe = Recipe("auto", detector, models.hashes if models else "")
     tasks = divide(Task(path, recipe, models, start=start or 0.0, end=end or 0.0), info)
     pieces = [analyse(task).findings for task in track(tasks, "Analysing the example", len(tasks))]
-    found, clips = cut(join([piece for piece in pieces if piece], recipe.split), recipe.split)
+    joined = join([piece for piece in pieces if piece], recipe.split)
+    found, clips = cut(joined, recipe.split)
     if not found.tracks and not found.turns:
         raise InputError(f"No face and no voice was found in {path.name}.")
     return _people_in(path, found, clips, recipe.models)
 
 
+@dataclass(frozen=True)
+class _AnalysedFile:
+    """The file as a small collection. Each array has a row for each clip, which is NaN where the clip has none."""
+
+    path: Path
+    found: Findings
+    models: str  # their hashes, or nothing if only the paper's features were made
+    clips: NDArray[np.void]
+    tracks: NDArray[np.void]
+    turns: NDArray[np.void]
+    templates: Floats  # (clips, 40, 30)
+    mfcc: Floats  # (clips, 13)
+    observations: Observations
+
+
 def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str) -> list[Query]:
-    """The file is a small collection, and its people are found as any collection's are."""
+    """The file's people are found as any collection's are. Of a file without a face, only the main speaker counts."""
+    file = _as_collection(path, found, clips, models)
+    observations = file.observations
+    if not models:  # the paper's features take no part in grouping
+        observations = observations.part(slice(None), [])
+    face, voice = _owners(Identities(observations), clips)
+
+    prominence = _prominence(file)
+    owner = face if found.tracks else voice
+    total_prominence = np.bincount(owner[owner >= 0], prominence[owner >= 0])  # by person
+    wanted = np.count_nonzero(total_prominence) if found.tracks else 1
+    people = np.argsort(-total_prominence, kind="stable")[:wanted]
+    return [_query(file, face == person, voice == person, prominence) for person in people]
+
+
+def _as_collection(path: Path, found: Findings, clips: NDArray[np.void], models: str) -> _AnalysedFile:
     arrays = arrays_of(found, bool(models))
+    tracks = _by_clip(arrays["tracks"], clips["track"]).ravel()
+    turns = _by_clip(arrays["turns"], clips["turn"]).ravel()
+    templates = _by_clip(arrays["template"], clips["track"])
+    mfcc = _by_clip(arrays["mfcc"], clips["turn"])
+    if models:
+        space = Space(_by_clip(arrays["face"], clips["track"]), _by_clip(arrays["voice"], clips["turn"]), "modern")
+    else:
+        space = Space(mfcc, kind="paper")
+    file_of_clip = np.zeros(len(clips), np.intp)
+    observations = observe(space, file_of_clip, clips, tracks, turns, encoders_of(models))
+    return _AnalysedFile(path, found, models, clips, tracks, turns, templates, mfcc, observations)
 
-    def by_clip(name: str, of: str) -> NDArray[Any]:
-        rows = arrays[name] if len(arrays[name]) else arrays[name].reshape(0, 1)
-        return np.asarray(np.concatenate([rows, np.full((1, *rows.shape[1:]), np.nan, rows.dtype)])[clips[of]])
 
-    tracks, turns, templates, mfcc = (
-        by_clip(*each) for each in [("tracks", "track"), ("turns", "turn"), ("template", "track"), ("mfcc", "turn")]
+def _by_clip(rows: NDArray[Any], row_of_clip: Ids) -> NDArray[Any]:
+    """The rows of tracks or turns, laid out by clip. A clip that has none, and so has -1, gets NaN."""
+    if not len(rows):
+        rows = rows.reshape(0, 1)
+    missing = np.full((1, *rows.shape[1:]), np.nan, rows.dtype)
+    return np.asarray(np.concatenate([rows, missing])[row_of_clip])
+
+
+def _prominence(file: _AnalysedFile) -> Floats:
+    """By clip: how long, large and clear its face is. In a file without a face, how long the clip is."""
+    seconds: Floats = file.clips["end"] - file.clips["start"] + EXTRA_SECONDS
+    if not file.found.tracks:
+        return seconds
+    _, _, _, height = file.tracks["box"].T
+    clarity = file.observations.profiles["face"].weight if file.models else 1
+    return np.asarray(seconds * height * clarity)
+
+
+def _query(file: _AnalysedFile, is_seen: NDArray[np.bool_], is_heard: NDArray[np.bool_], prominence: Floats) -> Query:
+    """One person as a query, from the clips in which they are seen and those in which they are heard."""
+    clips = file.clips
+    shown = _one_each(clips["track"], is_seen)
+    heard = _one_each(clips["turn"], is_heard)
+    face_vector, face_quality = _pooled(file, "face", shown)
+    voice_vector, voice_quality = _pooled(file, "voice", heard)
+
+    template = None
+    poster = b""
+    if len(shown):
+        main = shown[prominence[shown].argmax()]
+        poster = file.found.tracks[clips["track"][main]].poster
+        templates = file.templates[shown]
+        templates = templates[~np.isnan(templates).any(axis=(1, 2))]
+        if len(templates):
+            template = np.asarray(templates.mean(axis=0, dtype=np.float32))
+    else:
+        main = heard[0]
+
+    mfcc = None
+    narrowband = 0.0
+    if len(heard):
+        speech_frames = [len(file.found.turns[turn].mfcc) for turn in clips["turn"][heard]]
+        mfcc = np.average(file.mfcc[heard], axis=0, weights=speech_frames).astype(np.float32)
+        narrowband = float(np.average(file.turns["narrowband"][heard], weights=speech_frames))
+
+    return Query(
+        file.models,
+        face_vector,
+        voice_vector,
+        template=template,
+        mfcc=mfcc,
+        face_quality=face_quality,
+        voice_quality=voice_quality,
+        narrowband=narrowband,
+        poster=poster,
+        excerpt=_excerpt(file.path, file.found, clips[main], clips[shown], clips[is_heard]),
     )
-    space = Space(by_clip("face", "track"), by_clip("voice", "turn"), "modern") if models else Space(mfcc, kind="paper")
-    observations = observe(
-        space, np.zeros(len(clips), np.intp), clips, tracks.ravel(), turns.ravel(), encoders_of(models)
-    )
-    face, voice = _owners(Identities(observations if models else observations.part(slice(None), [])), clips)
-    seconds = clips["end"] - clips["start"] + 0.1
-    clear = observations.profiles["face"].weight if models and found.tracks else 1
-    lead, weight = (face, seconds * tracks.ravel()["box"][:, 3] * clear) if found.tracks else (voice, seconds)
-    people = np.bincount(lead[lead >= 0], weight[lead >= 0])
-    queries = []
-    for person in np.argsort(-people, kind="stable")[: np.count_nonzero(people) if found.tracks else 1]:
-        shown, heard = (_one_each(clips[of], who == person) for of, who in [("track", face), ("turn", voice)])
-        (face_vector, face_quality), (voice_vector, voice_quality) = (
-            _pooled(observations, name, ids if models else ids[:0]) for name, ids in [("face", shown), ("voice", heard)]
-        )
-        template = templates[shown][~np.isnan(templates[shown]).any(axis=(1, 2))] if len(shown) else []
-        speech = [len(found.turns[turn].mfcc) for turn in clips["turn"][heard]]
-        main = shown[weight[shown].argmax()] if len(shown) else heard[0]
-        query = Query(
-            models,
-            face_vector,
-            voice_vector,
-            template=np.mean(template, axis=0, dtype=np.float32) if len(template) else None,
-            mfcc=np.average(mfcc[heard], axis=0, weights=speech).astype(np.float32) if len(heard) else None,
-            face_quality=face_quality,
-            voice_quality=voice_quality,
-            narrowband=float(np.average(turns.ravel()["narrowband"][heard], weights=speech)) if len(heard) else 0.0,
-            poster=found.tracks[clips["track"][main]].poster if len(shown) else b"",
-            excerpt=_excerpt(path, found, clips[main], clips[shown], clips[voice == person]),
-        )
-        queries.append(query)
-    return queries
 
 
 def _excerpt(path: Path, found: Findings, main: np.void, shown: NDArray[np.void], heard: NDArray[np.void]) -> Excerpt:
     """One person's part of the file: the frames of their `main` clip, and all their faces and speech."""
-    faces = [np.zeros((0, 40, 30), np.uint8), *(found.tracks[track].templates for track in shown["track"])]
-    mfcc: list[NDArray[Any]] = [
-        np.zeros((0, 13), np.float32),
-        *(found.turns[turn].mfcc for turn in np.unique(heard["turn"])),
-    ]
+    faces = [np.zeros((0, *TEMPLATE_SHAPE), np.uint8)]
+    faces += [found.tracks[track].templates for track in shown["track"]]
+    mfcc: list[NDArray[Any]] = [np.zeros((0, MFCC_WIDTH), np.float32)]
+    mfcc += [found.turns[turn].mfcc for turn in np.unique(heard["turn"])]
     box = found.tracks[main["track"]].box if len(shown) else None
     spans = sorted(set(heard[["start", "end"]].tolist()))
     return Excerpt(path, (main["start"], main["end"]), spans, np.concatenate(faces), box, np.concatenate(mfcc))
@@ -147,29 +211,48 @@ def _excerpt(path: Path, found: Findings, main: np.void, shown: NDArray[np.void]
 
 def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
     """By clip, a number for the person of its face and of its voice. A face that fits nobody is one of its own."""
-    cast, (track, turn) = identities.cast(), (clips[of].astype(np.intp) for of in PARTS.values())
-    face, voice = (cast.known(name) if name in cast.profiles else np.full(len(clips), NOBODY) for name in PARTS)
+    cast = identities.cast()
+    track = clips["track"].astype(np.intp)
+    turn = clips["turn"].astype(np.intp)
+    face = cast.known("face") if "face" in cast.profiles else np.full(len(clips), NOBODY)
+    voice = cast.known("voice") if "voice" in cast.profiles else np.full(len(clips), NOBODY)
     if (track < 0).all():
-        return face, voice if (voice >= 0).any() else np.minimum(turn, 0)
+        if not (voice >= 0).any():  # no speaker stands out, so all the speech counts as one person's
+            voice = np.where(turn >= 0, 0, NOBODY)
+        return face, voice
+
     if "voice" in cast.profiles:
-        voice = np.where(np.append(cast.people["pairing"], 1)[voice] >= OWN_VOICE, voice, NOBODY)
-    stray = (face == NOBODY) & (track >= 0)
-    face, free = np.where(stray, 2 * len(clips) + track, face), ~np.isin(voice, face[face >= 0])
-    odds = speaking_odds(identities.observations.staging, identities.parameters)
-    rival_odds = identities.parameters.seen_in_scene + np.bincount(turn + 1, odds)[turn + 1] - odds
-    for clip in np.flatnonzero(stray & free & (turn >= 0) & (odds >= OWN_VOICE * (odds + rival_odds))):
+        pairing = np.append(cast.people["pairing"], 1)[voice]  # the last entry is that of NOBODY
+        voice = np.where(pairing >= OWN_VOICE, voice, NOBODY)
+
+    is_stray = (face == NOBODY) & (track >= 0)
+    first_unused_number = 2 * len(clips)  # a clip has at most two people: one seen and one heard
+    face = np.where(is_stray, first_unused_number + track, face)
+
+    # A stray face takes a turn that belongs to no other face, if the picture shows it speaking.
+    is_free_turn = (turn >= 0) & ~np.isin(voice, face[face >= 0])
+    for clip in np.flatnonzero(is_stray & is_free_turn & _is_speaking(identities, turn)):
         voice[turn == turn[clip]] = face[clip]
     return face, voice
 
 
+def _is_speaking(identities: Identities, turn: Ids) -> NDArray[np.bool_]:
+    """By clip, whether its face speaks its turn, against the other faces on screen and a speaker who is not shown."""
+    odds = speaking_odds(identities.observations.staging, identities.parameters)
+    odds_of_all_faces = np.bincount(turn + 1, odds)[turn + 1]  # + 1, since a clip without a turn has -1
+    rival_odds = identities.parameters.seen_in_scene + odds_of_all_faces - odds
+    return np.asarray(odds >= OWN_VOICE * (odds + rival_odds))
+
+
 def _one_each(parts: NDArray[np.integer], wanted: NDArray[np.bool_]) -> Ids:
     """Of the wanted clips, one for each track or turn."""
-    return np.flatnonzero(wanted)[np.unique(parts[wanted], return_index=True)[1]]
+    _, first_of_each = np.unique(parts[wanted], return_index=True)
+    return np.flatnonzero(wanted)[first_of_each]
 
 
-def _pooled(observations: Observations, name: str, clips: Ids) -> tuple[Vector | None, float]:
+def _pooled(file: _AnalysedFile, name: str, clips: Ids) -> tuple[Vector | None, float]:
     """One vector and its reliability, which grows as the noise of the parts cancels."""
-    if not len(clips):
+    if not file.models or not len(clips):
         return None, 1.0
-    pool = observations.profiles[name][clips].pooled()
+    pool = file.observations.profiles[name][clips].pooled()
     return unit(pool.mean[0]), min(1.0, float(pool.reliability[0] / np.linalg.norm(pool.mean)))

@@ -1,11 +1,11 @@
 """From a judgement of each clip to stretches of time in each recording."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from personsearch.identity.observations import PARTS
 from personsearch.indexing.store.contents import Contents
@@ -14,6 +14,10 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 REACH = {"face": 1.0, "voice": 3.0}  # seconds: a track or a turn this near to the edge of its clip reaches the edge
 SURE = 0.8  # the score under which a stretch gets a row of its own
 INSTANT = 1e-6  # the length that a photo is given while ranges are merged
+LEAST_OVERLAP = 0.25  # seconds that a mark must share with a clip to mean it; or half of the shorter of the two
+SUGGESTED = 0.5  # the score from which a clip counts as suggested
+CONFIRMED = 1  # the score of a clip that the user has confirmed
+FILE_BITS = 32  # a lane is one person in one file, packed in one integer for sorting: the file has these low bits
 
 Hits = Mapping[str, tuple[Ids, Ids, Floats]]
 """For the face and the voice: clips, a number for the person in each, and its score, which is 1 if confirmed."""
@@ -22,9 +26,12 @@ NO_HITS = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
 
 def spans(contents: Contents, name: str, clips: Ids) -> tuple[Floats, Floats]:
     """When, within each of `clips`, its face is seen or its voice is heard."""
-    whole, part = contents.clips[clips], getattr(contents, f"{PARTS[name]}s")[clips]
-    start = np.where(part["start"] - whole["start"] > REACH[name], part["start"], whole["start"])
-    end = np.where(whole["end"] - part["end"] > REACH[name], part["end"], whole["end"])
+    whole = contents.clips[clips]
+    part = (contents.tracks if name == "face" else contents.turns)[clips]
+    starts_late = part["start"] - whole["start"] > REACH[name]
+    ends_early = whole["end"] - part["end"] > REACH[name]
+    start = np.where(starts_late, part["start"], whole["start"])
+    end = np.where(ends_early, part["end"], whole["end"])
     return start, np.maximum(start, end)
 
 
@@ -35,18 +42,34 @@ def within(
 
     Of several at once it is the best by `score`, and then by `rank`. A no also means every other that is suggested.
     """
-    (start, end), clips = stretch, clips[~np.isnan(score[clips])]
-    clips = clips[np.lexsort([rank[clips], score[clips]])]
-    first, last = spans(contents, name, clips)
-    shared = np.minimum(last, end) - np.maximum(first, start)
-    inside = shared >= np.minimum(0.25, np.minimum(last - first, end - start) / 2)
-    clips, first, last = clips[inside], first[inside].clip(start), last[inside].clip(max=end)
-    middle = (first + last)[:, None] / 2
-    beside, part = (first <= middle) & (middle <= last), contents.clips[PARTS[name]][clips]
+    mark_start, mark_end = stretch
+    clips = clips[~np.isnan(score[clips])]
+    clips = clips[np.lexsort([rank[clips], score[clips]])]  # the best comes last
+
+    start, end = spans(contents, name, clips)
+    overlap = np.minimum(end, mark_end) - np.maximum(start, mark_start)
+    shorter = np.minimum(end - start, mark_end - mark_start)
+    is_marked = overlap >= np.minimum(LEAST_OVERLAP, shorter / 2)
+    clips = clips[is_marked]
+    start = start[is_marked].clip(min=mark_start)
+    end = end[is_marked].clip(max=mark_end)
+
+    is_meant = ~_has_better_rival(start, end, contents.clips[PARTS[name]][clips])
+    if not relevant:
+        is_meant |= score[clips] >= SUGGESTED
+    return np.asarray(clips[is_meant])
+
+
+def _has_better_rival(start: Floats, end: Floats, part: Ids) -> Mask:
+    """For spans from worst to best, whether a better one covers the middle of each. `part` is its track or turn."""
+    # Each matrix is (spans, possible rivals).
+    middle = (start + end)[:, None] / 2
+    covers_middle = (start <= middle) & (middle <= end)
+    covers_all = (start <= start[:, None]) & (end[:, None] <= end)
+    is_other_part = part[:, None] != part
     # One turn under two faces is no rival of itself, so a clip that carries more of it is needed too.
-    beside &= (part[:, None] != part) | ((first <= first[:, None]) & (last[:, None] <= last))
-    beside_better = np.triu(beside, 1).any(axis=1)
-    return np.asarray(clips[~beside_better | (score[clips] >= (np.inf if relevant else 0.5))])
+    is_rival = covers_middle & (is_other_part | covers_all)
+    return np.asarray(np.triu(is_rival, 1).any(axis=1))
 
 
 def seconds_heard(contents: Contents, hits: Hits) -> "pd.Series[float]":
@@ -62,43 +85,104 @@ def ranges(contents: Contents, hits: Hits) -> pd.DataFrame:
 
     Its score is that of its weakest part, so that a sure face lends nothing to a doubtful voice or to the next shot.
     """
-    parts = {name: hits.get(name, NO_HITS) for name in PARTS}
-    start, end = np.hstack([spans(contents, name, clips) for name, (clips, _, _) in parts.items()])
-    clip, person, score = (np.concatenate(column) for column in zip(*parts.values(), strict=True))
-    is_face = np.arange(len(clip)) < len(parts["face"][0])
-    # Every start and end is an edge, and each hit covers the pieces between its own two.
-    lane, time = np.tile((person << 32) + contents.file[clip], 2), np.append(start, np.maximum(end, start + INSTANT))
-    order = np.lexsort([time, lane])
-    distinct, place = _changes(lane[order], time[order]), np.empty(len(order), np.intp)
-    lane, time, place[order] = lane[order[distinct]], time[order[distinct]], np.cumsum(distinct) - 1
-    first, count = place[: len(clip)], place[len(clip) :] - place[: len(clip)]
-    hit = np.repeat(np.arange(len(clip)), count)
-    piece = first[hit] + np.arange(len(hit)) - (np.cumsum(count) - count)[hit]
-    by_face, by_voice, shown = np.zeros(len(time)), np.zeros(len(time)), np.zeros(len(time), np.intp)
-    np.maximum.at(by_face, piece, (score * is_face)[hit])
-    np.maximum.at(by_voice, piece, (score * ~is_face)[hit])
-    seen, heard, confirmed = by_face > 0, by_voice > 0, (by_face == 1) | (by_voice == 1)
-    weakest = np.minimum(np.where(seen, by_face, 1), np.where(heard, by_voice, 1))
-    worth = np.lexsort([score, is_face])  # a piece plays the clip of its best face, or else of its best voice
-    np.maximum.at(shown, piece, np.argsort(worth)[hit])
+    listed = _list_hits(contents, hits)
+    pieces = _cut_into_pieces(listed)
+    face_score = pieces.highest(listed.score * listed.is_face)
+    voice_score = pieces.highest(listed.score * ~listed.is_face)
+    seen = face_score > 0
+    heard = voice_score > 0
+    confirmed = (face_score == CONFIRMED) | (voice_score == CONFIRMED)
+    weakest = np.minimum(np.where(seen, face_score, 1), np.where(heard, voice_score, 1))
+
+    # A piece plays the clip of its best face, or else of its best voice.
+    worst_to_best = np.lexsort([listed.score, listed.is_face])
+    best_place = pieces.highest(np.argsort(worst_to_best), np.intp)
+
     # No hit covers the piece after a lane's last edge, so a run of like pieces never leaves its lane.
-    runs = np.flatnonzero(_changes(seen, heard, confirmed, weakest >= SURE))
-    covered = (seen | heard)[runs]
-    at, until, score = runs[covered], np.roll(runs, -1)[covered], np.minimum.reduceat(weakest, runs)[covered]
-    names, file = contents.files["file"], lane[at] & (2**32 - 1)
+    runs = np.flatnonzero(_changes(seen, heard, confirmed, weakest >= SURE))  # the first piece of each
+    is_covered = (seen | heard)[runs]
+    first = runs[is_covered]
+    start = pieces.start[first]
+    end = pieces.start[np.roll(runs, -1)[is_covered]]
+    is_photo = end - start < 2 * INSTANT
+    person, file = np.divmod(pieces.lane[first], 1 << FILE_BITS)
+
+    file_names = contents.files["file"]
     columns = {
-        "file": names.array.take(file),
-        "start": time[at],
-        "end": np.where(time[until] - time[at] < 2 * INSTANT, time[at], time[until]),
-        "person": lane[at] >> 32,
-        "seen": seen[at],
-        "heard": heard[at],
-        "score": score,
-        "status": pd.array(["suggested", "confirmed"], str).take(confirmed[at].astype(np.intp)),
-        "clip": clip[worth[shown[at]]],
+        "file": file_names.array.take(file),
+        "start": start,
+        "end": np.where(is_photo, start, end),
+        "person": person,
+        "seen": seen[first],
+        "heard": heard[first],
+        "score": np.minimum.reduceat(weakest, runs)[is_covered],
+        "status": pd.array(["suggested", "confirmed"], str).take(confirmed[first].astype(np.intp)),
+        "clip": listed.clip[worst_to_best[best_place[first]]],
     }
-    order = np.lexsort([time[at], names.factorize(sort=True)[0][file]])
+    alphabetical_place = file_names.factorize(sort=True)[0]
+    order = np.lexsort([start, alphabetical_place[file]])
     return pd.DataFrame(columns).astype({"file": str}).take(order).reset_index(drop=True)
+
+
+class _HitList(NamedTuple):
+    """The hits of the face and then those of the voice. Each array is (hits,)."""
+
+    clip: Ids
+    lane: Ids
+    score: Floats
+    is_face: Mask
+    start: Floats
+    end: Floats
+
+
+def _list_hits(contents: Contents, hits: Hits) -> _HitList:
+    face_clip, face_person, face_score = hits.get("face", NO_HITS)
+    voice_clip, voice_person, voice_score = hits.get("voice", NO_HITS)
+    clip = np.concatenate([face_clip, voice_clip])
+    person = np.concatenate([face_person, voice_person])
+    start, end = np.hstack([spans(contents, "face", face_clip), spans(contents, "voice", voice_clip)])
+    return _HitList(
+        clip=clip,
+        lane=(person << FILE_BITS) + contents.file[clip],
+        score=np.concatenate([face_score, voice_score]),
+        is_face=np.arange(len(clip)) < len(face_clip),
+        start=start,
+        end=np.maximum(end, start + INSTANT),
+    )
+
+
+class _Pieces(NamedTuple):
+    """The lanes, cut wherever a hit starts or ends. A piece lasts until the next one starts."""
+
+    lane: Ids  # (pieces,)
+    start: Floats  # (pieces,)
+    hit: Ids  # (pairs,): with `piece`, each pair of a hit and a piece that it covers
+    piece: Ids  # (pairs,)
+
+    def highest(self, by_hit: NDArray[Any], dtype: DTypeLike = float) -> NDArray[Any]:
+        """By piece, the highest value among the hits that cover it, or 0."""
+        by_piece = np.zeros(len(self.start), dtype)
+        np.maximum.at(by_piece, self.piece, by_hit[self.hit])
+        return by_piece
+
+
+def _cut_into_pieces(hits: _HitList) -> _Pieces:
+    # The edges are all the starts and then all the ends. A piece begins at each distinct edge.
+    lane = np.tile(hits.lane, 2)
+    time = np.append(hits.start, hits.end)
+    order = np.lexsort([time, lane])
+    is_distinct = _changes(lane[order], time[order])
+    distinct_edges = order[is_distinct]
+    piece_at_edge = np.empty(len(order), np.intp)
+    piece_at_edge[order] = np.cumsum(is_distinct) - 1
+
+    # Each hit covers the pieces between its own two edges.
+    first_piece, end_piece = np.split(piece_at_edge, 2)
+    piece_count = end_piece - first_piece
+    hit = np.repeat(np.arange(len(piece_count)), piece_count)
+    first_pair = np.cumsum(piece_count) - piece_count
+    place_in_hit = np.arange(len(hit)) - first_pair[hit]
+    return _Pieces(lane[distinct_edges], time[distinct_edges], hit, first_piece[hit] + place_in_hit)
 
 
 def _changes(*columns: NDArray[Any]) -> Mask:

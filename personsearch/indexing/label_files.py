@@ -11,7 +11,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 
 from charset_normalizer import from_bytes
 
@@ -26,6 +26,11 @@ COLUMNS = {
     "end": ("end", "endtime"),
 }
 """The headings that each column may have, preferred first."""
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNITS_AND_PUNCTUATION = re.compile(r"\(.*\)|\[.*\]|[\W_]")  # what does not count in a heading
+AMBIGUOUS_COMMA = re.compile(r"[1-9]\d{0,2},\d{3}")  # as in 1,500
+TIME = re.compile(r"(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?")  # [[hours:]minutes:]seconds
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,11 @@ def read_labels(path: str | Path, files: Sequence[Path], folders: Sequence[Path]
     labels: dict[tuple[Path, float | None, float | None], tuple[int, Label]] = {}
     unmatched: list[str] = []
     spellings: dict[tuple[str, str], str] = {}  # "ada" and "Ada" are one person, spelt as first seen
+
+    def as_first_spelt(column: str, cell: str) -> str:
+        name = " ".join(cell.split())
+        return spellings.setdefault((column, _fold(name)), name)
+
     for line, cells in _rows(path):
         if not cells["person"]:
             continue
@@ -67,8 +77,8 @@ def read_labels(path: str | Path, files: Sequence[Path], folders: Sequence[Path]
             if file is None:
                 unmatched.append(cells["file"])
                 continue
-            names = {column: " ".join(cells[column].split()) for column in ("person", "session")}
-            person, session = (spellings.setdefault((column, _fold(name)), name) for column, name in names.items())
+            person = as_first_spelt("person", cells["person"])
+            session = as_first_spelt("session", cells["session"])
             label = Label(file, person, session or None, *_time_range(cells["start"], cells["end"]))
             first_line, first = labels.setdefault((file, label.start, label.end), (line, label))
             if first.person != person:
@@ -90,11 +100,14 @@ def folder_labels(files: Sequence[Path], folders: Sequence[Path]) -> Labels:
     """
     rows = []
     for folder in folders:
-        inside = {file: file.relative_to(folder).parts[:-1] for file in files if file.is_relative_to(folder)}
-        if len(folders) > 1 and not any(inside.values()):
-            rows += [Label(file, folder.name) for file in inside]
-        else:
-            rows += [Label(file, at[0], at[1] if len(at) > 1 else None) for file, at in inside.items() if at]
+        subfolders = {file: file.relative_to(folder).parts[:-1] for file in files if file.is_relative_to(folder)}
+        if len(folders) > 1 and not any(subfolders.values()):
+            rows += [Label(file, folder.name) for file in subfolders]
+            continue
+        for file, names in subfolders.items():
+            if names:
+                session = names[1] if len(names) > 1 else None
+                rows.append(Label(file, person=names[0], session=session))
     if files and not rows:
         raise InputError("Labels from folder names need one folder per person, such as videos/Ada/talk.mp4.")
     return Labels(rows, [])
@@ -103,7 +116,8 @@ def folder_labels(files: Sequence[Path], folders: Sequence[Path]) -> Labels:
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row under the header, with its line number, as text by column."""
     try:
-        text = str(from_bytes(path.read_bytes(), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+        decodings = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS)
+        text = str(decodings.best() or "")
         # The delimiter is the one that reveals a header, which also steps over title rows.
         for delimiter in ",;\t|":
             reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
@@ -115,8 +129,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         positions = _positions(header)
         for row in reader:
             row = [cell.strip() for cell in row] + [""] * len(header)
-            if _positions(row) == positions or (row[0].startswith("#") and not any(row[1:])):
-                continue  # the header again, where files were joined, or a comment
+            is_header_again = _positions(row) == positions  # where files were joined
+            is_comment = row[0].startswith("#") and not any(row[1:])
+            if is_header_again or is_comment:
+                continue
             cells = {column: row[positions[column]] if column in positions else "" for column in COLUMNS}
             if any(row[len(header) :]) or any("\n" in cell for cell in cells.values()):
                 raise InputError(
@@ -132,9 +148,13 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _positions(row: Sequence[str]) -> dict[str, int]:
     """Where each known column is, if `row` is a header. "Start (s)" and "File name" are understood."""
-    headings = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.casefold()) for cell in row]
-    found = {column: [name for name in names if name in headings] for column, names in COLUMNS.items()}
-    return {column: headings.index(names[0]) for column, names in found.items() if names}
+    headings = [UNITS_AND_PUNCTUATION.sub("", cell.casefold()) for cell in row]
+    positions = {}
+    for column, names in COLUMNS.items():
+        found = [name for name in names if name in headings]
+        if found:
+            positions[column] = headings.index(found[0])
+    return positions
 
 
 def _time_range(start: str, end: str) -> tuple[float | None, float | None]:
@@ -147,11 +167,12 @@ def _time_range(start: str, end: str) -> tuple[float | None, float | None]:
 def _seconds(cell: str) -> float | None:
     if not cell:
         return None
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+    if AMBIGUOUS_COMMA.fullmatch(cell):
         raise InputError(f"the time {cell} could be {cell.replace(',', '.')} or {cell.replace(',', '')}. Write one")
-    if not re.fullmatch(r"(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?", cell):
+    if not TIME.fullmatch(cell):
         raise InputError(f"{cell!r} is not a time. Write seconds, as in 83.5, or 1:23.5, or 0:01:23.5")
-    return float(sum(float(part) * 60**place for place, part in enumerate(cell.replace(",", ".").split(":")[::-1])))
+    parts = cell.replace(",", ".").split(":")
+    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))))
 
 
 def _fold(text: str) -> str:
@@ -163,7 +184,8 @@ class _FileFinder:
     """Finds the file that a row means, by the most exact reading of its name that fits any."""
 
     def __init__(self, files: Sequence[Path], bases: Sequence[Path]) -> None:
-        self.files, self.bases = set(files), bases
+        self.files = set(files)
+        self.bases = bases
         self.by_name: dict[str, set[Path]] = defaultdict(set)
         for file in files:
             self.by_name[_fold(file.name)].add(file)
@@ -179,24 +201,35 @@ class _FileFinder:
         return None
 
     def _readings(self, name: str) -> Iterator[set[Path]]:
+        """The files that fit `name`, by each way to read it, from the most exact to the loosest."""
         written = PureWindowsPath(name)  # splits on both kinds of slash
+
+        # The exact path, from each base in turn.
         places = [Path(os.path.normpath(base / written.as_posix())) for base in self.bases]
         for place in places:
             yield {place} & self.files
+
+        # The same, but for letter case and the like, and with or without the extension.
         namesakes = self.by_name.get(_fold(written.name), set())
-        folded = {_fold(str(place.parent)) for place in places}
-        yield {file for file in namesakes if _fold(str(file.parent)) in folded}
-        parents = [_fold(part) for part in written.parts[:-1]]
-        agreement = {file: _common_tail(parents, [_fold(part) for part in file.parts[:-1]]) for file in namesakes}
-        yield {file for file in namesakes if agreement[file] == len(parents)}
-        if written.anchor:  # a full path on another computer: only the part below the indexed folder can agree
-            yield {
-                file
-                for file in namesakes
-                if agreement[file] == max(agreement.values()) and file.parents[agreement[file]] in self.bases
-            }
+        folded_folders = {_fold(str(place.parent)) for place in places}
+        yield {file for file in namesakes if _fold(str(file.parent)) in folded_folders}
+
+        # Any file whose path ends in all the folders that were written.
+        agreement = {file: _shared_folders(written, file) for file in namesakes}
+        written_folders = len(written.parts[:-1])
+        yield {file for file in namesakes if agreement[file] == written_folders}
+
+        # A full path on another computer: only the part below the indexed folder can agree.
+        if written.anchor:
+            most = max(agreement.values(), default=0)
+            yield {file for file in namesakes if agreement[file] == most and file.parents[most] in self.bases}
 
 
-def _common_tail(first: Sequence[str], second: Sequence[str]) -> int:
-    agree = [a == b for a, b in zip(reversed(first), reversed(second), strict=False)]
-    return [*agree, False].index(False)
+def _shared_folders(first: PurePath, second: PurePath) -> int:
+    """How many folders agree, from the two files upwards."""
+    count = 0
+    for one, other in zip(reversed(first.parts[:-1]), reversed(second.parts[:-1]), strict=False):
+        if _fold(one) != _fold(other):
+            break
+        count += 1
+    return count

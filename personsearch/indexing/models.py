@@ -69,6 +69,7 @@ def _sha256(path: Path) -> str:
 
 @lru_cache(maxsize=16)  # every query file checks the models
 def _digest(path: Path, size: int, modified: int) -> str:
+    """`size` and `modified` are there for the cache, so that a file that has changed is read again."""
     return content_hash(path)
 
 
@@ -82,7 +83,8 @@ def find_models(folder: str | os.PathLike[str] | None = None, download: bool = T
     """The models in the named folder; without one, the hub's, which are downloaded once."""
     if named := models_folder(folder):
         present = [name for name in HUB if (named / name).is_file()]
-        if missing := [name for name in HUB if name not in (*present, SEGMENTER)]:
+        missing = [name for name in HUB if name not in present and name != SEGMENTER]  # that one is optional
+        if missing:
             raise ModelsUnavailable(f"{named} lacks {', '.join(missing)}")
         return Models(*(named / name for name in present))
     paths = []
@@ -97,8 +99,11 @@ def find_models(folder: str | os.PathLike[str] | None = None, download: bool = T
 
 def models_for(database: Database, folder: str | os.PathLike[str] | None, download: bool) -> Models:
     """The models where the user says, or else where this index last had them from."""
-    remembered = Path(database.meta("models_folder") or os.devnull)
-    return find_models(models_folder(folder) or (remembered if remembered.is_dir() else None), download)
+    remembered = database.meta("models_folder")
+    folder = models_folder(folder)
+    if folder is None and remembered and Path(remembered).is_dir():
+        folder = Path(remembered)
+    return find_models(folder, download)
 
 
 def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:

@@ -48,6 +48,8 @@ TICKS = 6  # looks a second at the picture
 GRID = 4  # rows and columns of cells whose brightness is noted at each tick: far too few to show a face
 CELLS = GRID * GRID
 
+MFCC_WIDTH = 13  # coefficients in each stored frame of speech
+
 BIC = "bic"  # in place of a segmenter's hash
 VECTORS = "vectors"  # stands for the file and its hash, in a collection made from the user's own vectors
 
@@ -69,11 +71,13 @@ class Recipe:
 
     def covers(self, other: "Recipe") -> bool:
         """Whether this analysis holds all that `other` would find."""
+        # What a neural segmenter has found is not found again with BIC.
+        has_speech = other.segmenter in ("", self.segmenter) or (other.segmenter == BIC and self.segmenter != "")
         return (
             self.split == other.split
             and other.detector in ("", self.detector)
             and other.models in ("", self.models)
-            and other.segmenter in ("", self.segmenter, self.segmenter and BIC)
+            and has_speech
         )
 
 

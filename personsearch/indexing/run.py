@@ -20,6 +20,9 @@ from personsearch.media import MediaError
 from personsearch.progress import Progress, track
 
 KEPT_CHANGING = "it was changed or moved while it was being analysed"
+MANY_FILES = 20  # from which progress counts files. A count of a few long files would stand still for minutes
+ROUNDING = 1e-6  # of a step of progress, so that shares which add up to a whole one count as one
+MISSING_END = 1  # seconds: a file of which more could not be decoded counts as cut short
 
 
 def check_models(models: Models, jobs: int = 1) -> None:
@@ -48,19 +51,26 @@ def analyse_files(
     hashes = {path: content for path, (content, _) in files.items()}
     tasks = deque(Task(path, recipe, models) for path, (_, recipe) in files.items())
     with dask_workers(analyse, scheduler) if scheduler else local_workers(analyse, jobs) as workers:
-        # A count of a few long files would stand still for minutes.
-        stage, steps = ("Analysing files", len(files)) if len(files) >= 20 else ("Analysing, in per cent", 100)
-        done = _steps(_store_all(database, found, originals, hashes, workers, tasks, problems), steps / len(files))
+        if len(files) >= MANY_FILES:
+            stage, steps = "Analysing files", len(files)
+        else:
+            stage, steps = "Analysing, in per cent", 100
+        shares = _store_all(database, found, originals, hashes, workers, tasks, problems)
+        done = _steps(shares, steps / len(files))
         for _ in track(done, stage, steps, progress):
             pass
     return problems
 
 
 def _steps(shares: Iterator[float], per_file: float) -> Iterator[int]:
-    done, counted = 0.0, 0
+    """An item for each whole step of progress that the `shares` of files add up to."""
+    done = 0.0
+    counted = 0
     for share in shares:
         done += share * per_file
-        yield from range(counted, counted := int(done + 1e-6))
+        whole_steps = int(done + ROUNDING)
+        yield from range(counted, whole_steps)
+        counted = whole_steps
 
 
 def _store_all(
@@ -73,10 +83,11 @@ def _store_all(
     problems: dict[str, str],
 ) -> Iterator[float]:
     """Yields the share of a file that each finished task was."""
-    expected: dict[Path, int] = {}
-    arrived: dict[Path, dict[float, Outcome]] = {}
+    expected: dict[Path, int] = {}  # how many pieces a long file was divided into
+    arrived: dict[Path, dict[float, Outcome]] = {}  # the pieces so far, by their start
     for task, outcome in workers.run(tasks):
-        path, count = task.path, expected.get(task.path, 1)
+        path = task.path
+        count = expected.get(path, 1)
         if isinstance(outcome, BadModels):
             raise outcome
         if isinstance(outcome, Outcome) and outcome.pieces:
@@ -91,13 +102,15 @@ def _store_all(
             cause = _cause(outcome)
         else:
             arrived.setdefault(path, {})[task.start] = outcome
-            pieces = [piece for _, piece in sorted(arrived.pop(path).items())] if len(arrived[path]) == count else []
-            cause = _store(database, files[path], task.recipe, pieces, originals) if pieces else None
+            cause = None
+            if len(arrived[path]) == count:
+                pieces = [piece for _, piece in sorted(arrived.pop(path).items())]
+                cause = _store(database, files[path], task.recipe, pieces, originals)
         if cause:
             arrived.pop(path, None)
             problems[str(path)] = cause
-        if cause and cause != KEPT_CHANGING:
-            database.set_meta(**{f"failed {files[path]}": cause})
+            if cause != KEPT_CHANGING:
+                database.set_meta(**{f"failed {files[path]}": cause})
         yield 1 / count
 
 
@@ -108,16 +121,18 @@ def _cause(error: BaseException) -> str:
 
 
 def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcome], originals: Originals) -> str | None:
-    info, decoded = pieces[0].info, max(piece.decoded for piece in pieces)
+    """Join the pieces of a file and store it. Returns why not, if it cannot be done."""
+    info = pieces[0].info
+    decoded = max(piece.decoded for piece in pieces)
     if not decoded and not info.is_still:
         return "nothing in it could be decoded"
     found = join([piece.findings for piece in pieces if piece.findings], recipe.split)
     problem = None
-    if info.cut_short or decoded < info.duration - 1:
+    if info.cut_short or decoded < info.duration - MISSING_END:
         found.end = min(decoded, found.end)
         problem = f"it is cut short or damaged; the first {found.end:.1f} s were kept"
     frame_rate = None if info.frame_rate is None else str(info.frame_rate)
-    facts = found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem
+    facts = arrays.FileFacts(found.end, frame_rate, info.timecode, info.has_video, info.has_audio, problem)
     with database.transaction() as connection:
         arrays.add_file(database, content, recipe, facts, *cut(found, recipe.split))
         following.welcome(database, content, Signature.of(found), originals)

@@ -18,6 +18,7 @@ from personsearch.progress import Progress, track
 Stamp = tuple[int, int]  # size and modification time: a shortcut to the hash, never a file's identity
 # Where storage boxes and operating systems keep thumbnails, snapshots and what was thrown away.
 HOUSEKEEPING = {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "$recycle.bin", "recycler"}
+SAVE_EVERY = 5  # seconds after which the hashes so far are stored, so that a run that is stopped keeps them
 
 
 @dataclass
@@ -31,10 +32,8 @@ class Survey:
         """Whether the file that had this hash is still at `path`. Files are renamed and renumbered at any time."""
         try:
             status = path.stat()
-            is_untouched = ((status.st_size, status.st_mtime_ns), status.st_ino) == (
-                self.stamps[str(path)],
-                self.inodes[str(path)],
-            )
+            stamp = status.st_size, status.st_mtime_ns
+            is_untouched = stamp == self.stamps[str(path)] and status.st_ino == self.inodes[str(path)]
             return is_untouched or content_hash(path) == content
         except OSError:
             return False
@@ -42,9 +41,13 @@ class Survey:
 
 def survey(folders: Sequence[Path]) -> Survey:
     """The media files under those of `folders` that are there. Hidden files and other documents are passed over."""
-    found, visited = Survey(), set[tuple[int, int]]()
-    for folder in (folder for folder in folders if folder.exists()):
-        for path in _walk(str(folder), visited, found) if folder.is_dir() else [str(folder)]:
+    found = Survey()
+    visited: set[tuple[int, int]] = set()  # folders, by device and inode
+    for folder in folders:
+        if not folder.exists():
+            continue
+        paths = _walk(str(folder), visited, found) if folder.is_dir() else [str(folder)]
+        for path in paths:
             try:
                 status = os.stat(path)  # noqa: PTH116 (Path objects double the time of a run that finds nothing new)
             except OSError as error:
@@ -70,24 +73,46 @@ def _walk(top: str, visited: set[tuple[int, int]], found: Survey) -> Iterator[st
                 folders.clear()
                 continue
             visited.add((status.st_dev, status.st_ino))
-            for name in (name for name in folders if name[0] == "." or name.casefold() in HOUSEKEEPING):
-                inside = (file for _, _, files in os.walk(Path(parent, name)) for file in files)
-                found.passed_over["hidden" if name[0] == "." else f"in {name}"] += sum(
-                    _extension(file) in EXTENSIONS for file in inside
-                )
-            folders[:] = sorted(name for name in folders if name[0] != "." and name.casefold() not in HOUSEKEEPING)
-            links = [path for name in folders if (path := Path(parent, name)).is_symlink()]
-            # A link back to a folder above is a loop, and following it would take in all that folder's other files.
-            tops += [
-                str(link)
-                for link in links
-                if link.resolve() not in {*Path(top).parents, *link.parent.resolve().parents}
-            ]
-            for name in sorted(names):
-                if (extension := _extension(name)) in EXTENSIONS and name[0] != ".":
-                    yield os.path.join(parent, name)  # noqa: PTH118
-                elif extension in UNREAD_EXTENSIONS or (extension in EXTENSIONS and not name.startswith("._")):
-                    found.passed_over["hidden" if name[0] == "." else f"{extension} is not read"] += 1
+            folders[:] = _folders_to_enter(parent, folders, found)
+            tops += _links_to_follow(top, parent, folders)
+            yield from _media_files(parent, names, found)
+
+
+def _folders_to_enter(parent: str, folders: list[str], found: Survey) -> list[str]:
+    """All but those that are hidden or for housekeeping, whose media files are only counted."""
+    entered = []
+    for name in folders:
+        is_hidden = name.startswith(".")
+        if is_hidden or name.casefold() in HOUSEKEEPING:
+            inside = (file for _, _, files in os.walk(Path(parent, name)) for file in files)
+            reason = "hidden" if is_hidden else f"in {name}"
+            found.passed_over[reason] += sum(_extension(file) in EXTENSIONS for file in inside)
+        else:
+            entered.append(name)
+    return sorted(entered)
+
+
+def _links_to_follow(top: str, parent: str, folders: list[str]) -> Iterator[str]:
+    """A link back to a folder above is a loop, and following it would take in all that folder's other files."""
+    for name in folders:
+        path = Path(parent, name)
+        if path.is_symlink():
+            above = {*Path(top).parents, *path.parent.resolve().parents}
+            if path.resolve() not in above:
+                yield str(path)
+
+
+def _media_files(parent: str, names: list[str], found: Survey) -> Iterator[str]:
+    """The paths of the files to index. Pictures, sounds and videos that are hidden or not read are only counted."""
+    for name in sorted(names):
+        extension = _extension(name)
+        is_hidden = name.startswith(".")
+        if extension in EXTENSIONS and not is_hidden:
+            yield os.path.join(parent, name)  # noqa: PTH118
+        elif extension in UNREAD_EXTENSIONS or (extension in EXTENSIONS and not name.startswith("._")):
+            # macOS keeps a file's attributes under its name with "._" before it, and that is no media file.
+            reason = "hidden" if is_hidden else f"{extension} is not read"
+            found.passed_over[reason] += 1
 
 
 def _extension(name: str) -> str:
@@ -107,24 +132,29 @@ def identify(database: Database, found: Survey, progress: Progress | None) -> di
     }
     # Different files with one stamp could have swapped their names unseen.
     files_with = Counter(stamp for stamp, _ in set(known.values()))
-    hashes = {
-        path: known[path][1]
-        for path, stamp in found.stamps.items()
-        if path in known and known[path][0] == stamp and files_with[stamp] == 1
-    }
+    hashes = {}
+    for path, stamp in found.stamps.items():
+        known_stamp, content = known.get(path, (None, ""))
+        if known_stamp == stamp and files_with[stamp] == 1:
+            hashes[path] = content
     new = [path for path in found.stamps if path not in hashes]
-    pending, saved = [], time.monotonic()
-    for path in track(new, "Reading files", len(new), progress) if new else ():
+    if not new:
+        return hashes
+
+    pending = []
+    last_saved = time.monotonic()
+    for path in track(new, "Reading files", len(new), progress):
         try:
             hashes[path] = content_hash(Path(path))
             if known.get(path) != (found.stamps[path], hashes[path]):
                 pending.append((os.fsencode(path), *found.stamps[path], hashes[path]))
         except OSError as error:
             found.problems[path] = error.strerror or str(error)
-        if time.monotonic() - saved > 5 or path == new[-1]:
+        if time.monotonic() - last_saved > SAVE_EVERY or path == new[-1]:
             with database.transaction() as connection:
                 connection.executemany("REPLACE INTO paths VALUES (?, ?, ?, ?)", pending)
-            pending, saved = [], time.monotonic()
+            pending = []
+            last_saved = time.monotonic()
     return hashes
 
 
@@ -137,13 +167,22 @@ def drop_vanished(
     that was indexed with it, `before` this run. One whose hash is among the `replaced` has been converted.
     """
     stored = known_paths(database)
-    present, missing = {*hashes.values(), *replaced}, [path for path in stored if path not in hashes]
-    away = set(json.loads(database.meta("out of reach") or "[]"))
-    lost = [path for path in missing if not prune and stored[path] not in present]
+    present = {*hashes.values(), *replaced}
+    missing = [path for path in stored if path not in hashes]
+    was_away = set(json.loads(database.meta("out of reach") or "[]"))
+    lost = [] if prune else [path for path in missing if stored[path] not in present]
+
+    # A witness is a file that is still there, and so shows that its folders can be reached.
     witnesses = before.keys() & hashes.keys() if lost else set()
+    witnessed = _folders_above(witnesses)
     # A stray that came while the drive was away is no witness, but a file that has come back is.
-    witnessed, returned = (_folders(paths) for paths in (witnesses, away & witnesses))
-    kept = {path for path in lost if Path(path).parent not in (returned if path in away else witnessed)}
+    returned = _folders_above(was_away & witnesses)
+    kept = set()
+    for path in lost:
+        reachable = returned if path in was_away else witnessed
+        if Path(path).parent not in reachable:
+            kept.add(path)
+
     with database.transaction() as connection:
         gone = [(os.fsencode(path),) for path in missing if path not in kept]
         connection.executemany("DELETE FROM paths WHERE path = ?", gone)
@@ -151,5 +190,10 @@ def drop_vanished(
     return len(kept)
 
 
-def _folders(paths: Iterable[str]) -> set[Path]:
-    return {folder for parent in {os.path.dirname(path) for path in paths} for folder in Path(parent, "_").parents}  # noqa: PTH120
+def _folders_above(paths: Iterable[str]) -> set[Path]:
+    parents = {os.path.dirname(path) for path in paths}  # noqa: PTH120
+    folders = set()
+    for parent in map(Path, parents):
+        folders.add(parent)
+        folders.update(parent.parents)
+    return folders

@@ -18,7 +18,7 @@ def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> st
     """Why there may be few suggestions, or nothing if the evidence is good."""
     judgement = presence.judgement
     calibrations = judgement.observations.calibrations
-    expected = sum(calibrations[name].distinctness(given.pooled())[0] for name, given in judgement.given.items())
+    distinctness = sum(calibrations[name].distinctness(given.pooled())[0] for name, given in judgement.given.items())
     if not judgement.given:
         return "No example has a face or a voice that the collection's can be compared with."
     if presence.is_mostly_anothers:
@@ -29,7 +29,8 @@ def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> st
         return "The face encoder takes many people here for one, as it does drawn faces. Check each suggestion."
     if features == "modern" and not all(encoder.is_fitted for encoder in encoders):
         return "These encoders have no calibration, so the scores are rough. `personsearch calibrate` makes one."
-    if expected >= np.log(judgement.parameters.strangers) + STRICTNESS:
+    needed_to_be_sure = np.log(judgement.parameters.strangers) + STRICTNESS
+    if distinctness >= needed_to_be_sure:
         return ""
     if features != "modern":
         return "These vectors, or so few of them, cannot tell one person from another with any certainty."
@@ -43,7 +44,8 @@ def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) 
     hits = {}
     for name, score in presence.score.items():
         clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
-        hits[name] = clips, np.zeros_like(clips), score[clips]
+        person = np.zeros_like(clips)  # there is only one
+        hits[name] = clips, person, score[clips]
     found = ranges(contents, hits).drop(columns="person")
     found.attrs["seconds_heard"] = float(seconds_heard(contents, hits).sum())
     return found

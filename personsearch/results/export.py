@@ -15,7 +15,10 @@ from personsearch.errors import InputError
 
 FORMATS = ("csv", "json", "vtt", "otio", "otio-paths")
 NO_PICTURE_RATE = 25.0  # an edit list counts in frames, even of a sound file
-PHOTO_SECONDS = 3.0
+PHOTO_SECONDS = 3.0  # for which a photo is shown
+RATE_TOLERANCE = 0.01  # frames a second above a whole rate that still count as that rate
+FRAMES_PER_DROPPED_LABEL = 15  # drop-frame skips 2 labels a minute at 30 frames a second, and 4 at 60
+
 Item = dict[str, object]
 
 
@@ -26,11 +29,13 @@ def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: s
     >>> export.write({"Ada": collection.search(0).appearances()}, collection.recordings, "vtt")[:6]
     'WEBVTT'
     """
-    rows = pd.concat([table.drop(columns="clip").assign(name=name) for name, table in found.items()], ignore_index=True)
-    rows = rows[["name", *rows.columns[:-1]]].round({"start": 3, "end": 3, "score": 3})
+    named = [table.drop(columns="clip").assign(name=name) for name, table in found.items()]
+    rows = pd.concat(named, ignore_index=True)
+    name_first = ["name", *rows.columns[:-1]]
+    rows = rows[name_first].round({"start": 3, "end": 3, "score": 3})
     if format == "vtt":
         return _webvtt(rows)
-    if format.startswith("otio") and format in FORMATS:
+    if format in ("otio", "otio-paths"):
         return _timeline(rows, recordings, as_url=format == "otio")
     if format in ("csv", "json", "table"):
         return tables.render(rows, format)
@@ -44,7 +49,8 @@ def _caption(row: Mapping[Any, Any]) -> str:
 
 def _webvtt(rows: pd.DataFrame) -> str:
     """Cues by time. They are one recording's subtitles, so with several, each cue names its file."""
-    several, cues = rows["file"].nunique() > 1, ["WEBVTT\n"]
+    several = rows["file"].nunique() > 1
+    cues = ["WEBVTT\n"]
     for row in rows.sort_values(["start", "file"]).to_dict("records"):
         lines = [_caption(row), row["file"]] if several else [_caption(row)]
         text = "\n".join(html.escape(tables.printable(line), quote=False) for line in lines)
@@ -66,27 +72,35 @@ def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame, as_url: bool) -> str
 
     The format asks for a URL to each source, but DaVinci Resolve is reported to find only a plain path.
     """
-    tracks: dict[str, list[Item]] = {"Picture": [], "Sound": []}
+    picture: list[Item] = []
+    sound: list[Item] = []
     for row in rows.to_dict("records"):
         source = recordings.loc[row["file"]]
-        rate = float(Fraction(source["frame_rate"])) if source["frame_rate"] else NO_PICTURE_RATE
-        origin = _timecode_frames(source["timecode"], rate) if source["timecode"] else 0
-        first = round(row["start"] * rate)
-        frames = max(1, round(_end(row) * rate) - first)
-        used = _range(origin + first, frames, rate)
-        whole = _range(origin, max(first + frames, round(source["duration"] * rate)), rate)
-        path = Path(source["path"]).absolute()
-        address = path.as_uri() if as_url else str(path)
-        media = _object("ExternalReference.1", "", target_url=address, available_range=whole)
-        clip = _item("Clip.1", _caption(row), used, media_reference=media)
-        for track, present in zip(tracks.values(), source[["has_video", "has_audio"]], strict=True):
-            track.append(clip if present else _item("Gap.1", "", _range(0, frames, rate)))
-    children = [
-        _item("Track.1", name, children=items, kind=kind)
-        for (name, items), kind in zip(tracks.items(), ("Video", "Audio"), strict=True)
+        clip, gap = _clip_and_gap(row, source, as_url)
+        picture.append(clip if source["has_video"] else gap)
+        sound.append(clip if source["has_audio"] else gap)
+    tracks = [
+        _item("Track.1", "Picture", children=picture, kind="Video"),
+        _item("Track.1", "Sound", children=sound, kind="Audio"),
     ]
-    stack = _item("Stack.1", "tracks", children=children)
+    stack = _item("Stack.1", "tracks", children=tracks)
     return json.dumps(_object("Timeline.1", "Appearances", global_start_time=None, tracks=stack), indent=4)
+
+
+def _clip_and_gap(row: Mapping[Any, Any], source: Any, as_url: bool) -> tuple[Item, Item]:
+    """An appearance as a clip, and a gap as long for a track that its `source`, a row of the recordings, lacks."""
+    rate = float(Fraction(source["frame_rate"])) if source["frame_rate"] else NO_PICTURE_RATE
+    origin = _timecode_frames(source["timecode"], rate) if source["timecode"] else 0
+    first = round(row["start"] * rate)
+    frames = max(1, round(_end(row) * rate) - first)
+    source_frames = max(first + frames, round(source["duration"] * rate))
+
+    path = Path(source["path"]).absolute()
+    address = path.as_uri() if as_url else str(path)
+    media = _object("ExternalReference.1", "", target_url=address, available_range=_range(origin, source_frames, rate))
+    clip = _item("Clip.1", _caption(row), _range(origin + first, frames, rate), media_reference=media)
+    gap = _item("Gap.1", "", _range(0, frames, rate))
+    return clip, gap
 
 
 def _object(schema: str, name: str, **fields: object) -> Item:
@@ -99,13 +113,21 @@ def _item(schema: str, name: str, source_range: Item | None = None, **fields: ob
 
 
 def _range(first: int, frames: int, rate: float) -> Item:
-    start, duration = ({"OTIO_SCHEMA": "RationalTime.1", "rate": rate, "value": float(n)} for n in (first, frames))
-    return {"OTIO_SCHEMA": "TimeRange.1", "start_time": start, "duration": duration}
+    return {"OTIO_SCHEMA": "TimeRange.1", "start_time": _time(first, rate), "duration": _time(frames, rate)}
+
+
+def _time(frames: int, rate: float) -> Item:
+    return {"OTIO_SCHEMA": "RationalTime.1", "rate": rate, "value": float(frames)}
 
 
 def _timecode_frames(timecode: str, rate: float) -> int:
     """The frame number of HH:MM:SS:FF. A semicolon means drop-frame, which skips labels in nine minutes of ten."""
     hours, minutes, seconds, frames = map(int, timecode.replace(";", ":").replace(".", ":").split(":"))
-    nominal, minutes = math.ceil(rate - 0.01), 60 * hours + minutes
-    dropped = 0 if timecode.count(":") == 3 else round(nominal / 15) * (minutes - minutes // 10)
-    return (60 * minutes + seconds) * nominal + frames - dropped
+    minutes += 60 * hours
+    nominal_rate = math.ceil(rate - RATE_TOLERANCE)  # 30 for 29.97
+    labels = (60 * minutes + seconds) * nominal_rate + frames
+    is_drop_frame = timecode.count(":") != 3
+    if not is_drop_frame:
+        return labels
+    dropping_minutes = minutes - minutes // 10
+    return labels - round(nominal_rate / FRAMES_PER_DROPPED_LABEL) * dropping_minutes

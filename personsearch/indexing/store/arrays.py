@@ -1,19 +1,32 @@
 """Findings into the index. A file's descriptors are packed arrays, so that a million clips load in seconds."""
 
+import math
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from personsearch.indexing.records import TRACK, TURN, Findings, Recipe, Track, Turn, unit
 from personsearch.indexing.store.database import Database
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
-ROWS_PER_PART = 8192
+ROWS_PER_PART = 8192  # of an array, in one row of the table `arrays`
 MOST_MFCC = 15_000  # frames kept of one turn: five minutes of speech
 CURRENT = "SELECT max(id) FROM files GROUP BY hash"  # an earlier analysis stays until the run ends, for open pages
+
+
+class FileFacts(NamedTuple):
+    """The columns of `files` from `duration` on. The defaults are those of a collection made from vectors."""
+
+    duration: float = 0
+    frame_rate: str | None = None
+    timecode: str | None = None
+    has_video: bool = False
+    has_audio: bool = False
+    problem: str | None = None
 
 
 def recipes(database: Database) -> dict[str, Recipe]:
@@ -25,21 +38,37 @@ def recipes(database: Database) -> dict[str, Recipe]:
 def add_file(
     database: Database, content: str, recipe: Recipe, facts: Sequence[object], found: Findings, clips: NDArray[np.void]
 ) -> None:
-    """Store one file in one transaction. `facts` are the columns of `files` from `duration` on."""
-    tracks, turns = found.tracks, found.turns
+    """Store one file in one transaction. `facts` are in the order of `FileFacts`."""
     arrays = {"clips": clips, **arrays_of(found, bool(recipe.models))}
-    details = [("templates", number, track.templates.tobytes()) for number, track in enumerate(tracks)]
-    details += [("poster", number, track.poster) for number, track in enumerate(tracks)]
-    for number, turn in enumerate(turns):
-        details.append(("mfcc", number, turn.mfcc[:: -(-len(turn.mfcc) // MOST_MFCC)].astype("<f2").tobytes()))
-    for number, clip in enumerate(clips):
-        first, last = (bisect_left(found.stills, (clip[edge],)) for edge in ("start", "end"))
-        if clip["track"] < 0 and first < len(found.stills) and found.stills[first][0] <= clip["end"]:
-            details.append(("still", number, found.stills[(first + last) // 2][1]))
+    details = _details(found, clips)
     with database.transaction() as connection:
         file = add_entry(connection, content, recipe, facts)
         add_arrays(connection, file, arrays)
         connection.executemany("INSERT INTO details VALUES (?, ?, ?, ?)", [(file, *row) for row in details])
+
+
+def _details(found: Findings, clips: NDArray[np.void]) -> list[tuple[str, int, bytes]]:
+    """What is read for one clip at a time: its name, the number of its track, turn or clip, and its data."""
+    details = [("templates", number, track.templates.tobytes()) for number, track in enumerate(found.tracks)]
+    details += [("poster", number, track.poster) for number, track in enumerate(found.tracks)]
+    for number, turn in enumerate(found.turns):
+        step = math.ceil(len(turn.mfcc) / MOST_MFCC)
+        details.append(("mfcc", number, turn.mfcc[::step].astype("<f2").tobytes()))
+    for number, clip in enumerate(clips):
+        if clip["track"] < 0:
+            still = _middle_still(found.stills, clip["start"], clip["end"])
+            if still is not None:
+                details.append(("still", number, still))
+    return details
+
+
+def _middle_still(stills: list[tuple[float, bytes]], start: float, end: float) -> bytes | None:
+    """Of the stills, each a time and a picture, the middle one of those from `start` to `end`."""
+    first = bisect_left(stills, (start,))
+    last = bisect_left(stills, (end,))
+    if first < len(stills) and stills[first][0] <= end:
+        return stills[(first + last) // 2][1]
+    return None
 
 
 def arrays_of(found: Findings, modern: bool) -> dict[str, NDArray[Any]]:
@@ -63,9 +92,8 @@ def _record(part: Track | Turn, layout: np.dtype[np.void]) -> tuple[object, ...]
 
 def add_entry(connection: sqlite3.Connection, content: str, recipe: Recipe, facts: Sequence[object]) -> int:
     values = content, recipe.split, recipe.detector, recipe.models, *facts, recipe.segmenter
-    return int(
-        connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
-    )
+    cursor = connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    return int(cursor.lastrowid or 0)
 
 
 def add_arrays(connection: sqlite3.Connection, file: int, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -80,7 +108,7 @@ def add_arrays(connection: sqlite3.Connection, file: int, arrays: Mapping[str, N
 def mean_template(track: Track) -> NDArray[np.float32]:
     """The track's best frames as one template, NaN if the paper's detector found none."""
     if not len(track.templates):
-        return np.full((40, 30), np.nan, np.float32)
+        return np.full(TEMPLATE_SHAPE, np.nan, np.float32)
     return np.asarray(track.templates.mean(axis=0), np.float16).astype(np.float32)  # as it is stored
 
 
@@ -109,6 +137,7 @@ def sweep(database: Database, prune: bool) -> None:
         connection.execute(f"DELETE FROM files WHERE id NOT IN ({CURRENT}) OR {gone}")
         connection.execute(f"DELETE FROM labels WHERE {gone}")
         connection.execute(f"DELETE FROM signatures WHERE {gone} AND hash NOT IN ({awaited})", (prune,))
+        failed_hash = "substr(key, length('failed ') + 1)"
         connection.execute(
-            "DELETE FROM meta WHERE key LIKE 'failed %' AND substr(key, 8) NOT IN (SELECT hash FROM paths)"
+            f"DELETE FROM meta WHERE key LIKE 'failed %' AND {failed_hash} NOT IN (SELECT hash FROM paths)"
         )

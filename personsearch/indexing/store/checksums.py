@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 
 Columns = Mapping[str, list[str]]
-LARGE = ("arrays", "details", "files", "paths", "signatures")
+LARGE = ("arrays", "details", "files", "paths", "signatures")  # the tables that a quick check leaves unread
 OWN = "key LIKE 'checksum of %'"  # the rows of `meta` that hold the sums
 
 
@@ -20,9 +20,11 @@ def keep(connection: sqlite3.Connection, columns: Columns) -> None:
     """Have this connection keep the sums. A table's is the total over its rows, so a write costs only its own rows."""
     connection.execute("PRAGMA recursive_triggers = ON")  # or REPLACE would delete unseen
     for table, names in columns.items():
-        new, old = (_of_row(names, f"{row}.") for row in ("NEW", "OLD"))
-        for event, change in [("INSERT", f"+ {new}"), ("DELETE", f"- {old}"), ("UPDATE", f"+ {new} - {old}")]:
-            when = f"WHEN NOT {'OLD' if event == 'DELETE' else 'NEW'}.{OWN}" if table == "meta" else ""
+        new = _of_row(names, "NEW.")
+        old = _of_row(names, "OLD.")
+        triggers = [("INSERT", "NEW", f"+ {new}"), ("DELETE", "OLD", f"- {old}"), ("UPDATE", "NEW", f"+ {new} - {old}")]
+        for event, row, change in triggers:
+            when = f"WHEN NOT {row}.{OWN}" if table == "meta" else ""  # the sums are no part of their own table's sum
             connection.execute(
                 f"CREATE TEMP TRIGGER {table}_{event} AFTER {event} ON main.{table} {when} "
                 f"BEGIN UPDATE meta SET value = value {change} WHERE key = 'checksum of {table}'; END"
@@ -36,20 +38,25 @@ def begin(connection: sqlite3.Connection, columns: Columns) -> None:
 
 
 def stored(connection: sqlite3.Connection) -> dict[str, str]:
-    return {key.rpartition(" ")[2]: value for key, value in connection.execute(f"SELECT * FROM meta WHERE {OWN}")}
+    """The sums, by table."""
+    rows = connection.execute(f"SELECT * FROM meta WHERE {OWN}")
+    return {key.rpartition(" ")[2]: value for key, value in rows}
 
 
 def altered(connection: sqlite3.Connection, columns: Columns) -> list[str]:
     """Those of the tables that no longer add up."""
     sums = stored(connection)
-    return [
-        table
-        for table, names in columns.items()
-        if table in sums and str(connection.execute(_total(table, names)).fetchone()[0]) != sums[table]
-    ]
+    tables = []
+    for table, names in columns.items():
+        if table in sums:
+            (total,) = connection.execute(_total(table, names)).fetchone()
+            if str(total) != sums[table]:
+                tables.append(table)
+    return tables
 
 
 def of_values(*values: object) -> int:
+    """The checksum of one row. SQL knows this function as `checksum`."""
     return zlib.crc32(b"".join([value if type(value) is bytes else repr(value).encode() for value in values]))
 
 
@@ -58,4 +65,5 @@ def _of_row(names: list[str], row: str = "") -> str:
 
 
 def _total(table: str, names: list[str]) -> str:
-    return f"SELECT coalesce(sum({_of_row(names)}), 0) FROM {table}" + f" WHERE NOT {OWN}" * (table == "meta")
+    query = f"SELECT coalesce(sum({_of_row(names)}), 0) FROM {table}"
+    return f"{query} WHERE NOT {OWN}" if table == "meta" else query

@@ -17,7 +17,10 @@ from personsearch.indexing.store import checksums
 from personsearch.indexing.store.migration import is_current, migrate
 from personsearch.indexing.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA, new_id
 
-QUICK_TO_CHECK = 200 << 20  # bytes; of a larger index, opening checks only what people have put in
+QUICK_TO_CHECK = 200 * 2**20  # bytes; of a larger index, opening checks only what people have put in
+LOCK_TIMEOUT = 60  # seconds for which another process's transaction is waited for
+PRIMARY_CODE = 0xFF  # the bits of SQLite's extended error code that give the kind of error
+# Parts of the messages by which damage shows without an error code of its own.
 GARBLED = ("no such column", "no such table", "Could not decode", "user-defined function", "unsupported file format")
 
 
@@ -51,7 +54,8 @@ def remove_leftovers(folder: Path) -> None:
 
     for part in folder.glob(".psx-*.part*"):
         process = part.name.split("-")[1]
-        if not (process.isdecimal() and psutil.pid_exists(int(process))):
+        is_being_written = process.isdecimal() and psutil.pid_exists(int(process))
+        if not is_being_written:
             with suppress(OSError):
                 part.unlink()
 
@@ -60,7 +64,8 @@ class Database:
     """One connection that threads take turns at. Without a path, it lives in memory."""
 
     def __init__(self, path: Path | None = None, read_only: bool = False) -> None:
-        self.path, self.read_only = path, read_only
+        self.path = path
+        self.read_only = read_only
         self._lock = threading.RLock()
         if path is not None:
             _check_header(path)
@@ -71,14 +76,9 @@ class Database:
                 self._connection.executescript(SCHEMA)
             if self.rows("SELECT name FROM sqlite_master WHERE type IN ('trigger', 'view')"):
                 raise InputError(f"{path} holds SQL that no index has, so it is not opened.")
-            writable = not read_only and (not path or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)))
+            writable = not read_only and _can_write(path)
             if not is_current(self._connection):
-                self._check_structure()
-                if not writable:
-                    self._connection.backup(copy := self._connect(None))  # the file stays as it is
-                    self._connection, self.read_only = copy, True
-                if altered := migrate(self._connection):
-                    raise Damaged(path, f"its {' and '.join(altered)} are not as they were written")
+                self._migrate(in_place=writable)
             self.check(thorough=not path or path.stat().st_size < QUICK_TO_CHECK)
             if writable and not checksums.stored(self._connection):
                 with self.transaction() as connection:
@@ -89,8 +89,20 @@ class Database:
             with suppress(InputError):  # a full disk must not keep the index from opening
                 self.overwrite_leftovers()
 
+    def _migrate(self, in_place: bool) -> None:
+        """Unless `in_place`, the file stays as it is, and a copy in memory is read in its stead."""
+        self._check_structure()
+        if not in_place:
+            copy = self._connect(None)
+            self._connection.backup(copy)
+            self._connection = copy
+            self.read_only = True
+        self._refuse_altered(migrate(self._connection))
+
     def _connect(self, path: Path | None) -> sqlite3.Connection:
-        connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path or ":memory:", timeout=LOCK_TIMEOUT, isolation_level=None, check_same_thread=False
+        )
         weakref.finalize(self, connection.close)
         connection.create_function("checksum", -1, checksums.of_values, deterministic=True)
         connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
@@ -102,11 +114,15 @@ class Database:
             if thorough:
                 self._check_structure()
             wanted = {table: names for table, names in columns().items() if thorough or table not in checksums.LARGE}
-            if altered := checksums.altered(connection, wanted):
-                raise Damaged(self.path, f"its {' and '.join(altered)} are not as they were written")
+            self._refuse_altered(checksums.altered(connection, wanted))
+
+    def _refuse_altered(self, tables: list[str]) -> None:
+        if tables:
+            raise Damaged(self.path, f"its {' and '.join(tables)} are not as they were written")
 
     def _check_structure(self) -> None:
-        if (verdict := self.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
+        verdict = self.rows("PRAGMA integrity_check(1)")[0][0]
+        if verdict != "ok":
             raise Damaged(self.path, verdict.splitlines()[-1])
 
     @classmethod
@@ -166,7 +182,7 @@ class Database:
     def copying(self, path: Path) -> Iterator["Database"]:
         """A copy to add to, which appears at `path` whole or not at all. Only an index is ever replaced."""
         if path.exists() and path.stat().st_size:
-            Database(path)
+            Database(path)  # raises unless it is an index
         with _explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             remove_leftovers(path.parent)
@@ -183,6 +199,11 @@ class Database:
                 Path(name).unlink(missing_ok=True)
 
 
+def _can_write(path: Path | None) -> bool:
+    """SQLite writes its journal beside the file, so the folder must be writable too."""
+    return path is None or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
 def _check_header(path: Path) -> None:
     """Refuse a foreign or newer file from its header, before anything can change it."""
     if not path.is_file():
@@ -191,9 +212,8 @@ def _check_header(path: Path) -> None:
     with _explained(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as reader:
         try:
             reader.execute("PRAGMA writable_schema = ON")  # so that the header of a file that is cut short is read too
-            application, version = (
-                reader.execute(f"PRAGMA {of}").fetchone()[0] for of in ("application_id", "user_version")
-            )
+            (application,) = reader.execute("PRAGMA application_id").fetchone()
+            (version,) = reader.execute("PRAGMA user_version").fetchone()
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
                 raise
@@ -212,7 +232,7 @@ def _explained(path: Path | None) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE
         garbled = isinstance(error, UnicodeDecodeError) or any(sign in str(error) for sign in GARBLED)
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or garbled:
             raise Damaged(path, str(error)) from error

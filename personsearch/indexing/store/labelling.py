@@ -21,13 +21,22 @@ def clip_labels(contents: Contents) -> tuple[NDArray[np.object_], NDArray[np.obj
     for content, *label in contents.database.rows("SELECT * FROM labels ORDER BY rowid"):
         by_file[content].append(label)
     for content, first, count in contents.files[["hash", "first", "clips"]].itertuples(index=False):
+        if content not in by_file:
+            continue
         rows = slice(first, first + count)
-        most = np.zeros(count) if content in by_file else None
-        for start, end, who, when in by_file.get(content, ()):
-            assert most is not None
-            clips = contents.clips[rows]
-            shared = np.minimum(clips["end"], np.inf if end is None else end) - np.maximum(clips["start"], start or 0)
-            shared[(shared == 0) & (clips["start"] == clips["end"])] = 1  # a photo has no length
-            better = shared > most
-            person[rows][better], session[rows][better], most[better] = who, when, shared[better]
+        longest = np.zeros(count)  # by clip, the overlap with its best label so far
+        for start, end, label_person, label_session in by_file[content]:
+            overlap = _overlap(contents.clips[rows], start, end)
+            is_better = overlap > longest
+            person[rows][is_better] = label_person
+            session[rows][is_better] = label_session
+            longest[is_better] = overlap[is_better]
     return person, session
+
+
+def _overlap(clips: NDArray[np.void], start: float | None, end: float | None) -> NDArray[np.float64]:
+    """The seconds that each clip shares with a label. None is the file's own start or end."""
+    overlap = np.minimum(clips["end"], np.inf if end is None else end) - np.maximum(clips["start"], start or 0)
+    is_photo = clips["start"] == clips["end"]
+    overlap[is_photo & (overlap == 0)] = 1  # a photo has no length
+    return np.asarray(overlap)

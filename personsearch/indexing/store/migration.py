@@ -27,6 +27,15 @@ LAYOUTS: dict[int, dict[str, list[Any]]] = {  # by format, and by the array's na
     },
 }
 
+# How format 2 read its standardised correlation of lips and sound.
+LISTENER_MEAN = 1.1
+LIPS_VARIANCE = 0.8
+SPEAKER_LEAD = 0.8  # by how much a speaker's mean is higher, in a clip of one second. It grows with the square root
+SHARE_IN_STEP = 0.8  # of speakers, who have that lead
+SHARE_OUT_OF_STEP = 0.2  # the others, who look like listeners
+SHORTEST_CLIP = 0.1  # seconds: a shorter one counts as this long
+MOST_EVIDENCE = 5  # nats
+
 
 def is_current(connection: sqlite3.Connection) -> bool:
     has_log = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'steps'").fetchone()
@@ -59,10 +68,11 @@ def _migrate_analyses(connection: sqlite3.Connection, version: int) -> None:
         connection.execute("ALTER TABLE files ADD segmenter TEXT DEFAULT ''")
     for name, convert in CONVERSIONS.items():
         rows = connection.execute("SELECT rowid, data FROM arrays WHERE name = ?", (name,)).fetchall()
-        converted = [(convert(np.frombuffer(data, LAYOUTS[version][name])).tobytes(), row) for row, data in rows]
+        old_layout = LAYOUTS[version][name]
+        converted = [(convert(np.frombuffer(data, old_layout)).tobytes(), rowid) for rowid, data in rows]
         connection.executemany("UPDATE arrays SET data = ? WHERE rowid = ?", converted)
     # An empty `segmenter` has the next indexing analyse a file again. That would lose the user's own vectors of it.
-    with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"
+    with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"  # their names are JSON lists
     connection.execute(f"UPDATE files SET segmenter = '' WHERE id NOT IN ({with_own_vectors})")
     # A file that was only moved while it was being indexed counted as one that had failed.
     connection.execute("DELETE FROM meta WHERE key LIKE 'failed %'")
@@ -97,15 +107,19 @@ def _field(old: Records, name: str) -> NDArray[np.floating]:
 def _clips(old: Records) -> Records:
     """Format 2 had one number for the lips: minus infinity for a still mouth, or else a standardised correlation."""
     lips = _field(old, "lips")
-    # As that release read it: about 1.1 with variance 0.8 for a listener, and more for a speaker four times in five.
-    lead = 0.8 * np.sqrt((old["end"] - old["start"]).clip(0.1))
-    synchrony = np.log(0.2 + 0.8 * np.exp((lead * (lips - 1.1 - lead / 2) / 0.8).clip(max=5)))
-    return _laid_out(old, CLIP, motion=np.where(lips == -np.inf, 0, np.nan), synchrony=synchrony)
+    seconds = (old["end"] - old["start"]).clip(min=SHORTEST_CLIP)
+    lead = SPEAKER_LEAD * np.sqrt(seconds)
+    # The log-likelihood ratio of two Gaussians with one variance, whose means are `lead` apart.
+    in_step = lead * (lips - LISTENER_MEAN - lead / 2) / LIPS_VARIANCE
+    synchrony = np.log(SHARE_OUT_OF_STEP + SHARE_IN_STEP * np.exp(in_step.clip(max=MOST_EVIDENCE)))
+    motion = np.where(lips == -np.inf, 0, np.nan)
+    return _laid_out(old, CLIP, motion=motion, synchrony=synchrony)
 
 
 def _turns(old: Records) -> Records:
     length = old["end"] - old["start"]
-    seconds = np.where(np.isnan(_field(old, "seconds")), length, _field(old, "seconds"))
+    measured = _field(old, "seconds")
+    seconds = np.where(np.isnan(measured), length, measured)
     return _laid_out(old, TURN, seconds=seconds, spoken=np.minimum(seconds, length))
 
 

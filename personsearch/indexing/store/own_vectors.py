@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from personsearch.errors import InputError
 from personsearch.indexing.records import CLIP, VECTORS, Recipe
-from personsearch.indexing.store.arrays import add_arrays, add_entry
+from personsearch.indexing.store.arrays import FileFacts, add_arrays, add_entry
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.database import Database
 
 CUSTOM = "custom"  # the features of a collection made from vectors
 CATALOGUE, DEFAULT = "own features", "default features"  # keys of `meta`
+
+
+class Found(NamedTuple):
+    """The rows of the clips that were asked for."""
+
+    values: NDArray[np.float32]  # (clips, dimensions)
+    is_described: NDArray[np.bool_]  # a described clip may still have NaN, if it had nothing to describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +35,16 @@ class Rows:
     code: str = ""  # the hash of the function that made them, if one did
     function: Callable[..., Any] | None = None  # never stored
 
-    def at(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def at(self, keys: NDArray[np.int64]) -> Found:
         """A row for each of `keys`, and whether it was ever described."""
         if np.array_equal(keys, self.keys):
-            return self.values, np.ones(len(keys), bool)
+            return Found(self.values, np.ones(len(keys), bool))
         place = pd.Index(self.keys).get_indexer(pd.Index(keys))
         values = np.full((len(keys), max(self.values.shape[1], 1)), np.nan, np.float32)
-        if (known := place >= 0).any():
-            values[known] = self.values[place[known]]
-        return values, known
+        is_described = place >= 0
+        if is_described.any():
+            values[is_described] = self.values[place[is_described]]
+        return Found(values, is_described)
 
 
 FeatureSet = dict[str, Rows]
@@ -53,7 +61,8 @@ def catalogue(database: Database) -> dict[str, dict[str, list[str]]]:
 
 def read_set(contents: Contents, name: str) -> FeatureSet:
     with contents.database.transaction(write=False):
-        if (entry := catalogue(contents.database).get(name)) is None:
+        entry = catalogue(contents.database).get(name)
+        if entry is None:
             raise InputError(f"The features {name!r} have been erased since this collection was opened.")
         return {modality: Rows(*contents.stored(array, "<f4"), code) for modality, (array, code) in entry.items()}
 
@@ -61,13 +70,16 @@ def read_set(contents: Contents, name: str) -> FeatureSet:
 def write_set(database: Database, contents: Contents, name: str, features: FeatureSet) -> None:
     """In place of any set of that name. Rows belong to one analysis of a file, so they go when that is replaced."""
     with database.transaction() as connection:
-        sets, present = catalogue(database), {file for (file,) in database.rows("SELECT id FROM files")}
-        connection.executemany("DELETE FROM arrays WHERE name = ?", [one[:1] for one in sets.pop(name, {}).values()])
+        sets = catalogue(database)
+        replaced = sets.pop(name, {})
+        connection.executemany("DELETE FROM arrays WHERE name = ?", [(array,) for array, _ in replaced.values()])
+        stored_files = {file for (file,) in database.rows("SELECT id FROM files")}
         for modality, rows in features.items():
-            array, (values, known) = json.dumps([name, modality]), rows.at(contents.keys)
+            array = json.dumps([name, modality])
             sets.setdefault(name, {})[modality] = [array, rows.code]
+            values, is_described = rows.at(contents.keys)
             for file, first, count in contents.files[["id", "first", "clips"]].itertuples(index=False):
-                if file in present and known[first]:
+                if file in stored_files and is_described[first]:
                     add_arrays(connection, file, {array: values[first : first + count]})
         database.set_meta(**{CATALOGUE: json.dumps(sets)})
 
@@ -81,7 +93,8 @@ def contents_for(
     clips["motion"] = clips["synchrony"] = np.nan
     for modality, part in [("face", "track"), ("voice", "turn")]:
         clips[part] = np.where(present.get(modality, False), np.arange(count), -1)
-    database, arrays = Database(), dict[str, NDArray[Any]](clips=clips)
+    database = Database()
+    arrays: dict[str, NDArray[Any]] = {"clips": clips}
     for column, values in labels.items():
         if values is None:
             continue
@@ -89,10 +102,12 @@ def contents_for(
             raise InputError(f"{column} needs one value for each of the {count} clips, not shape {np.shape(values)}.")
         codes, names = pd.factorize(np.asarray(values, dtype=object))
         arrays[column] = codes.astype("<i4")
-        database.set_meta(**{column: json.dumps(pd.Series(names).infer_objects().tolist(), default=str)})
+        plain_names = pd.Series(names).infer_objects().tolist()  # Python's own types, for JSON
+        database.set_meta(**{column: json.dumps(plain_names, default=str)})
     database.set_meta(title="Your vectors")
     with database.transaction() as connection:
-        add_arrays(connection, add_entry(connection, VECTORS, Recipe(), (0, None, None, False, False, None)), arrays)
+        file = add_entry(connection, VECTORS, Recipe(), FileFacts())
+        add_arrays(connection, file, arrays)
     return Contents.read(database)
 
 
@@ -102,5 +117,8 @@ def holds_vectors(database: Database) -> bool:
 
 def stored_labels(contents: Contents, column: str) -> NDArray[np.object_]:
     names = json.loads(contents.database.meta(column) or "[]")
-    codes = contents.stored(column, "<i4")[1].ravel() if names else np.full(len(contents.clips), -1)
-    return np.asarray(np.array([*names, None], dtype=object)[codes])
+    if not names:
+        return np.full(len(contents.clips), None, dtype=object)
+    _, codes = contents.stored(column, "<i4")
+    labels = np.array([*names, None], dtype=object)  # the code -1 means no label
+    return np.asarray(labels[codes.ravel()])
