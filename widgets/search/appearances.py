@@ -17,8 +17,13 @@ from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible
 from ..common.plot import Plot
 
-MOST_RECORDINGS = 200
-STRETCH = ("file", "start", "end")
+MOST_RECORDINGS = 200  # that are drawn
+FEW_RECORDINGS = 4  # with fewer, the timeline takes the whole width
+STRETCH = ("file", "start", "end")  # the columns that tell one stretch from another
+# The least score of an appearance: where its slider starts, and how far it goes.
+USUAL_THRESHOLD = 0.5
+LOWEST_THRESHOLD = 0.05
+HIGHEST_THRESHOLD = 0.95
 QUESTIONS = {
     "face": "Is this the person’s face?",
     "voice": "Is this the person’s voice, whoever is on screen?",
@@ -39,11 +44,13 @@ class AppearancesView(Panel):
     sheet = "search/appearances.css"
 
     def __init__(
-        self, search: ps.Search, on_round: Callable[[], object] = lambda: None, threshold: float = 0.5
+        self, search: ps.Search, on_round: Callable[[], object] = lambda: None, threshold: float = USUAL_THRESHOLD
     ) -> None:
         super().__init__(_dom_classes=["ps-appearances"])
         self.search, self._on_round = search, on_round
-        self.threshold = ipywidgets.FloatSlider(threshold, min=0.05, max=0.95, step=0.05, description="Least score")
+        self.threshold = ipywidgets.FloatSlider(
+            threshold, min=LOWEST_THRESHOLD, max=HIGHEST_THRESHOLD, step=0.05, description="Least score"
+        )
         self.threshold.continuous_update = False
         self.summary, self._advice = Text(kind="heading"), Text(kind="note")
         self.player = Player(search.collection)
@@ -67,10 +74,10 @@ class AppearancesView(Panel):
         """Draw the appearances, in one folder or file if that is given."""
         self._folder, self._file = folder, file
         found = self.search.appearances(self.threshold.value, folder=folder, file=file)
-        best = found.groupby("file")["score"].max().nlargest(MOST_RECORDINGS).index
-        self.drawn = _playable(found.set_index("file").loc[best].reset_index())
+        best_files = found.groupby("file")["score"].max().nlargest(MOST_RECORDINGS).index
+        self.drawn = _playable(found.set_index("file").loc[best_files].reset_index())
         self._draw()
-        self.timeline.layout.flex = "1 1 100%" if len(best) < 4 else None
+        self.timeline.layout.flex = "1 1 100%" if len(best_files) < FEW_RECORDINGS else None
         set_visible(self.timeline, not found.empty)
         if found.empty:
             self.summary.value = f"This person was not found in {file or folder or 'this collection'}"
@@ -80,43 +87,53 @@ class AppearancesView(Panel):
             )
             return
         self.summary.value = _summary(found)
-        cut = (
-            f" Only the best {MOST_RECORDINGS} recordings are drawn."
-            if found["file"].nunique() > MOST_RECORDINGS
-            else ""
-        )
-        self._advice.value = (
-            f"Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it.{cut} "
-            + found.attrs["note"]
-        )
+        advice = "Choose a stretch to play it. A suggestion is a lead, not proof, until you confirm it."
+        if found["file"].nunique() > MOST_RECORDINGS:
+            advice += f" Only the best {MOST_RECORDINGS} recordings are drawn."
+        self._advice.value = f"{advice} {found.attrs['note']}"
+
+    def _place_playing(self) -> int | None:
+        """The row of `drawn` that is playing, if it is still among them."""
+        for place, stretch in enumerate(self.drawn.to_dict("records")):
+            if all(stretch[key] == self._playing.get(key) for key in STRETCH):
+                return place
+        return None
 
     def _draw(self) -> None:
-        rows, playing = self.drawn.to_dict("records"), self._playing
-        place = next((at for at, row in enumerate(rows) if all(row[key] == playing.get(key) for key in STRETCH)), None)
-        self.timeline.show(figures.timeline(self.drawn, self.search.collection.recordings["duration"], place))
+        durations = self.search.collection.recordings["duration"]
+        self.timeline.show(figures.timeline(self.drawn, durations, self._place_playing()))
         if not self._answered:
             self._said.value = ""
 
     @property
     def _answered(self) -> bool:
-        return any(step is self._answer for step in self.search.rounds[-1:])
+        """Whether the last round is the answer to the stretch that is playing."""
+        rounds = self.search.rounds
+        return bool(rounds) and rounds[-1] is self._answer
 
     def _play(self, place: int) -> None:
         stretch = self.drawn.to_dict("records")[place]
         self.player.play(self._face_in(stretch), stretch["start"], stretch["end"], outlined=stretch["seen"])
-        self._playing, self._answer = stretch, None
-        self._about = "both" if stretch["seen"] and stretch["heard"] else "face" if stretch["seen"] else "voice"
+        self._playing = stretch
+        self._answer = None
+        if stretch["seen"] and stretch["heard"]:
+            self._about = "both"
+        else:
+            self._about = "face" if stretch["seen"] else "voice"
         self._question.value = QUESTIONS[self._about]
         set_visible(self._stage, True)
         self._draw()
 
     def _face_in(self, stretch: dict[Any, Any]) -> int:
         """The clip to outline: the likeliest face in the middle of the stretch, which may be a part of its row."""
-        clips, middle = self.search.collection.clips, (stretch["start"] + stretch["end"]) / 2
-        there = clips.index[(clips["file"] == stretch["file"]) & (clips["start"] <= middle) & (middle <= clips["end"])]
-        if not stretch["seen"] or stretch["clip"] in there or there.empty:
+        clips = self.search.collection.clips
+        middle = (stretch["start"] + stretch["end"]) / 2
+        spans_middle = (clips["file"] == stretch["file"]) & (clips["start"] <= middle) & (middle <= clips["end"])
+        candidates = clips.index[spans_middle]
+        if not stretch["seen"] or stretch["clip"] in candidates or candidates.empty:
             return int(stretch["clip"])
-        return int(there[np.nan_to_num(self.search.presence.score["face"][there]).argmax()])
+        face_scores = np.nan_to_num(self.search.presence.score["face"][candidates])
+        return int(candidates[face_scores.argmax()])
 
     def _judge(self, relevant: bool) -> None:
         file, start, end = (self._playing[key] for key in STRETCH)
@@ -146,14 +163,19 @@ def _playable(found: pd.DataFrame) -> pd.DataFrame:
     """Long stretches in equal parts that play whole, so that all of them can be seen before it is judged."""
     from personsearch.media.encode import LONGEST_PREVIEW
 
-    parts = np.ceil((found["end"] - found["start"]) / LONGEST_PREVIEW).clip(lower=1).astype(int)
-    rows = found.assign(step=(found["end"] - found["start"]) / parts).loc[found.index.repeat(parts)]
-    start = rows["start"] + rows["step"] * rows.groupby(level=0).cumcount()
-    return rows.assign(start=start, end=start + rows["step"]).drop(columns="step").reset_index(drop=True)
+    seconds = found["end"] - found["start"]
+    part_count = np.ceil(seconds / LONGEST_PREVIEW).clip(lower=1).astype(int)
+    parts = found.assign(length=seconds / part_count).loc[found.index.repeat(part_count)]
+    place_in_stretch = parts.groupby(level=0).cumcount()
+    start = parts["start"] + parts["length"] * place_in_stretch
+    parts = parts.assign(start=start, end=start + parts["length"])
+    return parts.drop(columns="length").reset_index(drop=True)
 
 
 def _summary(found: pd.DataFrame) -> str:
     seconds = found["end"] - found["start"]
     files = found["file"].nunique()
-    seen, heard = clock(seconds[found["seen"]].sum()), clock(found.attrs["seconds_heard"])
-    return f"Seen for {seen} and heard for {heard}, in {files:,} recording{'s' * (files > 1)}"
+    seen = clock(seconds[found["seen"]].sum())
+    heard = clock(found.attrs["seconds_heard"])
+    recordings = "recordings" if files > 1 else "recording"
+    return f"Seen for {seen} and heard for {heard}, in {files:,} {recordings}"

@@ -1,6 +1,7 @@
 """The settings of a search, as controls."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -28,6 +29,7 @@ SELECTIONS = {"Most likely": "positive", "Most informative": "informative"}
 SVMS = ("svm", "background-svm", None)
 PAGE_SIZES = (10, 15, 25, 45, 90)
 MOST_LISTED = 2000  # entries of a list of folders or files
+LARGEST_SETTINGS_FILE = 100_000  # bytes
 
 
 class SearchControls(Panel):
@@ -46,7 +48,8 @@ class SearchControls(Panel):
 
     def __init__(self, search: ps.Search, on_change: Callable[[], object] = lambda: None) -> None:
         super().__init__(_dom_classes=["ps-controls"])
-        self.search, self._on_change, self._showing = search, on_change, False
+        self.search, self._on_change = search, on_change
+        self._showing = False  # True while the code sets the controls, which is then no choice of the user's
         self.modality = ipywidgets.ToggleButtons(description="Match by")
         self.method = ipywidgets.ToggleButtons(options=list(METHODS), tooltips=METHOD_TIPS, description="Method")
         self.learner = ipywidgets.Dropdown(description="Learner", tooltip="How the search learns from your marks")
@@ -68,7 +71,7 @@ class SearchControls(Panel):
         self.children = [self._bar]
         self.show()
         for name in ("modality", "learner", "page", "selection", "normalisation", "features", "kernel"):
-            self.watch([getattr(self, name)], lambda name=name: self._change(**{name: getattr(self, name).value}))  # type: ignore[misc]
+            self.watch([getattr(self, name)], partial(self._take_choice, name))
         self.watch([self.method], lambda: self._change(**METHODS.get(self.method.value, {})))
         self.watch([self.fusion], self._fuse)
         self.watch([self.folder], self._list_files)
@@ -76,18 +79,21 @@ class SearchControls(Panel):
 
     def show(self) -> None:
         """Make the controls say what the search's settings are."""
-        search, settings, self._showing = self.search, self.search.settings, True
-        names = list(dict.fromkeys([*search.space.modalities, *{search.modality} - {"both"}]))
-        every = ("Both" if len(names) == 2 else "All", "both")
-        if self.modality.options != (options := (*((_label(name), name) for name in names), every)):
-            self.modality.options = options
+        search, settings = self.search, self.search.settings
+        self._showing = True
+        names = list(search.space.modalities)
+        if search.modality not in (*names, "both"):
+            names.append(search.modality)
+        self._offer_modalities(names)
         _offer(self.learner, LEARNERS, settings.learner)
         _offer(self.fusion, {rule.capitalize(): rule for rule in FUSIONS}, settings.fusion)
         _offer(self.page, {str(size): size for size in sorted({*PAGE_SIZES, settings.page})}, settings.page)
         _offer(self.kernel, KERNEL_NAMES, settings.kernel)
-        same = (name for name, its in METHODS.items() if resolve(settings.replace(**its), search.space) == settings)
-        self.modality.value, self.method.value, self.features.value = search.modality, next(same, None), search.features
-        self.selection.value, self.normalisation.value = settings.selection, settings.normalisation
+        self.modality.value = search.modality
+        self.method.value = _method_of(search)
+        self.features.value = search.features
+        self.selection.value = settings.selection
+        self.normalisation.value = settings.normalisation
         self.fusion.disabled = search.modality != "both"
         self.kernel.disabled = not any(pick(settings.learner, name, None) in SVMS for name in names)
         self._show_weights(list(search.space.modalities))
@@ -100,8 +106,16 @@ class SearchControls(Panel):
         for control, name in (self.folder, folder), (self.file, file):
             self.search.collection.catalogue.within(name)  # which refuses one that is not there
             if name not in dict(control.options).values():  # beyond the end of a long list
-                self._list(control, control.options[0][0], [name])
+                everything, _ = control.options[0]
+                self._list(control, everything, [name])
             control.value = name
+
+    def _offer_modalities(self, names: list[str]) -> None:
+        singles = [(_label(name), name) for name in names]
+        together = ("Both" if len(names) == 2 else "All", "both")
+        options = (*singles, together)
+        if self.modality.options != options:
+            self.modality.options = options
 
     def _show_weights(self, names: list[str]) -> None:
         search, chosen = self.search, self.search.settings.weights
@@ -110,21 +124,36 @@ class SearchControls(Panel):
             self.weights = {name: ipywidgets.FloatSlider(description=f"Weight of {name}", **options) for name in names}
             self.watch(self.weights.values(), self._weigh)
             self._weighing.children = [*self.weights.values(), self._automatic]
-        values = [pick(chosen, name, 1.0) if chosen else search.result.weights.get(name, 0.5) for name in names]
+        if chosen:
+            values = [pick(chosen, name, 1.0) for name in names]
+        else:
+            values = [search.result.weights.get(name, 0.5) for name in names]
         for slider, value in zip(self.weights.values(), values, strict=True):
-            slider.max, slider.value, slider.disabled = max(1, *values), value, search.modality != "both"
+            slider.max = max(1, *values)
+            slider.value = value
+            slider.disabled = search.modality != "both"
         self._automatic.disabled = chosen is None
         set_visible(self._weighing, len(names) > 1)
 
     def _weigh(self) -> None:
         """A rule that weighs for itself gives way to the weighted sum."""
-        fusion = self.search.settings.fusion
-        rule = {"fusion": "weighted"} if fusion == "adaptive" or callable(fusion) else {}
-        self._change(weights={name: slider.value for name, slider in self.weights.items()}, **rule)
+        weights = {name: slider.value for name, slider in self.weights.items()}
+        if _weighs_for_itself(self.search.settings.fusion):
+            self._change(weights=weights, fusion="weighted")
+        else:
+            self._change(weights=weights)
 
     def _fuse(self) -> None:
         fusion = self.fusion.value
-        self._change(fusion=fusion, **{"weights": None} if fusion == "adaptive" or callable(fusion) else {})
+        if _weighs_for_itself(fusion):
+            self._change(fusion=fusion, weights=None)
+        else:
+            self._change(fusion=fusion)
+
+    def _take_choice(self, name: str) -> None:
+        """Pass on the value of the control that has the name of its setting."""
+        control = getattr(self, name)
+        self._change(**{name: control.value})
 
     def _change(self, **changes: Any) -> None:
         if self._showing:
@@ -142,7 +171,7 @@ class SearchControls(Panel):
             self._list(self.folder, "All folders", sorted(parents))
             self._list(self.file, "All files", self._files)
             set_visible(self.features, len(self.features.options) > 1)
-            load = Upload("Load settings…", self._load, [".json"], limit=100_000)
+            load = Upload("Load settings…", self._load, [".json"], limit=LARGEST_SETTINGS_FILE)
             save = Download("Settings", "settings.json", lambda: self.search.settings.to_json())
             rarer = row(self.features, self.kernel, self.selection, self.normalisation, load, save)
             self._folded = card(self._weighing, row(self.folder, self.file), rarer)
@@ -166,7 +195,8 @@ class SearchControls(Panel):
         self._showing = True
         note = f" (the first {MOST_LISTED:,} are listed)" if len(names) > MOST_LISTED else ""
         control.options = [(everything + note, ""), *((name, name) for name in names[:MOST_LISTED])]
-        control.index, self._showing = 0, False
+        control.index = 0
+        self._showing = False
 
     def _load(self, path: Path) -> None:
         settings = Settings.load(path)
@@ -174,11 +204,23 @@ class SearchControls(Panel):
         self._change(settings=settings)
 
 
+def _method_of(search: ps.Search) -> str | None:
+    """The first of `METHODS` that would leave the search's settings as they are."""
+    for name, changes in METHODS.items():
+        if resolve(search.settings.replace(**changes), search.space) == search.settings:
+            return name
+    return None
+
+
+def _weighs_for_itself(fusion: object) -> bool:
+    return fusion == "adaptive" or callable(fusion)
+
+
 def _offer(control: ipywidgets.Dropdown, options: dict[str, Any], value: Any) -> None:
     """Select `value`. The user's own learner or rule joins the list, and stays in it."""
     if not any(value is known or value == known for _, known in control.options):
-        own = [] if value in options.values() else [(name_of(value), value)]
-        control.options = [*options.items(), *own]
+        users_own = [] if value in options.values() else [(name_of(value), value)]
+        control.options = [*options.items(), *users_own]
     control.value = value
 
 

@@ -42,7 +42,8 @@ class LiveCurves(Panel):
         self.show()
 
     def show(self) -> None:
-        history = evaluation.history(self.search, protocol := self.protocol.value)
+        protocol = self.protocol.value
+        history = evaluation.history(self.search, protocol)
         labelled = "ap" in history
         for widget in (self.protocol, self.precision, self.rank, self._caveat):
             set_visible(widget, labelled)
@@ -50,10 +51,10 @@ class LiveCurves(Panel):
         if not labelled:
             self.found.show(lambda: figures.history(history, "found").update_traces(showlegend=False))
             return
-        now = history[history["learning"] & (history["modality"] == self.search.modality)].iloc[-1]
-        self.precision.show(
-            lambda: figures.history(history), f"Average precision {now['ap']:.2f} · {protocol} protocol"
-        )
-        title = f"Average rank {now['nar']:.3f}, 0 is best · {protocol}"
-        self.rank.show(lambda: figures.history(history, "nar").update_traces(showlegend=False), title)
+        is_this_search = history["learning"] & (history["modality"] == self.search.modality)
+        latest = history[is_this_search].iloc[-1]
+        precision_title = f"Average precision {latest['ap']:.2f} · {protocol} protocol"
+        rank_title = f"Average rank {latest['nar']:.3f}, 0 is best · {protocol}"
+        self.precision.show(lambda: figures.history(history), precision_title)
+        self.rank.show(lambda: figures.history(history, "nar").update_traces(showlegend=False), rank_title)
         self._caveat.value = CAVEATS[protocol]

@@ -13,13 +13,15 @@ from personsearch.errors import InputError
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel, Text, row
 
-LARGEST_PAGE = 200
+LARGEST_PAGE = 200  # clips
 FIRST_STEP = "Click a clip to play it. Mark ✓ if it is the same person and ✕ if it is not, then press Refine."
 
 
 def split(marks: Mapping[int, bool]) -> tuple[list[int], list[int]]:
     """The relevant clips and the others."""
-    return [clip for clip in marks if marks[clip]], [clip for clip in marks if not marks[clip]]
+    relevant = [clip for clip in marks if marks[clip]]
+    irrelevant = [clip for clip in marks if not marks[clip]]
+    return relevant, irrelevant
 
 
 class FeedbackView(Panel):
@@ -42,33 +44,42 @@ class FeedbackView(Panel):
         on_mark: Callable[[], object] = lambda: None,
     ) -> None:
         super().__init__(_dom_classes=["ps-feedback"])
-        self.search, self._on_round, self._on_mark, self._offers_answers = search, on_round, on_mark, answers
+        self.search = search
+        self._on_round, self._on_mark = on_round, on_mark
+        self._offers_answers = answers
         self._filter: tuple[str | None, str | None] = (None, None)
         self.grid = ClipGrid(search.collection, markable=True, label="Results", empty="No unmarked clip is left here.")
         self.grid.on_submit(self.refine)
         self.grid.on_undo(self._undo)
-        self.grid.observe(lambda _: self.grid.marks != search.waiting and self.guard(self._hold)(), "marks")
+        self.grid.observe(self._marks_changed, "marks")
         self._guide = Text()
         tooltip = "Take back the marks on this page, or else the last round (Z)"
         self.undo = self.button("Undo", self._undo_by_button, tooltip=tooltip)
         self.reveal = ipywidgets.Checkbox(description="Reveal the answers", indent=False)
         self.simulate = self.button("Let the simulated user mark this page", self._simulate)
         self.watch([self.reveal], lambda: self.show(*self._filter))
-        self._top, self._labelled = row(self._guide, self.undo), row(self.simulate, self.reveal)
+        self._top = row(self._guide, self.undo)
+        self._labelled = row(self.simulate, self.reveal)
         self._top.add_class("ps-guide")
         self._labelled.add_class("ps-labelled")
         self.show()
 
     def show(self, folder: str | None = None, file: str | None = None) -> None:
         """Draw the next page, from one folder or file if that is given."""
-        search, self._filter = self.search, (folder, file)
+        search = self.search
+        self._filter = (folder, file)
         self._answers = answers = evaluation.answers(search) if self._offers_answers else None
         page = search.page(min(search.settings.page, LARGEST_PAGE), folder, file)
-        revealed = None if answers is None or not self.reveal.value else dict(enumerate(answers.tolist()))
+        revealed = None
+        if answers is not None and self.reveal.value:
+            revealed = dict(enumerate(answers.tolist()))
         self.grid.show_page(page, revealed)
         self._show_marks()
         self._guide.value = self._advice()
-        self.children = [self._top, *[self._labelled] * (answers is not None), self.grid]
+        if answers is None:
+            self.children = [self._top, self.grid]
+        else:
+            self.children = [self._top, self._labelled, self.grid]
 
     def refine(self) -> None:
         """Make a round of the waiting marks."""
@@ -78,8 +89,14 @@ class FeedbackView(Panel):
 
     def _show_marks(self) -> None:
         search = self.search
-        self.grid.marks, self.grid.markable = search.waiting, not search.gone
+        self.grid.marks = search.waiting
+        self.grid.markable = not search.gone
         self.undo.disabled = search.gone or not (search.rounds or search.waiting)
+
+    def _marks_changed(self, _change: object) -> None:
+        if self.grid.marks != self.search.waiting:  # otherwise they came from the search, and not from the user
+            with self.reporting():
+                self._hold()
 
     def _hold(self) -> None:
         self.clear_errors()
@@ -98,7 +115,8 @@ class FeedbackView(Panel):
             self._on_round()
 
     def _advice(self) -> str:
-        search, rounds = self.search, len(self.search.rounds)
+        search = self.search
+        rounds = len(search.rounds)
         marks = search.marks_after(rounds)
         if not search.result.comparable:
             lacking = "face or voice" if search.modality == "both" else search.modality
@@ -120,7 +138,9 @@ class FeedbackView(Panel):
         return f"{after}ranked again from {relevant} ✓ and {irrelevant} ✕. These clips are new: mark them and refine."
 
     def _all_found(self, answers: NDArray[np.bool_]) -> bool:
-        return set(np.flatnonzero(answers)) <= {*self.search.queries, *split(self.search.marks)[0]}
+        relevant, _ = split(self.search.marks)
+        found = {*self.search.queries, *relevant}
+        return set(np.flatnonzero(answers)) <= found
 
     def _simulate(self) -> None:
         relevant, irrelevant = evaluation.simulated_marks(self.search, self.grid.ids)

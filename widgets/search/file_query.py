@@ -25,12 +25,15 @@ class FileExample(Panel):
 
     def __init__(self, collection: ps.Collection, path: Path, on_remove: Callable[["FileExample"], object]) -> None:
         super().__init__(_dom_classes=["ps-card"])
-        self.collection, self.path, info = collection, path, media.probe(path)
-        seconds = {"min": 0, "max": round(info.duration + 0.05, 1), "step": 0.1, "layout": {"width": "150px"}}
+        self.collection, self.path = collection, path
+        info = media.probe(path)
+        duration = round(info.duration + 0.05, 1)  # seconds, rounded up to the fields' step
+        seconds = {"min": 0, "max": duration, "step": 0.1, "layout": {"width": "150px"}}
         self.start = ipywidgets.BoundedFloatText(0, description="From (s)", **seconds)
         self.end = ipywidgets.BoundedFloatText(FIRST_SECONDS, description="To (s)", **seconds)
         self._range = [] if info.is_still else [self.start, self.end]
-        self.faces, self._found = ClipGrid(collection, size=104, label=f"Faces in {path.name}"), Text(kind="note")
+        self.faces = ClipGrid(collection, size=104, label=f"Faces in {path.name}")
+        self._found = Text(kind="note")
         self.faces.on_pick(self._choose)
         self._candidates: list[Query] = []
         remove = self.button("Remove", lambda: on_remove(self))
@@ -47,7 +50,8 @@ class FileExample(Panel):
         return self._candidates[self.faces.selected or 0]
 
     def _analyse(self) -> None:
-        self._candidates, self._found.value = [], ""
+        self._candidates = []
+        self._found.value = ""
         self.faces.show([])
         self._candidates = self.collection.examples(self.path, *(edge.value for edge in self._range))
         self.faces.show_queries(self._candidates)
@@ -55,7 +59,8 @@ class FileExample(Panel):
         self._choose(0)
 
     def _choose(self, place: int) -> None:
-        self.faces.selected, count = place, len(self._candidates)
+        self.faces.selected = place
+        count = len(self._candidates)
         self._found.value = (
             f"There are {count} faces. Which is the person? Face {place + 1} is chosen." if count > 1 else ""
         )
@@ -70,7 +75,8 @@ class FileQuery(Panel):
 
     def __init__(self, collection: ps.Collection, on_pick: Callable[[list[Query]], object]) -> None:
         super().__init__()
-        self.collection, self.examples, self._on_pick = collection, list[FileExample](), on_pick
+        self.collection, self._on_pick = collection, on_pick
+        self.examples: list[FileExample] = []
         self._uploaded: set[Path] = set()
         advice = Text("Give a photo, a sound file or a video of the person. Several files can be used at once.", "note")
         self.upload = Upload("Choose files…", self._add_upload, media.EXTENSIONS, multiple=True)
@@ -102,8 +108,10 @@ class FileQuery(Panel):
             self.path.value = ""
 
     def _add(self, path: Path) -> None:
-        self.examples.append(example := FileExample(self.collection, path, self._remove))
-        self.watch([example.start, example.end], lambda: None)  # what was said of the old range is over
+        example = FileExample(self.collection, path, self._remove)
+        self.examples.append(example)
+        # Any watched change clears the banner, whose error was about the old range.
+        self.watch([example.start, example.end], lambda: None)
         self._show()
 
     def _remove(self, example: FileExample) -> None:
@@ -114,4 +122,4 @@ class FileQuery(Panel):
 
     def _show(self) -> None:
         self.banner.error = ""
-        self.children = [*self._top, *self.examples, *[self.go] * bool(self.examples)]
+        self.children = [*self._top, *self.examples, self.go] if self.examples else self._top

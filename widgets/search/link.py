@@ -8,8 +8,8 @@ its two times, joined by underscores. A mark on a face or a voice ends in a lett
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode
 
 import numpy as np
@@ -28,12 +28,29 @@ from ..common.assets import script, style
 from ..common.panel import Interactive
 
 VIEW = ("protocol", "folder", "file", "threshold")  # what a link says of the page, beside the search
-CODE = 10  # hexadecimal digits for a clip
+CODE_DIGITS = 10  # hexadecimal digits that name a clip
 LETTERS = {True: "y", False: "n", None: "-"}
+MARK_OF_LETTER = {letter: mark for mark, letter in LETTERS.items()}
+GROUPS = (True, False, None)  # the order of a round's clips: relevant, irrelevant, unmarked
+ROUND_FIELDS = 6  # the three groups, the clips shown, and two times
 
 
 class ExampleNotKept(InputError):
     """The link's search stood on outside files alone."""
+
+
+class _MarkedClip(NamedTuple):
+    """One clip of a round, as the link spells it."""
+
+    code: str
+    letters: str  # one for each field of a verdict on the face or the voice; otherwise empty
+    group: bool | None
+
+    def verdict(self) -> Verdict | None:
+        """None if the clip was unmarked."""
+        marks = [MARK_OF_LETTER[letter] for letter in self.letters]
+        verdict = Verdict(*marks) if marks else Verdict(self.group)
+        return None if verdict == Verdict() else verdict
 
 
 class Links:
@@ -48,19 +65,17 @@ class Links:
         settings = chosen_settings(search)
         plain = {name: value for name, value in settings.changes().items() if name not in settings.own_code()}
         fields = [("modality", search.modality), ("features", search.features)]
-        fields += [("settings", json.dumps(plain, separators=(",", ":")))] * bool(plain)
+        if plain:
+            fields.append(("settings", json.dumps(plain, separators=(",", ":"))))
         fields += [(name, str(value)) for name, value in (view or {}).items() if value]
-        if name := search.name:
+
+        name = search.name
+        if name:
             fields.append(("name", name))
         else:
-            fields.append(("query", ".".join(self._codes(query for query in search.asked if isinstance(query, int)))))
-            if any(isinstance(query, Query) for query in search.queries):
-                rejected = {clip for step in search.rounds for clip in step.irrelevant}
-                fields.append(("outside", "".join(self._codes([c for c in search.confirmed if c not in rejected][:1]))))
+            fields += self._query_fields(search)
         if not name or self.collection.read_only:  # otherwise the marks are in the index
-            fields += [("round", self._spell_round(step)) for step in search.rounds]
-            waiting = {clip: Verdict(mark) for clip, mark in search.waiting.items()}
-            fields += [("pending", self._spell(waiting))] * bool(waiting)
+            fields += self._mark_fields(search)
         return urlencode(fields)
 
     def read(self, link: str, examples: Sequence[Query] = ()) -> tuple[ps.Search, dict[str, str]] | None:
@@ -72,9 +87,10 @@ class Links:
         single = {name: values[-1] for name, values in fields.items()}
         if not single.keys() & {"query", "name"}:
             return None
-        codes = [
-            code for code in [*single.get("query", "").split("."), "" if examples else single.get("outside")] if code
-        ]
+        codes = single.get("query", "").split(".")
+        if not examples:  # the confirmed clip stands in for them
+            codes.append(single.get("outside", ""))
+        codes = [code for code in codes if code]
         if not (codes or examples or "name" in single):
             raise ExampleNotKept("This search began from a file of yours, which a link does not keep. Give it again.")
         if any(code not in self._ids for code in codes):
@@ -88,46 +104,74 @@ class Links:
         )
         lost: list[str] = []
         if not search.name or self.collection.read_only:  # following a link never writes to the index
-            for step in fields.get("round", []):
-                search.record(self._round(step, lost))
-            pending = self._round(single.get("pending", ""), lost)
+            for spelt in fields.get("round", []):
+                search.record(self._read_round(spelt, lost))
+            pending = self._read_round(single.get("pending", ""), lost)
             search.hold(dict.fromkeys(pending.relevant, True) | dict.fromkeys(pending.irrelevant, False))
-        notes = [f"Marks that are left out, since this collection lacks their clips: {len(lost)}."] * bool(lost)
+
+        notes = []
+        if lost:
+            notes.append(f"Marks that are left out, since this collection lacks their clips: {len(lost)}.")
         if "outside" in single and not examples:
             notes.append("A link does not keep the file that this search began from, so it goes on from clips alone.")
-        return search, {name: single[name] for name in VIEW if single.get(name)} | {"note": " ".join(notes)}
+        view = {name: single[name] for name in VIEW if single.get(name)}
+        return search, view | {"note": " ".join(notes)}
 
-    def _spell(self, changes: Changes) -> str:
-        groups: dict[bool | None, list[str]] = {True: [], False: [], None: []}
+    def _query_fields(self, search: ps.Search) -> list[tuple[str, str]]:
+        query_clips = [query for query in search.asked if isinstance(query, int)]
+        fields = [("query", ".".join(self._codes(query_clips)))]
+        if any(isinstance(query, Query) for query in search.queries):
+            ever_rejected = {clip for step in search.rounds for clip in step.irrelevant}
+            stand_ins = [clip for clip in search.confirmed if clip not in ever_rejected]
+            fields.append(("outside", "".join(self._codes(stand_ins[:1]))))
+        return fields
+
+    def _mark_fields(self, search: ps.Search) -> list[tuple[str, str]]:
+        fields = [("round", self._spell_round(step)) for step in search.rounds]
+        waiting = {clip: Verdict(mark) for clip, mark in search.waiting.items()}
+        if waiting:
+            fields.append(("pending", self._spell_marks(waiting)))
+        return fields
+
+    def _spell_marks(self, changes: Changes) -> str:
+        groups: dict[bool | None, list[str]] = {group: [] for group in GROUPS}
         for code, verdict in zip(self._codes(changes), changes.values(), strict=True):
-            letters = "".join(LETTERS[mark] for mark in verdict) if verdict and verdict[1:] != (None, None) else ""
-            groups[verdict.relevant if verdict else None].append(code + letters)
-        return "_".join(map(".".join, groups.values()))
+            if verdict is None:
+                groups[None].append(code)
+            elif verdict.face is None and verdict.voice is None:
+                groups[verdict.relevant].append(code)
+            else:
+                letters = "".join(LETTERS[mark] for mark in verdict)
+                groups[verdict.relevant].append(code + letters)
+        return "_".join(".".join(clips) for clips in groups.values())
 
     def _spell_round(self, step: Round) -> str:
         """A clip that was shown and marked goes by its place among the marks, which keeps the link short."""
-        place = {clip: str(at) for at, clip in enumerate([*step.relevant, *step.irrelevant, *step.unmarked])}
-        shown = (place.get(clip, code) for clip, code in zip(step.shown, self._codes(step.shown), strict=True))
-        times = (f"{moment:.1f}" if moment else "" for moment in (step.time, step.shown_at))
-        return "_".join([self._spell(step.changes), ".".join(shown), *times])
+        marked = [*step.relevant, *step.irrelevant, *step.unmarked]
+        places = {clip: str(place) for place, clip in enumerate(marked)}
+        shown = [places.get(clip, code) for clip, code in zip(step.shown, self._codes(step.shown), strict=True)]
+        times = [f"{moment:.1f}" if moment else "" for moment in (step.time, step.shown_at)]
+        return "_".join([self._spell_marks(step.changes), ".".join(shown), *times])
 
-    def _round(self, spelt: str, lost: list[str]) -> Round:
-        *groups, shown, marked_at, shown_at = f"{spelt}_____".split("_")[:6]
-        marks = {letter: mark for mark, letter in LETTERS.items()}
-        entries = [
-            (entry, mark) for group, mark in zip(groups, LETTERS, strict=True) for entry in group.split(".") if entry
-        ]
+    def _read_round(self, spelt: str, lost: list[str]) -> Round:
+        """The codes of marked clips that this collection lacks are added to `lost`."""
+        padded = spelt.split("_") + [""] * ROUND_FIELDS  # pending marks have the three groups alone
+        *groups, shown, marked_at, shown_at = padded[:ROUND_FIELDS]
+        marked = _marked_clips(groups)
         changes: dict[int, Verdict | None] = {}
         try:
-            for entry, mark in entries:
-                if (clip := self._ids.get(entry[:CODE])) is None:
-                    lost.append(entry)
+            for entry in marked:
+                if entry.code in self._ids:
+                    changes[self._ids[entry.code]] = entry.verdict()
                 else:
-                    verdict = Verdict(*[marks[letter] for letter in entry[CODE:]] or [mark])
-                    changes[clip] = None if verdict == Verdict() else verdict
-            codes = [code if len(code) == CODE else entries[int(code)][0][:CODE] for code in shown.split(".") if code]
-            step = Round(changes, tuple(self._ids[code] for code in codes if code in self._ids))
-            return replace(step, time=float(marked_at or math.nan), shown_at=float(shown_at) if shown_at else None)
+                    lost.append(entry.code)
+            shown_codes = _shown_codes(shown, marked)
+            return Round(
+                changes,
+                shown=tuple(self._ids[code] for code in shown_codes if code in self._ids),
+                time=float(marked_at) if marked_at else math.nan,
+                shown_at=float(shown_at) if shown_at else None,
+            )
         except (LookupError, TypeError, ValueError):
             raise InputError("The link's marks are damaged. Was it copied whole?") from None
 
@@ -135,22 +179,38 @@ class Links:
     def _hashes(self) -> NDArray[np.uint64]:
         files = self.collection.clips["file"].fillna("")
         places = pd.DataFrame({"file": files, "number": files.groupby(files, sort=False).cumcount()})
-        return np.asarray(pd.util.hash_pandas_object(places, index=False) % 16**CODE)
+        return np.asarray(pd.util.hash_pandas_object(places, index=False) % 16**CODE_DIGITS)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {code: clip for clip, code in enumerate(self._codes(range(len(self.collection))))}
 
     def _codes(self, clips: Iterable[int]) -> list[str]:
-        return [f"{code:0{CODE}x}" for code in self._hashes[list(clips)].tolist()]
+        return [f"{code:0{CODE_DIGITS}x}" for code in self._hashes[list(clips)].tolist()]
+
+
+def _marked_clips(groups: Sequence[str]) -> list[_MarkedClip]:
+    marked = []
+    for group, spelt in zip(GROUPS, groups, strict=True):
+        for entry in spelt.split("."):
+            if entry:
+                marked.append(_MarkedClip(code=entry[:CODE_DIGITS], letters=entry[CODE_DIGITS:], group=group))
+    return marked
+
+
+def _shown_codes(spelt: str, marked: Sequence[_MarkedClip]) -> list[str]:
+    """Each entry is a clip's code, or else its place among the `marked`."""
+    entries = [entry for entry in spelt.split(".") if entry]
+    return [entry if len(entry) == CODE_DIGITS else marked[int(entry)].code for entry in entries]
 
 
 def chosen_settings(search: ps.Search) -> ps.Settings:
     """The search's settings with the learner and the fusion rule left open where they are the defaults."""
     settings = search.settings
     for name in ("fusion", "learner"):
-        if resolve(opened := settings.replace(**{name: None}), search.space) == search.settings:
-            settings = opened
+        left_open = settings.replace(**{name: None})
+        if resolve(left_open, search.space) == search.settings:
+            settings = left_open
     return settings
 
 

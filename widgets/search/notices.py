@@ -1,6 +1,6 @@
 """What a search page has to say of its index, which indexing and other browsers change while it is open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import ipywidgets
 
@@ -10,7 +10,7 @@ from ..common.assets import script
 from ..common.panel import Interactive, Panel, Text, row, set_visible
 from ..common.visit import is_visitor
 
-MOST_NAMED = 5
+MOST_NAMED = 5  # of the files that are left out
 GONE = "This person has been forgotten or merged, or their saving was undone, so the search takes no more marks."
 
 
@@ -48,23 +48,45 @@ class Notices(Panel):
         set_visible(self._gone, search.gone)
         changed = collection.changed()
         if changed or collection is not self._checked:
-            self._checked, missing, files = collection, collection.catalogue.left_out(), len(collection.recordings)
-            said = ["The index has changed since this page opened."] * changed
-            if missing and (changed or not self._skips_noted):
-                said.append(f"Results and exports cover only {files:,} of {files + len(missing):,} files.")
-                more = f" and {len(missing) - MOST_NAMED:,} more" * (len(missing) > MOST_NAMED)
-                names = f"Not analysed yet, or skipped: {', '.join(missing[:MOST_NAMED])}{more}."
-                said += [names] * (not changed and not is_visitor())
-            self._missing.value = " ".join(said + ["Loading the new clips keeps your marks."] * changed)
-            set_visible(self._partial, bool(said))
+            self._checked = collection
+            sentences = self._describe_index(collection, changed)
+            self._missing.value = " ".join(sentences)
+            set_visible(self._partial, bool(sentences))
             set_visible(self._load, changed)
+
+    def _describe_index(self, collection: ps.Collection, changed: bool) -> list[str]:
+        missing = collection.catalogue.left_out()
+        covered = len(collection.recordings)
+        coverage = f"Results and exports cover only {covered:,} of {covered + len(missing):,} files."
+        sentences = []
+        if changed:
+            sentences.append("The index has changed since this page opened.")
+            if missing:
+                sentences.append(coverage)
+            sentences.append("Loading the new clips keeps your marks.")
+        elif missing and not self._skips_noted:
+            sentences.append(coverage)
+            if not is_visitor():
+                sentences.append(_name_missing(missing))
+        return sentences
+
+
+def _name_missing(files: Sequence[str]) -> str:
+    names = ", ".join(files[:MOST_NAMED])
+    if len(files) > MOST_NAMED:
+        names += f" and {len(files) - MOST_NAMED:,} more"
+    return f"Not analysed yet, or skipped: {names}."
 
 
 def _folded(notes: list[str]) -> list[ipywidgets.Widget]:
     """The first note in full view, and the others folded."""
     if not notes:
         return []
-    rest, more = Text("\n".join(notes[1:]), "note"), ipywidgets.ToggleButton(description="More notes from the indexing")
+    first = Text(notes[0], "warning")
+    if len(notes) == 1:
+        return [first]
+    rest = Text("\n".join(notes[1:]), "note")
+    more = ipywidgets.ToggleButton(description="More notes from the indexing")
     more.observe(lambda change: set_visible(rest, change["new"]), "value")
     set_visible(rest, False)
-    return [Text(notes[0], "warning"), *[row(more), rest] * (len(notes) > 1)]
+    return [first, row(more), rest]

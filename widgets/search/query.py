@@ -39,10 +39,12 @@ class QueryView(Panel):
         """Draw the examples. A person who has none left is shown by the first clip that was confirmed."""
         search, collection = self.search, self.search.collection
         self._shown = search.queries or [*search.confirmed[:1]]
-        keys = {query: len(collection) + place for place, query in enumerate(search.asked)}  # which no clip has
+        # An example from outside is picked by a key, which is past the last clip's id.
+        keys = {query: len(collection) + place for place, query in enumerate(search.asked)}
         self.grid.show_queries(self._shown, [keys.get(query, -1) for query in self._shown])
-        others = len(search.queries) > 1 or (search.name and any(search.marks.values()))
-        self.grid.pick_label = "Not this person" if search.queries and others and not search.gone else ""
+        has_other_examples = len(search.queries) > 1 or (search.name and any(search.marks.values()))
+        can_take_out = search.queries and has_other_examples and not search.gone
+        self.grid.pick_label = "Not this person" if can_take_out else ""
         self._who.value = f"Looking for {search.name or 'this person'}"
         features = FEATURES.get(search.features, f"Your own features: {search.features}")
         self._about.value = f"{collection.title or 'Collection'}, {len(collection):,} clips\n{features}"

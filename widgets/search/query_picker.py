@@ -10,6 +10,7 @@ from personsearch.figures.recordings import clock
 from ..clips.picker import ClipBrowser
 from ..common.panel import Panel, Text, column, row
 
+WELL_GROUPED = 0.9  # share of the clips; if the groups hold fewer, the page says where the rest are
 UNSURE = {
     "paper": "The paper's features can seldom be sure that two clips show one person.",
     "modern": "A face or a voice that is unclear, or appears only once, joins no group.",
@@ -48,18 +49,23 @@ class QueryPicker(Panel):
         self.children = [self.way, self._built[self.way.value]]
 
     def _people(self) -> ipywidgets.Widget:
-        collection, gallery = self.collection, self.collection.gallery()
+        collection = self.collection
+        gallery = collection.gallery()
         why = UNSURE.get(collection.features, UNSURE["custom"])
         if gallery.empty:
             return column(Text(f"Nobody could be grouped. {why} Choose any clip.", "note"), self._clips())
-        names = gallery[gallery["person"].isin(collection.people.titles)].set_index("clip")["person"]
+        saved = gallery[gallery["person"].isin(collection.people.titles)]
+        name_of_clip = saved.set_index("clip")["person"]
 
         def pick(clip: int) -> None:
-            self._on_pick(**({"name": names[clip]} if clip in names else {"query": clip}))
+            if clip in name_of_clip:
+                self._on_pick(name=name_of_clip[clip])
+            else:
+                self._on_pick(query=clip)
 
         grouped = gallery["count"].sum()
         note = "The collection's people, grouped automatically. One person may appear in more than one group."
-        if grouped < 0.9 * len(collection):
+        if grouped < WELL_GROUPED * len(collection):
             note += f" The groups hold {grouped:,} of {len(collection):,} clips. {why} The rest are under All clips."
         captions = [_caption(*row) for row in gallery[["person", "count", "seen", "heard"]].itertuples(index=False)]
         return column(Text(note, "note"), ClipBrowser(collection, pick, gallery["clip"].tolist(), captions))
@@ -83,5 +89,9 @@ class QueryPicker(Panel):
 
 
 def _caption(person: str, count: int, seen: float, heard: float) -> str:
-    times = [f"{sense} {clock(seconds)}" for sense, seconds in (("seen", seen), ("heard", heard)) if seconds >= 1]
-    return "\n".join([person, f"{count:,} clip{'s' * (count > 1)}", *times])
+    clips = "clips" if count > 1 else "clip"
+    lines = [person, f"{count:,} {clips}"]
+    for sense, seconds in ("seen", seen), ("heard", heard):
+        if seconds >= 1:
+            lines.append(f"{sense} {clock(seconds)}")
+    return "\n".join(lines)

@@ -15,7 +15,7 @@ from personsearch.errors import InputError
 from ..common import visit
 from ..common.panel import Panel, column, describe, row, set_visible
 from ..people.names import KeepingView
-from .appearances import AppearancesView
+from .appearances import HIGHEST_THRESHOLD, LOWEST_THRESHOLD, USUAL_THRESHOLD, AppearancesView
 from .controls import SearchControls
 from .curves import LiveCurves
 from .feedback import FeedbackView
@@ -26,7 +26,10 @@ from .query_picker import QueryPicker
 from .tray import Tray
 
 RESULTS, APPEARANCES, NAMING, CHOOSING = TABS = ("Results", "Appearances", "Name and export", "Someone else")
-MOST_EARLIER = 10
+MOST_EARLIER = 10  # searches that Back returns to, beside older ones whose marks are saved nowhere else
+SMALL_COLLECTION = 5000  # clips; a larger one opens on its first query without grouping or trial searches
+FIRST_QUERY_CANDIDATES = 12  # clips among which the first query is chosen
+FIRST_QUERY_AP = 0.6  # the average precision that is aimed at, which leaves something for feedback to find
 
 
 class SearchView(Panel):
@@ -55,31 +58,36 @@ class SearchView(Panel):
         self.collection = source.collection if isinstance(source, ps.Search) else source
         if not len(self.collection):
             raise InputError("No clip of this collection has been indexed yet. Try again in a moment.")
-        settings = settings or (None if isinstance(source, ps.Search) else visit.current().settings)
+        if not settings and not isinstance(source, ps.Search):
+            settings = visit.current().settings
         self._links = Links(self.collection)
         self._address = Address(_dom_classes=["ps-control"]) if linked and visit.current().index else None
         self.tab = ipywidgets.ToggleButtons(options=TABS, _dom_classes=["ps-tabs"])
-        self.watch([self.tab], lambda: self.show() if self.search.refresh() else self._show_tab())
-        self._bar = row(self.tab, *[self._address] if self._address else [])
+        self.watch([self.tab], self._change_tab)
+        self._bar = row(self.tab, self._address) if self._address else row(self.tab)
         self._bar.add_class("ps-tabs-row")
         self._notices = Notices(self.collection.notes, self._reload, lambda: self._start(query=self.search.queries))
-        self._top = [self._notices, *[Pulse(self._check)] * bool(self._address)]
+        self._top = [self._notices, Pulse(self._check)] if self._address else [self._notices]
         self._earlier: list[ps.Search] = []
-        self._change = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
+        self._someone_else = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
         self._back = self.button("Back", self._go_back, tooltip="To the search before this one, with its marks")
         self._progress = ipywidgets.ToggleButton(description="Progress", _dom_classes=["ps-progress"])
 
         try:
             restored = self._links.read(os.environ.get("QUERY_STRING", "")) if self._address else None
             if restored:
-                self._open(restored[0], {"protocol": protocol, **restored[1]})
+                search, view = restored
+                self._open(search, {"protocol": protocol, **view})
                 return
             problem = None
         except InputError as error:  # a link that does not fit is said so, above an ordinary search
             problem = error
-        search = source if isinstance(source, ps.Search) else source.search(**_first(source), settings=settings)
-        if settings and search is source:
-            search.configure(settings=ps.Settings.of(settings))
+        if isinstance(source, ps.Search):
+            search = source
+            if settings:
+                search.configure(settings=ps.Settings.of(settings))
+        else:
+            search = source.search(**_first_person(source), settings=settings)
         self._open(search, {"protocol": protocol})
         if isinstance(problem, ExampleNotKept) and self._address:  # and nobody else is shown in that person's place
             self._address.link = os.environ["QUERY_STRING"]
@@ -95,30 +103,43 @@ class SearchView(Panel):
     def _open(self, search: ps.Search, view: Mapping[str, Any]) -> None:
         """`view` is as in a link."""
         check_choice("protocol", view["protocol"], evaluation.PROTOCOLS)
-        self.search, self.collection, self._threshold = search, search.collection, 0.5
+        self.search = search
+        self.collection = search.collection
+        self._threshold = USUAL_THRESHOLD
         if self._links.collection is not self.collection:
             self._links = Links(self.collection)
         self.feedback = FeedbackView(search, self._after_round, on_mark=self._after_mark)
-        self.controls, self.query = SearchControls(search, self.show), QueryView(search, self.show)
-        self.tray, self.curves = Tray(search, self.show), LiveCurves(search, view["protocol"])
+        self.controls = SearchControls(search, self.show)
+        self.query = QueryView(search, self.show)
+        self.tray = Tray(search, self.show)
+        self.curves = LiveCurves(search, view["protocol"])
         self.example = self.query.grid
         self.curves.protocol.observe(self.guard(lambda _: self._write_link()), "value")
         self._parts: dict[str, Any] = {RESULTS: self.feedback}
-        self.query.actions.children = [self._change, *[self._back] * bool(self._earlier), self._progress]
-        side = column(self.query, self.tray, self.curves, *self._bar.children[1:])  # a phone has Copy link here
+        self._lay_out()
+        self._notices.lost.value = view.get("note", "")
+        self._apply_filters(view)
+        self._notices.show(search)
+        self._write_link()
+
+    def _lay_out(self) -> None:
+        back = [self._back] if self._earlier else []
+        self.query.actions.children = [self._someone_else, *back, self._progress]
+        copy_link = [self._address] if self._address else []  # a phone has it at the side
+        side = column(self.query, self.tray, self.curves, *copy_link)
         self._main = column(self._bar, self.controls, self.feedback)
         side.add_class("ps-side")
         self._main.add_class("ps-main")
         self.children = [*self._top, ipywidgets.HBox([side, self._main], _dom_classes=["ps-layout"])]
-        self._notices.lost.value = view.get("note", "")
+
+    def _apply_filters(self, view: Mapping[str, Any]) -> None:
         try:
-            self._threshold = check_number("threshold", float(view.get("threshold", 0.5)), least=0.05, most=0.95)
+            threshold = float(view.get("threshold", USUAL_THRESHOLD))
+            self._threshold = check_number("threshold", threshold, least=LOWEST_THRESHOLD, most=HIGHEST_THRESHOLD)
             if view.get("folder") or view.get("file"):
                 self.controls.filter(view.get("folder", ""), view.get("file", ""))
         except ValueError as error:  # the search is good without them
             self._notices.lost.value = f"{self._notices.lost.value} A filter of the link is left out: {error}".strip()
-        self._notices.show(search)
-        self._write_link()
 
     def _after_mark(self) -> None:
         self.query.show()
@@ -135,15 +156,25 @@ class SearchView(Panel):
 
     def _check(self, returned: bool) -> None:
         """For what others have done to the index. Their marks wait until the user has been away, as they move tiles."""
-        if self.search.gone == self.feedback.grid.markable or (returned and self.search.refresh()):
+        takes_marks = not self.search.gone
+        grid_is_out_of_date = self.feedback.grid.markable != takes_marks
+        if grid_is_out_of_date or (returned and self.search.refresh()):
             self.feedback.grid.markable = not self.search.gone
             self.show()
         self.query.show()  # for a new name
         self._notices.show(self.search)
         self._write_link()
 
+    def _change_tab(self) -> None:
+        if self.search.refresh():
+            self.show()
+        else:
+            self._show_tab()
+
     def _show_tab(self) -> None:
-        tab, folder, file = self.tab.value, self.controls.folder.value or None, self.controls.file.value or None
+        tab = self.tab.value
+        folder = self.controls.folder.value or None
+        file = self.controls.file.value or None
         if tab not in self._parts:
             self._parts[tab] = self._build(tab)
         elif tab != CHOOSING:  # there, an error is about a file that is still on show
@@ -172,8 +203,12 @@ class SearchView(Panel):
         self._write_link()
 
     def _view(self) -> dict[str, Any]:
-        folder, file = self.controls.folder.value or "", self.controls.file.value or ""
-        return {"protocol": self.curves.protocol.value, "folder": folder, "file": file, "threshold": self._threshold}
+        return {
+            "protocol": self.curves.protocol.value,
+            "folder": self.controls.folder.value or "",
+            "file": self.controls.file.value or "",
+            "threshold": self._threshold,
+        }
 
     def _write_link(self) -> None:
         if self._address:
@@ -195,15 +230,17 @@ class SearchView(Panel):
 
     def _go_back(self) -> None:
         if self._earlier:  # a second click may find none
-            search, left = self._earlier.pop(), self.search
-            if _unsaved(left):  # so that this step loses nothing either
-                self._earlier.insert(0, left)
+            search = self._earlier.pop()
+            if _unsaved(self.search):  # so that this step loses nothing either
+                self._earlier.insert(0, self.search)
             self._replace(search, {"protocol": self.curves.protocol.value})
 
     def _replace(self, search: ps.Search, view: Mapping[str, Any]) -> None:
         kept = [earlier for earlier in self._earlier if not earlier.gone]
-        self._earlier = [one for one in kept if one in kept[-MOST_EARLIER:] or _unsaved(one)]
-        picker, self.banner.error = self._parts.get(CHOOSING), ""
+        recent = kept[-MOST_EARLIER:]
+        self._earlier = [earlier for earlier in kept if earlier in recent or _unsaved(earlier)]
+        picker = self._parts.get(CHOOSING)
+        self.banner.error = ""
         self._open(search, view)
         if picker and picker.collection is self.collection:
             self._parts[CHOOSING] = picker
@@ -215,8 +252,9 @@ class SearchView(Panel):
         outside = [] if old.name else [query for query in old.queries if not isinstance(query, int)]
         restored = Links(self.collection.reload()).read(self._links.write(old, self._view()), outside)
         assert restored is not None
-        restored[0].configure(settings=chosen_settings(old))  # a link cannot hold the user's own learner
-        self._replace(*restored)
+        search, view = restored
+        search.configure(settings=chosen_settings(old))  # a link cannot hold the user's own learner
+        self._replace(search, view)
 
 
 def _unsaved(search: ps.Search) -> bool:
@@ -224,7 +262,7 @@ def _unsaved(search: ps.Search) -> bool:
     return bool(search.rounds or search.waiting) and (not search.name or search.collection.read_only)
 
 
-def _first(collection: ps.Collection) -> dict[str, Any]:
+def _first_person(collection: ps.Collection) -> dict[str, Any]:
     """Whom a search opens on. Someone who is saved comes with their name and their corrections."""
     clip = _first_query(collection)
     if collection.people.titles and (title := collection.people.saved_in(clip)):
@@ -234,16 +272,24 @@ def _first(collection: ps.Collection) -> dict[str, Any]:
 
 def _first_query(collection: ps.Collection) -> int:
     """A clip with something to see and to hear and, where labels can tell, something left for feedback to find."""
-    if collection.features == "modern" and len(collection) <= 5000 and len(gallery := collection.gallery()):
-        return int(gallery["clip"].iloc[0])  # the first clip of real footage may be the back of a head
-    senses = collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1)
-    candidates: list[int] = np.flatnonzero(senses == senses.max())[:12].tolist()
-    if collection.features != "paper" or not collection.labelled or len(collection) > 5000:
+    is_small = len(collection) <= SMALL_COLLECTION
+    if collection.features == "modern" and is_small:
+        gallery = collection.gallery()
+        if len(gallery):
+            return int(gallery["clip"].iloc[0])  # the first clip of real footage may be the back of a head
+
+    modality_count = collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1)  # (clips,)
+    most_complete = np.flatnonzero(modality_count == modality_count.max())
+    candidates: list[int] = most_complete[:FIRST_QUERY_CANDIDATES].tolist()
+    if collection.features != "paper" or not collection.labelled or not is_small:
         return candidates[0]
 
-    def dullness(clip: int) -> float:
+    def distance_from_aim(clip: int) -> float:
         search = collection.search(clip)
         answers = evaluation.answers(search)
-        return 1.0 if answers is None else abs(evaluation.average_precision(answers[search.result.order]) - 0.6)
+        if answers is None:
+            return 1.0  # further than any average precision can be
+        average_precision = evaluation.average_precision(answers[search.result.order])
+        return abs(average_precision - FIRST_QUERY_AP)
 
-    return min(candidates, key=dullness)
+    return min(candidates, key=distance_from_aim)

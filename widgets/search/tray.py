@@ -36,15 +36,18 @@ class Tray(Panel):
 
     def show(self) -> None:
         """Draw the search's marks, also those that wait for the next round."""
-        verdicts, (relevant, irrelevant) = self.search.verdicts, split(self.search.marks)
-        self.found.description, self.rejected.description = f"Found: {len(relevant)}", f"Rejected: {len(irrelevant)}"
-        ids = (relevant if self._relevant else irrelevant)[::-1][:MOST_TILES]
-        self.grid.show(ids, [_only(verdicts[clip]) for clip in ids])
+        verdicts = self.search.verdicts
+        relevant, irrelevant = split(self.search.marks)
+        self.found.description = f"Found: {len(relevant)}"
+        self.rejected.description = f"Rejected: {len(irrelevant)}"
+        marked = relevant if self._relevant else irrelevant
+        latest = marked[::-1][:MOST_TILES]
+        self.grid.show(latest, [_caption(verdicts[clip]) for clip in latest])
 
     def _turn(self, relevant: bool) -> None:
         self._relevant = relevant
         for button, active in (self.found, relevant), (self.rejected, not relevant):
-            button._dom_classes = ["widget-toggle-button", *["mod-active"] * active]
+            button._dom_classes = ["widget-toggle-button", "mod-active"] if active else ["widget-toggle-button"]
         self.grid.empty = f"Clips that you mark {'✓' if relevant else '✕'} gather here."
         self.show()
 
@@ -58,7 +61,7 @@ class Tray(Panel):
         self._on_change()
 
 
-def _only(verdict: Verdict) -> str:
+def _caption(verdict: Verdict) -> str:
     """The face or the voice, if the mark is about that alone."""
     parts = [name for name in ("face", "voice") if getattr(verdict, name) == verdict.relevant]
     return parts[0] if len(parts) == 1 and verdict.clip is None else ""
