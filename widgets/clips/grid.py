@@ -78,31 +78,30 @@ class ClipGrid(Interactive):
 
     def show_page(self, page: pd.DataFrame, answers: Mapping[int, bool] | None = None) -> None:
         """Show rows of `search.page()` or `search.ranking()` with rank, bars and reason, and any true `answers`."""
-        tiles, scores = self._tiles(page.index.tolist()), page.filter(regex="_score$")
-        names = [str(name).removesuffix("_score") for name in scores]
-        used = dict(zip(names, scores.notna().any(), strict=True))
-        has = {name: page.get(f"has_{name}", pd.Series(not used[name], page.index)) for name in names}
-        names = [name for name in names if used[name] or has[name].any()]
+        tiles = self._tiles(page.index.tolist())
+        has_modality = _modalities_with_bars(page)
         self.colours = {
-            name: f"var(--ps-{name})" if name in PALETTE else rgba(place) for place, name in enumerate(names)
+            name: f"var(--ps-{name})" if name in PALETTE else rgba(place) for place, name in enumerate(has_modality)
         }
-        for position, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True), 1):
-            why = result.get("why")
-            tile["rank"] = int(result.get("rank", position))
-            tile["bars"] = {name: _bar(result[f"{name}_score"], has[name].iat[position - 1]) for name in names}
-            tile["caption"] = f"by {why}" if why else "weak match" if "why" in result else ""
-            if why == "via":
+        for place, (tile, result) in enumerate(zip(tiles, page.to_dict("records"), strict=True)):
+            tile["rank"] = int(result.get("rank", place + 1))
+            tile["bars"] = {name: _bar(result[f"{name}_score"], has.iat[place]) for name, has in has_modality.items()}
+            tile["caption"] = _reason(result)
+            if result.get("why") == "via":
                 tile["via"] = self._tiles([int(result["via"])])[0]
-                tile["caption"] = f"via clip {result['via']}"
             tile["answer"] = None if answers is None else answers.get(tile["clip"])
         self.tiles = tiles
 
     def show_queries(self, queries: Sequence[int | Query], keys: Sequence[int] | None = None) -> None:
         """Show a search's examples. One from outside cannot be played, and is picked by its key, or else its place."""
-        self.tiles = [
-            self._tiles([query])[0] if isinstance(query, int) else _outside(place, query) | {"clip": key}
-            for place, (query, key) in enumerate(zip(queries, keys or range(len(queries)), strict=True))
-        ]
+        keys = keys or range(len(queries))
+        tiles = []
+        for place, (query, key) in enumerate(zip(queries, keys, strict=True)):
+            if isinstance(query, int):
+                tiles += self._tiles([query])
+            else:
+                tiles.append(_outside(place, query) | {"clip": key})
+        self.tiles = tiles
 
     def take_focus(self) -> None:
         """Put the keyboard on the first tile, as soon as the grid is on the page."""
@@ -146,7 +145,7 @@ class ClipGrid(Interactive):
     # after the request to refine.
     def _on_mark(self, changes: dict[str, bool | None], ticket: str = "") -> None:
         with self._receiving(ticket):
-            marks = {**self.marks, **{int(clip): mark for clip, mark in changes.items()}}
+            marks = self.marks | {int(clip): mark for clip, mark in changes.items()}
             self.marks = {clip: mark for clip, mark in marks.items() if mark is not None}
 
     def _on_submit(self, marks: dict[str, bool], ticket: str = "") -> None:
@@ -171,6 +170,28 @@ class ClipGrid(Interactive):
 def _outside(place: int, query: Query) -> dict[str, Any]:
     senses = [sense for sense, has in (("face", query.has_face), ("voice", query.has_voice)) if has]
     return {"outside": f"Example {place + 1}", "poster": query.poster, "caption": " and ".join(senses)}
+
+
+def _modalities_with_bars(page: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
+    """Which clips have each modality. One is left out if no clip of the page has it, nor a score in it."""
+    has_modality = {}
+    for column in page.filter(regex="_score$"):
+        name = str(column).removesuffix("_score")
+        is_used = page[column].notna().any()
+        # If the page does not say who has it, a missing score is put down to the clip only if others have one.
+        has = page.get(f"has_{name}", pd.Series(not is_used, page.index))
+        if is_used or has.any():
+            has_modality[name] = has
+    return has_modality
+
+
+def _reason(result: Mapping[Any, Any]) -> str:
+    """Why the clip is on the page, if the page says."""
+    if "why" not in result:
+        return ""
+    if result["why"] == "via":
+        return f"via clip {result['via']}"
+    return f"by {result['why']}" if result["why"] else "weak match"
 
 
 def _bar(score: float, has: bool) -> float | str:

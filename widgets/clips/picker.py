@@ -1,5 +1,6 @@
 """Choosing a clip: by leafing through pages of them, or with a small control that stands beside sliders."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 
@@ -28,13 +29,11 @@ class ClipBrowser(Panel):
         self._captions, self._size = captions, page_size
         self.grid = ClipGrid(collection, size=104, empty="There is nothing to choose from.")
         self.grid.on_pick(on_pick)
-        pages = max(1, -(-len(self._ids) // page_size))
+        pages = max(1, math.ceil(len(self._ids) / page_size))
         self.page = ipywidgets.BoundedIntText(1, min=1, max=pages, description="Page", layout={"width": "120px"})
         self.watch([self.page], self._show)
-        previous, following = (
-            self.button("Previous", lambda: self._turn(-1)),
-            self.button("Next", lambda: self._turn(1)),
-        )
+        previous = self.button("Previous", lambda: self._turn(-1))
+        following = self.button("Next", lambda: self._turn(1))
         pager = row(previous, following, self.page, Text(f"of {pages:,}", "note"))
         set_visible(pager, pages > 1)
         self.children = [self.grid, pager]
@@ -67,7 +66,8 @@ class ClipPicker(Panel):
         self._ids = range(len(collection)) if ids is None else [int(clip) for clip in ids]
         if not self._ids:
             raise ps.InputError("This collection has no clip that can be used here.")
-        self._poster, self._name = ClipGrid(collection, size=64, label=label), Text()
+        self._poster = ClipGrid(collection, size=64, label=label)
+        self._name = Text()
         self._browser: ClipBrowser | None = None
         self._poster.add_class("ps-single")
         another = self.button("Another", lambda: self._choose(random.choice(self._ids)), tooltip="A clip at random")

@@ -41,9 +41,11 @@ class Player(Screen):
     def play(self, clip: int, start: float | None = None, end: float | None = None, outlined: bool = True) -> None:
         """Play a clip, or the range from `start` to `end` seconds of its file, with its face `outlined` or not."""
         clip = self.collection.catalogue.check_id(clip)
-        [about] = self.collection.clips.loc[[clip]].to_dict("records")
-        first, last = float(about["start"]), float(about["end"])
-        start, end = first if start is None else start, last if end is None else end
-        video, box = self.collection.preview(clip, start, end), outline(self.collection, clip) if outlined else None
-        boxed = [first - start, last - start]  # outside its own clip, the face is somewhere else
-        self.show(video, about["file"], start, end, box=box, boxed=boxed)
+        [row] = self.collection.clips.loc[[clip]].to_dict("records")
+        clip_start, clip_end = float(row["start"]), float(row["end"])
+        start = clip_start if start is None else start
+        end = clip_end if end is None else end
+        video = self.collection.preview(clip, start, end)
+        box = outline(self.collection, clip) if outlined else None
+        boxed = [clip_start - start, clip_end - start]  # outside its own clip, the face is somewhere else
+        self.show(video, row["file"], start, end, box=box, boxed=boxed)

@@ -12,8 +12,9 @@ def script(path: str | Path) -> str:
     """The module at `path`, with each `import { a } from "./b.js"` replaced by that module in a scope of its own."""
 
     def inline(found: re.Match[str]) -> str:
-        module = re.sub(r"^export ", "", script(file.parent / found[2]), flags=re.MULTILINE)
-        return f"const {found[1]} = (() => {{\n{module}\nreturn {found[1]};\n}})();"
+        names, imported = found.groups()
+        module = re.sub(r"^export ", "", script(file.parent / imported), flags=re.MULTILINE)
+        return f"const {names} = (() => {{\n{module}\nreturn {names};\n}})();"
 
     file = ROOT / path
     return re.sub(r'import ({.+}) from "(.+)";', inline, file.read_text(encoding="utf-8"))

@@ -32,9 +32,10 @@ class Background(Interactive):
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
-        self._panel, self._live = panel, False
+        self._panel = panel
+        self._live = False  # whether jobs may run yet
         self._job: Job | None = None
-        self._wanted: threading.Thread | None = None
+        self._wanted: threading.Thread | None = None  # any other thread cancels itself
         self._turn = threading.Lock()
 
     def run(self, job: Job) -> None:
@@ -47,13 +48,15 @@ class Background(Interactive):
     def wait(self) -> None:
         """Return when the last job has ended: for scripts and tests."""
         self._on_ready()
-        if (thread := self._wanted) is not None:
+        thread = self._wanted
+        if thread is not None:
             thread.join()
         with self._turn:  # a stopped job may still be on its way out
             return
 
     def _work(self, job: Job) -> None:
-        stopwatch, reported = Stopwatch(), time.monotonic()
+        stopwatch = Stopwatch()
+        reported = time.monotonic()
 
         def progress(stage: str, done: int, total: int) -> None:
             nonlocal reported

@@ -46,7 +46,9 @@ class ProgressBar(Panel):
     """A bar with the time remaining. Pass `.report` as `progress=`; the bar displays itself at the first report."""
 
     def __init__(self) -> None:
-        self._bar, self._text, self._stopwatch = ipywidgets.FloatProgress(max=1), Text(kind="note"), Stopwatch()
+        self._bar = ipywidgets.FloatProgress(max=1)
+        self._text = Text(kind="note")
+        self._stopwatch = Stopwatch()
         super().__init__([self._bar, self._text])
 
     def report(self, stage: str, done: int, total: int) -> None:

@@ -88,7 +88,8 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
     def clear_errors(self) -> None:
         """Take down the errors of the panel and all its parts, when what they were about is over."""
         parts = list(self.children)
-        for part in parts:
+        while parts:
+            part = parts.pop(0)
             parts += getattr(part, "children", ())
             if isinstance(part, Interactive):
                 part.error = ""

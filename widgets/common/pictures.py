@@ -14,6 +14,7 @@ from .assets import script, style
 
 Picture = NDArray[Any] | bytes
 LOSSLESS_PIXELS = 128 * 128  # larger pictures go as JPEG
+JPEG_QUALITY = 85
 
 
 def encode(picture: Picture) -> bytes:
@@ -25,7 +26,7 @@ def encode(picture: Picture) -> bytes:
         picture = np.rint(255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)
     file = io.BytesIO()
     small = picture.shape[0] * picture.shape[1] <= LOSSLESS_PIXELS
-    Image.fromarray(picture).save(file, "PNG" if small else "JPEG", quality=85)
+    Image.fromarray(picture).save(file, "PNG" if small else "JPEG", quality=JPEG_QUALITY)
     return file.getvalue()
 
 

@@ -39,7 +39,8 @@ class Plot(Interactive):
         super().__init__(title=title, note=note, height=height)
         self.x, self.y = x, y
         self._make: Callable[[], Figure] = cache(parts.figure)
-        self._on_page, self._sending = False, threading.Lock()
+        self._on_page = False
+        self._sending = threading.Lock()
         self._pickers: list[Callable[[Any], object]] = []
 
     @property
@@ -53,17 +54,22 @@ class Plot(Interactive):
             if callable(figure):
                 self._make = cache(figure)
             else:
-                self._make, own = lambda: figure, figure.layout.title
-                self.title = html.unescape(own.text or "") or self.title
-                self.note = html.unescape(own.subtitle.text or "") or self.note
-            self.title, self.note = self.title if title is None else title, self.note if note is None else note
+                self._make = lambda: figure
+                heading = figure.layout.title
+                self.title = html.unescape(heading.text or "") or self.title
+                self.note = html.unescape(heading.subtitle.text or "") or self.note
+            if title is not None:
+                self.title = title
+            if note is not None:
+                self.note = note
             if self._on_page:
                 self._on_ready()
         return self
 
     def draw(self, *drawn: Part, title: str | None = None, note: str | None = None, **axes: Part) -> None:
         """Show a figure of `personsearch.figures.parts`. The title, the note, `x` and `y` stay unless given."""
-        self.x, self.y = x, y = axes.get("x", self.x), axes.get("y", self.y)
+        x, y = axes.get("x", self.x), axes.get("y", self.y)
+        self.x, self.y = x, y
         self.show(lambda: parts.figure(*drawn, x=x, y=y), title, note)
 
     def on_pick(self, handler: Callable[[Any], object]) -> None:

@@ -57,8 +57,10 @@ class Upload(Interactive):
             raise InputError(
                 f"With {name}, this page would hold more than {self.limit / 1e6:g} MB. Remove a file first."
             )
-        if offset == 0:  # a folder each keeps the file's own name for messages; a Windows path knows both separators
-            self._arriving = Path(tempfile.mkdtemp(dir=folder)) / (PureWindowsPath(name).name.strip(".") or "upload")
+        if offset == 0:
+            file_name = PureWindowsPath(name).name.strip(".") or "upload"  # a Windows path knows both separators
+            own_folder = Path(tempfile.mkdtemp(dir=folder))  # so that each file keeps its name, for messages
+            self._arriving = own_folder / file_name
         if self._arriving is None:
             raise InputError(f"The upload of {name} was interrupted. Try again.")
         with self._arriving.open("ab") as file:

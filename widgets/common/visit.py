@@ -9,6 +9,17 @@ from dataclasses import asdict, dataclass
 HEADER = "Personsearch-Visit"
 """The server writes this request header itself, and Voilà hands it to the kernel as an environment variable."""
 
+FOLDERS_OF_A_PATH = re.compile(
+    r"""
+    (?<![\w/:.])      # not within a word, a relative path or an address
+    (?:[A-Za-z]:)?    # a drive
+    [/\\]             # the root
+    (?:(?!:[ ]).)*    # anything short of a colon and a space
+    [/\\]             # the last separator
+    """,
+    re.VERBOSE,
+)
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -41,4 +52,4 @@ def is_visitor() -> bool:
 
 def without_folders(message: str) -> str:
     """`message` with the folders cut from every absolute path in it."""
-    return re.sub(r"""(?<![\w/:.])(?:[A-Za-z]:)?[/\\](?:(?!: ).)*[/\\]""", "", message)
+    return FOLDERS_OF_A_PATH.sub("", message)

@@ -1,6 +1,7 @@
 """A question that must be answered before something is done."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from personsearch.people.names import several
 
@@ -23,8 +24,9 @@ class Asking(Panel):
                 if self.question.value == question:  # or the answer has raised another
                     self.dismiss()
 
-        self.question.value, self.banner.error = question, ""
-        buttons = (self.button(label, lambda label=label: choose(label)) for label in choices)  # type: ignore[misc]
+        self.question.value = question
+        self.banner.error = ""
+        buttons = [self.button(label, partial(choose, label)) for label in choices]
         self.children = [row(self.question, *buttons, self._cancel)]
         set_visible(self, True)
         self._cancel.focus()
@@ -32,7 +34,10 @@ class Asking(Panel):
     def about_namesake(self, typed: str, known: str, merge: Callable[[], object], keep: Callable[[], object]) -> None:
         """`typed` is the `known` name or nearly so. Only if they differ can both be kept."""
         question = f"There is already a person called {known}. Is this the same person? A merge can be undone."
-        self.ask(question, {"Yes, merge them": merge} | ({} if typed == known else {"No, keep both names": keep}))
+        choices = {"Yes, merge them": merge}
+        if typed != known:
+            choices["No, keep both names"] = keep
+        self.ask(question, choices)
 
     def about_forgetting(self, names: list[str], forget: Callable[[], object]) -> None:
         question = (

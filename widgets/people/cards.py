@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import traitlets
@@ -27,27 +27,40 @@ class Card:
     shown: dict[str, Any] = field(default_factory=dict)
 
 
+class Action(NamedTuple):
+    """What a button does with the ticked cards."""
+
+    handler: Callable[[list[Card]], object]
+    least_cards: int = 1
+
+
 def person_card(collection: ps.Collection, person: Mapping[Any, Any], longest: float = 0, **shown: Any) -> Card:
     """From a row of `gallery()`. `longest` is the seconds that fill a bar."""
-    face, voice = (None if pd.isna(person[name]) else int(person[name]) for name in ("face", "voice"))
-    if not person["count"]:
-        doubles = collection.people.doubles_of(person["person"])
-        note = (f"Seems to be {doubles[0]}" if doubles else "Not found in these recordings") + ", hidden" * person[
-            "hidden"
-        ]
-        shown |= {"note": note, "opens": False, "poster": collection.people.portrait(person["person"])}
-        return Card(person["person"], person["person"], None, None, shown | {"named": person["named"]})
-    if longest:
-        shown["totals"] = {how: [person[how] / longest, _seconds(person[how])] for how in ("seen", "heard")}
-    shown["note"] = f"{person['count']:,} clip{'s' * (person['count'] != 1)}" + ", hidden" * person["hidden"]
-    return Card(person["person"], person["person"], face, voice, shown | {"named": person["named"]})
+    name, count = person["person"], person["count"]
+    if count:
+        face = None if pd.isna(person["face"]) else int(person["face"])
+        voice = None if pd.isna(person["voice"]) else int(person["voice"])
+        note = "1 clip" if count == 1 else f"{count:,} clips"
+        if longest:  # each bar's share of its full length, and its label
+            shown["totals"] = {how: [person[how] / longest, _seconds(person[how])] for how in ("seen", "heard")}
+    else:
+        face = voice = None
+        doubles = collection.people.doubles_of(name)
+        note = f"Seems to be {doubles[0]}" if doubles else "Not found in these recordings"
+        shown |= {"opens": False, "poster": collection.people.portrait(name)}
+    if person["hidden"]:
+        note += ", hidden"
+    return Card(name, name, face, voice, shown | {"note": note, "named": person["named"]})
 
 
 def piece_card(collection: ps.Collection, clip: int, about: str, title: str) -> Card:
+    """For one face track or one turn: the clip's face or its voice, as `about` says."""
     note = f"clip {clip}"
     if collection.has_media:
         start, end = collection.extent(clip, about)
-        note = str(collection.clips["file"][clip]) + f"\n{end - start:.1f} s at {clock(start)}" * (end > start)
+        note = str(collection.clips["file"][clip])
+        if end > start:
+            note += f"\n{end - start:.1f} s at {clock(start)}"
     face, voice = (clip, None) if about == "face" else (None, clip)
     return Card(f"{about} {clip}", title, face, voice, {"note": note})
 
@@ -57,7 +70,7 @@ def _seconds(seconds: float) -> str:
 
 
 class Cards(Interactive):
-    """`actions` act on the ticked cards: by label, the handler and the least number of cards that it takes."""
+    """`actions` has the label of each button for the ticked cards, and the least number of cards that it takes."""
 
     _esm, _css = script("people/cards.js"), style("people/cards.css")
     cards: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
@@ -73,21 +86,24 @@ class Cards(Interactive):
         on_open: Callable[[Card], object] = lambda _: None,
     ) -> None:
         super().__init__(label=label)
-        self.collection, self._name, self._open = collection, on_name, on_open
+        self.collection = collection
+        self._name, self._open = on_name, on_open
         self._cards: dict[str, Card] = {}
         self._handlers: dict[str, Callable[[list[Card]], object]] = {}
 
-    def offer(self, hint: str, actions: Mapping[str, tuple[Callable[[list[Card]], object], int]]) -> None:
-        self._handlers = {label: handler for label, (handler, _) in actions.items()}
-        self.hint, self.actions = hint, {label: least for label, (_, least) in actions.items()}
+    def offer(self, hint: str, actions: Mapping[str, Action]) -> None:
+        self._handlers = {label: action.handler for label, action in actions.items()}
+        self.hint = hint
+        self.actions = {label: action.least_cards for label, action in actions.items()}
 
     def show(self, cards: Iterable[Card]) -> None:
         self._cards = {card.key: card for card in cards}
-        self.cards = [
-            {"key": card.key, "title": card.title, "face": card.face, "voice": card.voice}
-            | {"poster": b"" if card.face is None else self.collection.poster(card.face), **card.shown}
-            for card in self._cards.values()
-        ]
+        self.cards = [self._for_script(card) for card in self._cards.values()]
+
+    def _for_script(self, card: Card) -> dict[str, Any]:
+        poster = b"" if card.face is None else self.collection.poster(card.face)
+        fields = {"key": card.key, "title": card.title, "face": card.face, "voice": card.voice, "poster": poster}
+        return fields | card.shown
 
     def _card(self, key: str) -> Card:
         if key not in self._cards:
@@ -96,11 +112,14 @@ class Cards(Interactive):
 
     def _on_play(self, key: str, about: str) -> None:
         clip = getattr(self._card(key), about)
-        # A voice plays whole, with nobody outlined: the face in its clip may be a listener's.
-        extent, box = (
-            (self.collection.extent(clip, about), None) if about == "voice" else ((), outline(self.collection, clip))
-        )
-        self.send({"key": key, "about": about, "box": box}, [self.collection.preview(clip, *extent)])
+        if about == "voice":  # it plays whole, with nobody outlined: the face in its clip may be a listener's
+            start, end = self.collection.extent(clip, about)
+            box = None
+            video = self.collection.preview(clip, start, end)
+        else:
+            box = outline(self.collection, clip)
+            video = self.collection.preview(clip)
+        self.send({"key": key, "about": about, "box": box}, [video])
 
     def _on_name(self, key: str, name: str) -> None:
         try:

@@ -17,7 +17,8 @@ class Doubts(Panel):
 
     def __init__(self, collection: ps.Collection, change: Callable[[Callable[[], object]], None]) -> None:
         super().__init__(_dom_classes=["ps-question"])
-        self.collection, self._change, self.pair = collection, change, Cards(collection, "The pair")
+        self.collection, self._change = collection, change
+        self.pair = Cards(collection, "The pair")
         self.question: Question | None = None
         self._passed: set[Question] = set()
         self._asked, self._left = Text(kind="stat"), Text(kind="note")
@@ -26,20 +27,24 @@ class Doubts(Panel):
         self.children = [self._asked, self.pair, self.answers, self._left, self._again]
 
     def show(self) -> None:
-        left = [each for each in self.collection.questions(None) if each not in self._passed]
-        self.question = question = next(iter(left), None)
-        for part, visible in [(self.pair, left), (self.answers, left), (self._again, self._passed and not left)]:
-            set_visible(part, bool(visible))
-        if question is None:
-            self._asked.value, self._left.value = (
-                "Nothing is in doubt",
-                "To look for mistakes yourself, review a person.",
-            )
+        left = [question for question in self.collection.questions(None) if question not in self._passed]
+        self.question = left[0] if left else None
+        set_visible(self.pair, bool(left))
+        set_visible(self.answers, bool(left))
+        set_visible(self._again, bool(self._passed) and not left)
+        if self.question is None:
+            self._asked.value = "Nothing is in doubt"
+            self._left.value = "To look for mistakes yourself, review a person."
             return
+        self._ask(self.question)
+        self._left.value = f"Click a picture to play it. {len(left):,} left, the most useful first: stop when you like."
+
+    def _ask(self, question: Question) -> None:
         people = self.collection.gallery(everyone=True).set_index("person", drop=False).to_dict("index")
         first = person_card(self.collection, people[question.person])
         if question.other:
-            self._asked.value, second = "Is this the same person?", person_card(self.collection, people[question.other])
+            self._asked.value = "Is this the same person?"
+            second = person_card(self.collection, people[question.other])
         else:
             assert question.clip is not None and question.about is not None
             self._asked.value = f"Is this {question.about} the same person’s?"
@@ -48,14 +53,15 @@ class Doubts(Panel):
             self._asked.value = "These two have the same appearances. Are they one person?"
         self.pair.show([first, second])
         self.answers.number += 1
-        self._left.value = f"Click a picture to play it. {len(left):,} left, the most useful first: stop when you like."
 
     def _answer(self, same: bool | None) -> None:
-        if (question := self.question) is None:
+        question = self.question
+        if question is None:
             return
-        self._change(
-            lambda: self._passed.add(question) if same is None else self.collection.people.answer(question, same)
-        )
+        if same is None:
+            self._change(lambda: self._passed.add(question))
+        else:
+            self._change(lambda: self.collection.people.answer(question, same))
 
     def _ask_again(self) -> None:
         self._passed.clear()

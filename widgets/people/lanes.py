@@ -1,5 +1,7 @@
 """Timelines that play: everybody in one recording, and two people together."""
 
+from typing import NamedTuple
+
 import ipywidgets
 import pandas as pd
 
@@ -13,16 +15,36 @@ from ..common.download import Download
 from ..common.panel import Panel, Text, row, set_visible
 from ..common.plot import Plot
 
-MOST_LISTED, MOST_DRAWN = 2000, 60
-MEETINGS = {"At the same moment": (False, 0.0), "Both on screen": (True, 0.0), "Within 5 seconds": (False, 5.0)}
+MOST_LISTED = 2000  # entries of a list of people or files
+MOST_DRAWN = 60  # recordings in which two people meet
+
+
+class Meeting(NamedTuple):
+    """What counts as being together."""
+
+    on_screen: bool
+    within: float  # seconds that may lie between the two
+
+
+MEETINGS = {
+    "At the same moment": Meeting(on_screen=False, within=0.0),
+    "Both on screen": Meeting(on_screen=True, within=0.0),
+    "Within 5 seconds": Meeting(on_screen=False, within=5.0),
+}
 
 
 def offer(control: ipywidgets.Dropdown, options: list[str], usual: int = 0) -> None:
-    """New options, on which the choice stays if it is among them."""
+    """New options, on which the choice stays if it is among them. Otherwise it goes to the place `usual`."""
+    if list(control.options) == options:
+        return
     chosen = control.value
-    if list(control.options) != options:
-        control.options = options
-        control.value = chosen if chosen in options else options[min(usual, len(options) - 1)] if options else None
+    control.options = options
+    if chosen in options:
+        control.value = chosen
+    elif options:
+        control.value = options[min(usual, len(options) - 1)]
+    else:
+        control.value = None
 
 
 class Lanes(Panel):
@@ -30,7 +52,9 @@ class Lanes(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__(_dom_classes=["ps-lanes"])
-        self.collection, self.plot, self.screen = collection, Plot(), Player(collection)
+        self.collection = collection
+        self.plot = Plot()
+        self.screen = Player(collection)
         self.screen.add_class("ps-lanes-screen")
         self.plot.on_pick(self.guard(self._play))
         self.children = [row(self.plot, self.screen)]
@@ -61,7 +85,9 @@ class Recordings(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.collection, self.lanes, self._said = collection, Lanes(collection), Text(kind="note")
+        self.collection = collection
+        self.lanes = Lanes(collection)
+        self._said = Text(kind="note")
         self.whose = ipywidgets.Dropdown(description="With")
         self.file = ipywidgets.Dropdown(description="Recording")
         steps = self.button("Previous", lambda: self._turn(-1)), self.button("Next", lambda: self._turn(1))
@@ -72,15 +98,19 @@ class Recordings(Panel):
         self.watch([self.file], self._draw)
 
     def show(self) -> None:
-        self._rows, everyone = self.collection.timeline(), self.collection.gallery(everyone=True)
-        self._people = everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()
+        self._rows = self.collection.timeline()
+        self._people = _people_on_show(self.collection)
         offer(self.whose, [" Anyone", *self._people[:MOST_LISTED]])  # no name starts with a space
         self._list()
 
     def _list(self) -> None:
-        files = self._rows["file"][self._rows["person"] == self.whose.value].unique()
-        self._files = list(files if self.whose.index else self.collection.recordings.index)
-        self._first *= self._first < len(self._files)
+        if self.whose.index:
+            files_with_person = self._rows["file"][self._rows["person"] == self.whose.value]
+            self._files = list(files_with_person.unique())
+        else:  # anyone
+            self._files = list(self.collection.recordings.index)
+        if self._first >= len(self._files):
+            self._first = 0
         offer(self.file, self._files[self._first : self._first + MOST_LISTED])
         self._draw()
 
@@ -105,20 +135,25 @@ class Together(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.collection, self.lanes, self.summary = collection, Lanes(collection), Text(kind="heading")
+        self.collection = collection
+        self.lanes = Lanes(collection)
+        self.summary = Text(kind="heading")
         self.one, self.other = ipywidgets.Dropdown(description="Find"), ipywidgets.Dropdown(description="with")
         self.how = ipywidgets.Dropdown(options=list(MEETINGS), description="When")
-        self.found, self._listing = pd.DataFrame(), False
+        self.found = pd.DataFrame()
+        self._listing = False  # True while the lists are being filled, so that the result is drawn once
         self._save = Download("CSV", "together.csv", lambda: tables.to_csv(self.found.drop(columns="clip").round(3)))
         self.children = [row(self.one, self.other, self.how, self._save), self.summary, self.lanes]
         self.watch([self.one, self.other, self.how], self._draw)
 
     def show(self, pair: tuple[str, str] | None = None) -> None:
-        everyone, self._listing = self.collection.gallery(everyone=True), True
-        people = everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()
-        for usual, control in enumerate((self.one, self.other)):
-            offer(control, list(dict.fromkeys([*people[:MOST_LISTED], *(pair or ())])), usual)
-            control.value = pair[usual] if pair else control.value
+        people = _people_on_show(self.collection)[:MOST_LISTED]
+        options = list(dict.fromkeys([*people, *(pair or ())]))
+        self._listing = True
+        for place, control in enumerate((self.one, self.other)):
+            offer(control, options, usual=place)
+            if pair:
+                control.value = pair[place]
         self._listing = False
         self._draw()
 
@@ -131,20 +166,40 @@ class Together(Panel):
         if pair[0] == pair[1]:
             self.summary.value = "Choose two different people."
             return
-        self.found = found = self.collection.together(pair[0], pair[1], *MEETINGS[self.how.value])
-        seconds = (found["end"] - found["start"]).groupby(found["file"]).sum()
-        rows = self.collection.timeline(everyone=True)
-        shared = found.loc[found["file"].isin(seconds.nlargest(MOST_DRAWN).index), ["file", "start", "end"]]
-        rows = rows[rows["person"].isin(pair)].merge(shared, on="file", suffixes=("", "_both"))
-        rows = rows.assign(
-            start=rows["start"].clip(lower=rows["start_both"]), end=rows["end"].clip(upper=rows["end_both"])
-        )
-        self.lanes.show(rows[(rows["start"] < rows["end"]) | (rows["start_both"] == rows["end_both"])], pair)
-        files = f"{len(seconds):,} recording{'s' * (len(seconds) > 1)}"
-        self.summary.value = (
-            f"{pair[0]} and {pair[1]} were not found together."
-            if found.empty
-            else f"Together for {clock(max(1, round(seconds.sum())))} in {files}"
-            if seconds.sum()
-            else f"Together in {files}"
-        ) + f". The longest {MOST_DRAWN} are drawn." * (len(seconds) > MOST_DRAWN)
+        meeting = MEETINGS[self.how.value]
+        self.found = found = self.collection.together(pair[0], pair[1], meeting.on_screen, meeting.within)
+        seconds_by_file = (found["end"] - found["start"]).groupby(found["file"]).sum()
+        drawn_files = seconds_by_file.nlargest(MOST_DRAWN).index
+        meetings = found.loc[found["file"].isin(drawn_files), ["file", "start", "end"]]
+
+        timeline = self.collection.timeline(everyone=True)
+        appearances = timeline[timeline["person"].isin(pair)]
+        self.lanes.show(_cut_to_meetings(appearances, meetings), pair)
+        self.summary.value = _summary(pair, seconds_by_file)
+
+
+def _people_on_show(collection: ps.Collection) -> list[str]:
+    """Those who appear in the recordings and are not hidden."""
+    everyone = collection.gallery(everyone=True)
+    return everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()
+
+
+def _cut_to_meetings(appearances: pd.DataFrame, meetings: pd.DataFrame) -> pd.DataFrame:
+    """The parts of the appearances that lie within a meeting. A meeting of no length keeps its rows."""
+    rows = appearances.merge(meetings, on="file", suffixes=("", "_both"))
+    start = rows["start"].clip(lower=rows["start_both"])
+    end = rows["end"].clip(upper=rows["end_both"])
+    is_instant = rows["start_both"] == rows["end_both"]
+    return rows.assign(start=start, end=end)[(start < end) | is_instant]
+
+
+def _summary(pair: list[str], seconds_by_file: "pd.Series[float]") -> str:
+    count = len(seconds_by_file)
+    if not count:
+        return f"{pair[0]} and {pair[1]} were not found together."
+    files = "1 recording" if count == 1 else f"{count:,} recordings"
+    seconds = seconds_by_file.sum()
+    summary = f"Together for {clock(max(1, round(seconds)))} in {files}" if seconds else f"Together in {files}"
+    if count > MOST_DRAWN:
+        summary += f". The longest {MOST_DRAWN} are drawn."
+    return summary

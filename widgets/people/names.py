@@ -10,6 +10,7 @@ import ipywidgets
 
 import personsearch as ps
 from personsearch.errors import InputError
+from personsearch.people import Step
 from personsearch.people.names import clean
 
 from ..common.download import Download
@@ -24,8 +25,12 @@ FORGOTTEN = "The name, its examples and its marks were erased."
 def downloads(stem: str, export: Callable[[str], str]) -> ipywidgets.HBox:
     """A button for each format of `export(format)`."""
     stem = re.sub(r"\W+", "-", stem).strip("-") or "person"
-    offered = [pair for pair in FORMATS.items() if pair[1] != "otio" or not is_visitor()]  # a cut list holds paths
-    return row(*(Download(label, f"{stem}.{suffix}", partial(export, suffix)) for label, suffix in offered))
+    buttons = []
+    for label, suffix in FORMATS.items():
+        if suffix == "otio" and is_visitor():  # a cut list holds paths
+            continue
+        buttons.append(Download(label, f"{stem}.{suffix}", partial(export, suffix)))
+    return row(*buttons)
 
 
 class NamedPeople(Panel):
@@ -36,12 +41,11 @@ class NamedPeople(Panel):
     ) -> None:
         super().__init__(_dom_classes=["ps-card"])
         self.collection, self._on_change = collection, on_change
-        self.person, self.other = (
-            ipywidgets.Dropdown(description="Person"),
-            ipywidgets.Dropdown(description="Merge into"),
-        )
+        self.person = ipywidgets.Dropdown(description="Person")
+        self.other = ipywidgets.Dropdown(description="Merge into")
         self.new_name = ipywidgets.Text(description="New name")
-        self._said, self._last, self.asking = Text(kind="note"), Text(kind="note"), Asking()
+        self._said, self._last = Text(kind="note"), Text(kind="note")
+        self.asking = Asking()
         self._undo_button, self._redo_button = self.button("Undo this", self._undo), self.button("Redo", self._redo)
         self._undoing = row(self._undo_button, self._redo_button, self._last)
         self._merging = row(self.other, self.button("Merge…", self._ask_to_merge))
@@ -58,13 +62,18 @@ class NamedPeople(Panel):
 
     def show(self, person: str | None = None) -> None:
         """Start on `person`. Without one nobody is chosen, so that no button acts on whoever comes first."""
-        self.person.options = names = sorted({*self.collection.names, *filter(None, [person])}, key=str.casefold)
+        names = set(self.collection.names)
+        if person:
+            names.add(person)
+        self.person.options = sorted(names, key=str.casefold)
         self.person.value = person
         self._offer_others()
-        self._step, self._next = self.collection.people.last_step, self.collection.people.next_step
-        self._last.value = f"Last change: {self._step.what}" if self._step else ""
-        set_visible(self._undo_button, bool(self._step))
-        set_visible(self._redo_button, bool(self._next))
+
+        self._last_step = self.collection.people.last_step
+        self._next_step = self.collection.people.next_step
+        self._last.value = f"Last change: {self._last_step.what}" if self._last_step else ""
+        set_visible(self._undo_button, bool(self._last_step))
+        set_visible(self._redo_button, bool(self._next_step))
         editing = self._editing if names else [Text("Nobody has been given a name yet.", "note")]
         self.children = [Text("Named people", "heading"), self._said, self._undoing, *editing]
 
@@ -86,7 +95,8 @@ class NamedPeople(Panel):
             self.collection.rename(old, new)
             self._done(f"{old} is now called {new}.", old, new)
 
-        if (known := self.collection.people.namesake(new)) and known != old:
+        known = self.collection.people.namesake(new)
+        if known and known != old:
             self.asking.about_namesake(new, known, partial(self._merge, old, known), rename)
         else:
             rename()
@@ -98,18 +108,20 @@ class NamedPeople(Panel):
 
     def _merge(self, name: str, into: str) -> None:
         change = self.collection.people.merge([name], into)
-        name, into = (name, into) if into in self.collection.people.titles else (into, name)  # a name beats a label
+        if into not in self.collection.people.titles:  # the merge went the other way, as a name beats a label
+            name, into = into, name
         self._done(f"{name} was merged into {into}. {change.besides}".strip(), name, into)
 
     def _undo(self) -> None:
-        self._walk(lambda: f"Undone: {self._step and self.collection.people.undo(self._step)}.")
+        self._walk_history("Undone", self.collection.people.undo, self._last_step)
 
     def _redo(self) -> None:
-        self._walk(lambda: f"Done again: {self._next and self.collection.people.redo(self._next)}.")
+        self._walk_history("Done again", self.collection.people.redo, self._next_step)
 
-    def _walk(self, through_history: Callable[[], str]) -> None:
+    def _walk_history(self, outcome: str, walk: Callable[[Step], str | None], step: Step | None) -> None:
         try:
-            self._done(through_history(), None, None)
+            what = walk(step) if step else None
+            self._done(f"{outcome}: {what}.", None, None)
         except InputError:
             self.show(self.person.value if self.person.value in self.collection.names else None)
             raise
@@ -135,22 +147,29 @@ class Naming(Panel):
     def __init__(self, search: ps.Search, on_save: Callable[..., object] = lambda *_: None) -> None:
         super().__init__(_dom_classes=["ps-card"])
         self.search, self._on_save = search, on_save
-        self.name, self.asking = ipywidgets.Text(description="Name"), Asking()
-        self.name.on_msg(lambda _, message, __: message.get("event") == "submit" and self.guard(self._save)())  # Enter
+        self.name = ipywidgets.Text(description="Name")
+        self.name.on_msg(self._save_on_enter)
+        self.asking = Asking()
         self._form = row(self.name, self.button("Save", self._save, button_style="primary"))
         self._said = Text(kind="note")
         self.children = [Text("Name this person", "heading"), self._said, self._form, self.asking]
         self.show()
 
     def show(self) -> None:
-        set_visible(self._form, not self.search.name)
-        if not (name := self.search.name):
+        name = self.search.name
+        set_visible(self._form, not name)
+        if not name:
             self._said.value = (
                 "The name and your marks are kept in the index, and find the person in files that you add later."
             )
             return
         hidden = " They are hidden on the People page." if self.search.collection.people.is_hidden(name) else ""
         self._said.value = f"Saved as {name}. Each mark goes to the index as you make it.{hidden}"
+
+    def _save_on_enter(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        if message.get("event") == "submit":
+            with self.reporting():
+                self._save()
 
     def _save(self) -> None:
         name = clean(self.name.value)
@@ -194,9 +213,12 @@ class KeepingView(Panel):
         on_gone: Callable[..., object] = lambda **_: None,
     ) -> None:
         super().__init__()
-        self.search, self._on_change, self._on_gone, self._name = search, on_change, on_gone, search.name
+        self.search = search
+        self._on_change, self._on_gone = on_change, on_gone
+        self._name = search.name  # as it was when last shown
         self.scope: dict[str, Any] = {}  # arguments of `search.export`: threshold, folder and file
-        self.naming, self.people = Naming(search, self._changed), NamedPeople(search.collection, self._changed)
+        self.naming = Naming(search, self._changed)
+        self.people = NamedPeople(search.collection, self._changed)
         self._exports = card()
         closed = Text("Names cannot be saved here, because the index is read only. Marks last for this visit.", "note")
         editable = not search.collection.read_only
@@ -216,16 +238,21 @@ class KeepingView(Panel):
         ]
 
     def _changed(self, old: str | None = None, new: str | None = None) -> None:
-        name, was = self.search.name, self._name
-        is_unsaved_again = was is not None and name is None and old is None  # by an undo, which must lose no marks
+        """`old` and `new` are the names in the change, which may be about somebody else. An undo has neither."""
+        name, name_before = self.search.name, self._name
+        lost_name = name_before is not None and name is None
+        is_unsaved_again = lost_name and old is None  # by an undo, which must lose no marks
+        took_someone_in = name and name == name_before and old != name and new in (name, old)  # a merge, or an undo
         if is_unsaved_again:
             self.search.detach()
         self.show()
         if is_unsaved_again:
             self._on_change()
-        elif was is not None and name is None:  # merged into someone, or forgotten
-            self._on_gone(**({"name": new} if new else {"query": self.search.queries}))
-        elif name and name == was and (old != name) and new in (name, old):  # a merge into them, or an undo
+        elif lost_name and new:  # merged into someone
+            self._on_gone(name=new)
+        elif lost_name:  # forgotten
+            self._on_gone(query=self.search.queries)
+        elif took_someone_in:
             self._on_gone(name=name)
         else:
             self._on_change()

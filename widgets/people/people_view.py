@@ -20,14 +20,14 @@ from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..search.notices import Notices, Pulse
 from .asking import Asking
-from .cards import Card, Cards, person_card
+from .cards import Action, Card, Cards, person_card
 from .doubts import Doubts
 from .lanes import Recordings, Together
 from .names import FORGOTTEN, downloads
 from .review import Review
 
 EVERYONE, DOUBTS, RECORDINGS, TOGETHER, EXPORT = TABS = ("Everyone", "Same person?", "Recordings", "Together", "Export")
-AT_ONCE = 60
+AT_ONCE = 60  # cards at first, and again for each "Show more"
 
 
 class PeopleView(Panel):
@@ -45,13 +45,13 @@ class PeopleView(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__(_dom_classes=["ps-people"])
-        self.tab = ipywidgets.ToggleButtons(options=[tab for tab in TABS if tab != DOUBTS or not collection.read_only])
-        self.said, self.asking, self._summary = Text(kind="note"), Asking(), Text(kind="note")
+        tabs = [tab for tab in TABS if tab != DOUBTS] if collection.read_only else TABS
+        self.tab = ipywidgets.ToggleButtons(options=tabs)
+        self.said, self._summary = Text(kind="note"), Text(kind="note")
+        self.asking = Asking()
         self.undo, self.redo = self.button("Undo", self._undo), self.button("Redo", self._redo)
-        self.besides, self._spare = (
-            Text(kind="warning"),
-            self.button("Take out only what I ticked", self._spare_lookalikes),
-        )
+        self.besides = Text(kind="warning")  # what else the last change did
+        self._spare = self.button("Take out only what I ticked", self._spare_lookalikes)
         self._effects = row(self.besides, self._spare)
         self._taken_out: Callable[..., Change] | None = None  # the last change, if it took something out
         self.with_hidden = ipywidgets.Checkbox(indent=False)
@@ -68,7 +68,8 @@ class PeopleView(Panel):
     def show(self) -> None:
         """Draw the page again, from the index as it is now."""
         people = self.collection.gallery(everyone=True)
-        self._last, self._next = self.collection.people.last_step, self.collection.people.next_step
+        self._last = self.collection.people.last_step
+        self._next = self.collection.people.next_step
         self.said.value = (
             f"Last change: {self._last.what}" if self._last else "Each change is saved at once, and can be undone."
         )
@@ -94,7 +95,8 @@ class PeopleView(Panel):
     def _open(self, collection: ps.Collection) -> None:
         if not len(collection):
             raise InputError("No clip of this collection has been indexed yet. Try again in a moment.")
-        self.collection, self._count = collection, AT_ONCE
+        self.collection = collection
+        self._count = AT_ONCE
         self.cards = Cards(collection, "People", self._name, self._review)
         self._gallery = column(row(self._summary, self.with_hidden), self.cards, self._more)
         self.review = Review(collection, self._take_out, self._leave_review)
@@ -106,38 +108,40 @@ class PeopleView(Panel):
         self.show()
 
     def _everyone(self, people: list[dict[Any, Any]]) -> ipywidgets.Widget:
-        hidden, editable = sum(person["hidden"] for person in people), not self.collection.read_only
+        hidden = sum(person["hidden"] for person in people)
         shown = [person for person in people if self.with_hidden.value or not person["hidden"]]
-        found, absent = (
-            [person for person in shown if bool(person["count"]) == is_found] for is_found in (True, False)
-        )
+        found = [person for person in shown if person["count"]]
+        absent = [person for person in shown if not person["count"]]
+        on_page = [*found[: self._count], *absent[: self._count]]  # some of each, so that no name is out of reach
         longest = max((person[how] for person in shown for how in ("seen", "heard")), default=0)
-        actions: dict[str, Any] = {"Merge": (self._merge, 2), "Hide": (self._hide, 1)} if editable else {}
-        if editable and any(person["named"] for person in shown):
-            actions |= {"Remove name": (self._remove_names, 1), "Forget…": (self._ask_to_forget, 1)}
-        if editable and hidden and self.with_hidden.value:
-            actions["Bring back"] = lambda cards: self._hide(cards, False), 1
         with self.cards.hold_sync():
-            self.cards.offer("Tick people to act on them", actions)
-            self.cards.show(
-                person_card(
-                    self.collection,
-                    person,
-                    longest,
-                    editable=editable,
-                    opens=True,
-                    link=person["named"] and _link(person["person"]),
-                )
-                for person in [*found[: self._count], *absent[: self._count]]  # so that no name is out of reach
-            )
+            self.cards.offer("Tick people to act on them", self._actions(shown))
+            self.cards.show(self._card(person, longest) for person in on_page)
         self._summary.value = self._describe(people, hidden)
         self.with_hidden.description = f"Show the {hidden:,} hidden"
         set_visible(self.with_hidden, bool(hidden))
         set_visible(self._more, max(len(found), len(absent)) > self._count)
         return self._gallery
 
+    def _card(self, person: dict[Any, Any], longest: float) -> Card:
+        link = _link(person["person"]) if person["named"] else False
+        editable = not self.collection.read_only
+        return person_card(self.collection, person, longest, editable=editable, opens=True, link=link)
+
+    def _actions(self, shown: list[dict[Any, Any]]) -> dict[str, Action]:
+        if self.collection.read_only:
+            return {}
+        actions = {"Merge": Action(self._merge, least_cards=2), "Hide": Action(self._hide)}
+        if any(person["named"] for person in shown):
+            actions["Remove name"] = Action(self._remove_names)
+            actions["Forget…"] = Action(self._ask_to_forget)
+        if any(person["hidden"] for person in shown):
+            actions["Bring back"] = Action(partial(self._hide, hidden=False))
+        return actions
+
     def _describe(self, people: list[dict[Any, Any]], hidden: int) -> str:
-        count, named = len(people) - hidden, sum(person["named"] and not person["hidden"] for person in people)
+        count = len(people) - hidden
+        named = sum(person["named"] and not person["hidden"] for person in people)
         text = f"{count:,} {'person' if count == 1 else 'people'}, {named:,} named, the longest seen first."
         if not people:
             text = "Nobody could be recognised for sure. The Search page starts from any clip or from a file of yours."
@@ -168,7 +172,8 @@ class PeopleView(Panel):
         self.besides.value = ""
         set_visible(self._spare, False)
         try:
-            if isinstance(change := action(), Change):
+            change = action()
+            if isinstance(change, Change):
                 self.besides.value = change.besides
         finally:
             self.asking.dismiss()
@@ -179,11 +184,10 @@ class PeopleView(Panel):
         people = self.collection.gallery(everyone=True)
         for clips in people["clips"][people["person"] == card.key]:
             is_absent_still = not clips and card.face is None and card.voice is None
-            if (
-                is_absent_still
-                or {card.face, card.voice} & set(clips)
-                or card.voice in self.collection.pieces(card.key)["clip"].tolist()
-            ):
+            has_its_clip = card.face in clips or card.voice in clips
+            if is_absent_still or has_its_clip:
+                return card.key
+            if card.voice in self.collection.pieces(card.key)["clip"].tolist():
                 return card.key
         raise InputError(f"{card.key} was changed elsewhere, so nothing was done. The page is now up to date.")
 
@@ -191,7 +195,8 @@ class PeopleView(Panel):
         if not typed.strip():
             self._remove_names([card])
             return
-        name, people = clean(typed), self.collection.gallery(everyone=True)["person"].tolist()
+        name = clean(typed)
+        people = self.collection.gallery(everyone=True)["person"].tolist()
         known = name if name in people else self.collection.people.namesake(name)
 
         def rename() -> None:
@@ -200,11 +205,14 @@ class PeopleView(Panel):
         if known is None or known == card.key:
             rename()
         else:
-            merge = lambda: self._change(lambda: self.collection.people.merge([self._who(card)], known))  # noqa: E731
-            self.asking.about_namesake(name, known, merge, rename)
+            self.asking.about_namesake(name, known, partial(self._merge_into, card, known), rename)
+
+    def _merge_into(self, card: Card, name: str) -> None:
+        self._change(lambda: self.collection.people.merge([self._who(card)], name))
 
     def _named(self, cards: list[Card]) -> list[str]:
-        if not (names := [self._who(card) for card in cards if card.shown["named"]]):
+        names = [self._who(card) for card in cards if card.shown["named"]]
+        if not names:
             raise InputError("Tick someone who has a name.")
         return names
 
@@ -219,10 +227,11 @@ class PeopleView(Panel):
         self.asking.about_forgetting(self._named(cards), lambda: self._change(forget))
 
     def _merge(self, cards: list[Card]) -> None:
-        self._change(lambda: self.collection.people.merge([*map(self._who, cards[1:])], self._who(cards[0])))
+        first, *others = cards
+        self._change(lambda: self.collection.people.merge([self._who(card) for card in others], self._who(first)))
 
     def _hide(self, cards: list[Card], hidden: bool = True) -> None:
-        self._change(lambda: self.collection.people.hide([*map(self._who, cards)], hidden))
+        self._change(lambda: self.collection.people.hide([self._who(card) for card in cards], hidden))
 
     def _take_out(self, person: str, clips: list[int], about: str, to: str | None) -> None:
         take_out = partial(self.collection.people.take_out, person, clips, about, to)
@@ -260,9 +269,8 @@ class PeopleView(Panel):
 
 def _link(name: str) -> str:
     """To the search for a named person, if this is a dashboard."""
-    chosen = {
-        key: values[-1]
-        for key, values in parse_qs(os.environ.get("QUERY_STRING", "")).items()
-        if key in ("collection", "early")
-    }
-    return f"search.ipynb?{urlencode(chosen | {'name': name})}" if visit.current().index else ""
+    if not visit.current().index:
+        return ""
+    fields = parse_qs(os.environ.get("QUERY_STRING", ""))
+    kept = {key: values[-1] for key, values in fields.items() if key in ("collection", "early")}
+    return f"search.ipynb?{urlencode(kept | {'name': name})}"

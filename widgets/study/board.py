@@ -60,13 +60,15 @@ class Board:
     @property
     def study(self) -> Study | None:
         """The latest, which may have ended."""
-        return next(reversed(self.studies()), None)
+        studies = self.studies()
+        return studies[-1] if studies else None
 
     def post(self, study: Study) -> None:
         """Start a study, or change the latest."""
         if not self.host:
             raise ps.InputError("Only the host can change a study.")
-        self._write("studies.json", [*map(asdict, [*self.studies()[: study.number - 1], study])])
+        earlier = self.studies()[: study.number - 1]
+        self._write("studies.json", [asdict(each) for each in [*earlier, study]])
 
     def report(self, study: Study, rounds: list[dict[str, Any]]) -> None:
         self._write(f"{study.number}-{self.visitor}.json", rounds)
@@ -77,6 +79,7 @@ class Board:
     def reports(self, study: Study) -> dict[str, list[dict[str, Any]]]:
         """The simulated user's rounds and each visitor's. Visitors are numbered as they joined."""
         paths = Path(self.folder).glob(f"{study.number}-*.json")
+        # The simulated user's rounds have no time, and so come first.
         simulated, *visitors = sorted(map(self._read, paths), key=lambda rounds: rounds[0].get("time", 0))
         return {SIMULATED: simulated} | {f"visitor {number}": rounds for number, rounds in enumerate(visitors, 1)}
 

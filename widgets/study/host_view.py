@@ -1,6 +1,7 @@
 """The host's page of a class study: set the search, watch the class's curves, and download every round."""
 
 from dataclasses import replace
+from functools import partial
 
 import ipywidgets
 import pandas as pd
@@ -22,6 +23,9 @@ from . import rounds
 from .board import SIMULATED, Board, Study
 
 ALONE = "Nobody else can reach this study. For a class, run: personsearch demo --share"
+USUAL_PAGE = 15  # clips, which a class can mark on a phone
+USUAL_ROUNDS = 3
+MOST_ROUNDS = 20
 
 
 class HostView(Panel):
@@ -48,11 +52,9 @@ class HostView(Panel):
             self.children = [Text(needs, "warning")]
             return
         self.query = ClipPicker(collection, ids=findable, label="Query: clip")
-        # Only its settings are used. A page that a class can mark on a phone is the default.
-        self.controls = SearchControls(
-            collection.search(findable[0], settings=current().settings or ps.Settings(page=15))
-        )
-        self.rounds = ipywidgets.BoundedIntText(3, min=1, max=20, description="Rounds")
+        settings = current().settings or ps.Settings(page=USUAL_PAGE)
+        self.controls = SearchControls(collection.search(findable[0], settings=settings))  # whose query is not used
+        self.rounds = ipywidgets.BoundedIntText(USUAL_ROUNDS, min=1, max=MOST_ROUNDS, description="Rounds")
         self.hidden = ipywidgets.Checkbox(True, description="Hide the answers and the simulated user", indent=False)
         self._start = self.button("Start the study", self.start, button_style="primary")
         self._end = self.button("End the study", lambda: self._change(running=False))
@@ -71,13 +73,8 @@ class HostView(Panel):
         )
         self._drawn: object = None
         self.pulse = Pulse(lambda _: self.show())
-        self.children = [
-            *[Text(ALONE, "note")] * (not self.board.shared),
-            self._results,
-            self._setting,
-            self.hidden,
-            self.pulse,
-        ]
+        warning = [] if self.board.shared else [Text(ALONE, "note")]
+        self.children = [*warning, self._results, self._setting, self.hidden, self.pulse]
         if study := self.board.study:
             self.hidden.value = study.hidden
         self.watch([self.hidden], lambda: self._change(hidden=self.hidden.value))
@@ -112,14 +109,20 @@ class HostView(Panel):
         """Draw the latest study again, if anything in it has changed."""
         study = self.board.study
         running = bool(study and study.running)
-        for part, visible in [(self._results, study), (self._end, running), (self._setting, not running)]:
-            set_visible(part, bool(visible))
-        if study is None or self._drawn == (now := (study, self.board.reports(study), self.protocol.value)):
+        set_visible(self._results, study is not None)
+        set_visible(self._end, running)
+        set_visible(self._setting, not running)
+        if study is None:
             return
-        self._drawn, (_, reports, protocol) = now, now
+        reports = self.board.reports(study)
+        protocol = self.protocol.value
+        if self._drawn == (study, reports, protocol):
+            return
+        self._drawn = (study, reports, protocol)
+
         rows = rounds.table(study, reports)
         for measure, plot in self.plots.items():
-            plot.show(lambda measure=measure: rounds.curves(rows, measure, protocol))  # type: ignore[misc]
+            plot.show(partial(rounds.curves, rows, measure, protocol))
         visitors = rows[rows["user"] != SIMULATED]
         finished = int((visitors["round"] == study.rounds).sum())
         self.state.value = (

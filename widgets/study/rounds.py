@@ -13,6 +13,9 @@ from personsearch.figures import parts
 from .board import SIMULATED, Study
 
 MEASURES = {"ap": "Average precision", "nar": "Average rank, 0 is best"}
+PROTOCOLS = ("paper", "strict")
+MISTAKES = ("wrong_yes", "wrong_no", "overlooked")
+CLIP_LISTS = ("shown", "relevant", "irrelevant")
 Record = dict[str, Any]
 
 
@@ -22,11 +25,20 @@ def scored(search: ps.Search) -> list[Record]:
     assert truth is not None
     records: list[Record] = [{"round": 0, "shown": [], "relevant": [], "irrelevant": []}]
     for number, step in enumerate(search.rounds, 1):
-        yes, no = list(step.relevant), list(step.irrelevant)
-        records.append({"round": number, "shown": list(step.shown), "relevant": yes, "irrelevant": no})
-        records[-1] |= {"wrong_yes": int((~truth[yes]).sum()), "wrong_no": int(truth[no].sum())}
-        records[-1]["overlooked"] = int(truth[list({*step.shown} - {*yes, *no})].sum())
-    for protocol in ("paper", "strict"):
+        relevant, irrelevant = list(step.relevant), list(step.irrelevant)
+        passed_over = list(set(step.shown) - {*relevant, *irrelevant})
+        records.append(
+            {
+                "round": number,
+                "shown": list(step.shown),
+                "relevant": relevant,
+                "irrelevant": irrelevant,
+                "wrong_yes": int((~truth[relevant]).sum()),
+                "wrong_no": int(truth[irrelevant].sum()),
+                "overlooked": int(truth[passed_over].sum()),
+            }
+        )
+    for protocol in PROTOCOLS:
         rows = evaluation.history(search, protocol)
         rows = rows[rows["learning"] & (rows["modality"] == search.modality)]
         for record, row in zip(records, rows.to_dict("records"), strict=True):
@@ -38,7 +50,8 @@ def simulated(study: Study, collection: ps.Collection) -> list[Record]:
     """The paper's user, who marks every clip that the study's pages show, and is never wrong."""
     search = study.search(collection)
     for _ in range(study.rounds):
-        if len(page := search.page(None, study.folder, study.file)):
+        page = search.page(None, study.folder, study.file)
+        if len(page):
             search.mark(*evaluation.simulated_marks(search, page.index))
     return scored(search)
 
@@ -46,30 +59,38 @@ def simulated(study: Study, collection: ps.Collection) -> list[Record]:
 def table(study: Study, users: Mapping[str, Sequence[Record]]) -> pd.DataFrame:
     """A row for each round of each user. Clip ids are separated by spaces, and `seconds` is what the round took."""
     rows = pd.DataFrame([{"user": user} | record for user, records in users.items() for record in records])
-    rows = rows.reindex(columns=rows.columns.union(["time", "answers_hidden", "wrong_yes", "wrong_no", "overlooked"]))
+    rows = rows.reindex(columns=rows.columns.union(["time", "answers_hidden", *MISTAKES]))  # even if no record has them
     rows["seconds"] = rows.groupby("user")["time"].diff().round(1)  # the time of day could tell who it was
-    for name in ("shown", "relevant", "irrelevant"):
+    for name in CLIP_LISTS:
         rows[name] = rows[name].map(lambda clips: " ".join(map(str, clips)))
-    counts = dict.fromkeys(["wrong_yes", "wrong_no", "overlooked"], "Int64")
-    scores = [f"{measure}_{protocol}" for protocol in ("paper", "strict") for measure in MEASURES]
-    columns = ["user", "round", "seconds", *scores, *counts, "answers_hidden", "shown", "relevant", "irrelevant"]
-    asked = {name: getattr(study, name) for name in ("query", "modality", "features")}
-    rows = rows[columns].astype(counts).assign(**asked, settings=" ".join(study.settings.split()))
+
+    scores = [f"{measure}_{protocol}" for protocol in PROTOCOLS for measure in MEASURES]
+    columns = ["user", "round", "seconds", *scores, *MISTAKES, "answers_hidden", *CLIP_LISTS]
+    rows = rows[columns].astype(dict.fromkeys(MISTAKES, "Int64"))
+    settings_on_one_line = " ".join(study.settings.split())
+    rows = rows.assign(
+        query=study.query, modality=study.modality, features=study.features, settings=settings_on_one_line
+    )
     rows.insert(0, "study", study.number)
     return rows
 
 
 def curves(rows: pd.DataFrame, measure: str, protocol: str) -> parts.Figure:
     """Each visitor faintly, their mean, and the simulated user."""
-    column, visitors = f"{measure}_{protocol}", rows[rows["user"] != SIMULATED]
-    own, drawn = rows[rows["user"] == SIMULATED], []
+    column = f"{measure}_{protocol}"
+    visitors = rows[rows["user"] != SIMULATED]
+    simulated_user = rows[rows["user"] == SIMULATED]
+    drawn = []
     if len(visitors):
-        each = visitors.pivot(index="round", columns="user", values=column)
-        apart = each.reindex([*each.index, np.nan])  # one trace, with a gap between two visitors
-        x = np.tile(apart.index, each.shape[1])
-        drawn.append(parts.line(x, apart.T, "Each visitor", "muted", mode="lines", opacity=0.4, line_width=1))
-        tips = [f"Mean of {count}" for count in each.count(axis="columns")]
-        drawn.append(parts.line(each.index, each.mean(axis="columns"), "The class", "accent", tips=tips, line_width=3))
-    drawn.append(parts.line(own["round"], own[column], "Simulated user", "voice", line_dash="dash"))
+        scores = visitors.pivot(index="round", columns="user", values=column)  # (rounds, visitors)
+        with_gaps = scores.reindex([*scores.index, np.nan])  # one trace, with a gap between two visitors
+        x = np.tile(with_gaps.index, scores.shape[1])
+        drawn.append(parts.line(x, with_gaps.T, "Each visitor", "muted", mode="lines", opacity=0.4, line_width=1))
+        mean = scores.mean(axis="columns")
+        tips = [f"Mean of {count}" for count in scores.count(axis="columns")]
+        drawn.append(parts.line(scores.index, mean, "The class", "accent", tips=tips, line_width=3))
+    drawn.append(
+        parts.line(simulated_user["round"], simulated_user[column], "Simulated user", "voice", line_dash="dash")
+    )
     y = parts.axis(measure.upper(), (0, 1.02) if measure == "ap" else None, rangemode="tozero")
     return parts.figure(*drawn, x=parts.axis("Round", dtick=1), y=y)

@@ -33,10 +33,8 @@ class StudyView(Panel):
         self.collection, self.board = collection, board or Board.current()
         self.study: Study | None = None
         self.feedback: FeedbackView | None = None
-        self.state, self.pulse = (
-            Text("Waiting for the host to start a study.", "heading"),
-            Pulse(lambda _: self.follow()),
-        )
+        self.state = Text("Waiting for the host to start a study.", "heading")
+        self.pulse = Pulse(lambda _: self.follow())
         self._top = row(self.state)
         self._top.add_class("ps-study-example")
         self._notice, self._body = Text(NOTICE, "warning"), column()
@@ -57,9 +55,10 @@ class StudyView(Panel):
         self._top.children = [self.example, self.state]
         self.feedback = FeedbackView(self.search, self._after_round, answers=not study.hidden)
         self.feedback.show(study.folder, study.file)
-        for grid in (self.example, self.feedback.grid) * study.hidden:
-            grid.observe(lambda change: _without_files(change["owner"]), "tiles")
-            _without_files(grid)
+        if study.hidden:
+            for grid in (self.example, self.feedback.grid):
+                grid.observe(lambda change: _without_files(change["owner"]), "tiles")
+                _without_files(grid)
         self.curves = None if study.hidden else LiveCurves(self.search)
         self._lay_out()
 
@@ -68,7 +67,8 @@ class StudyView(Panel):
         collection = self.collection
         if study.index and (study.index, study.revision) != (str(collection.path), collection.catalogue.edition):
             collection = ps.load(study.index, models=visit.current().models, read_only=True)
-        self.collection, self.search = collection, study.search(collection)
+        self.search = study.search(collection)
+        self.collection = collection
         self._records = self.board.own_rounds(study)
         for record in self._records[1:]:
             self.search.page(None, study.folder, study.file)
@@ -79,7 +79,9 @@ class StudyView(Panel):
     def _report(self, study: Study) -> None:
         now = {"time": time.time(), "answers_hidden": study.hidden}
         records = rounds.scored(self.search)[: study.rounds + 1]
-        self._records = self._records[: len(records)] + [now | record for record in records[len(self._records) :]]
+        kept = self._records[: len(records)]  # with their times; an undo leaves fewer
+        new = [now | record for record in records[len(kept) :]]
+        self._records = kept + new
         self.board.report(study, self._records)
 
     def _after_round(self) -> None:
@@ -94,10 +96,17 @@ class StudyView(Panel):
     def _lay_out(self) -> None:
         assert self.study is not None
         done, wanted = len(self.search.rounds), self.study.rounds
-        going = self.study.running and done < wanted
-        over = "You have finished. Thank you." if self.study.running else "The study has ended."
-        self.state.value = f"Find this person. Round {done + 1} of {wanted}." if going else over
-        self._body.children = [*[self.feedback] * going, *[self.curves] * bool(self.curves)]
+        body: list[Panel | None] = []
+        if not self.study.running:
+            self.state.value = "The study has ended."
+        elif done >= wanted:
+            self.state.value = "You have finished. Thank you."
+        else:
+            self.state.value = f"Find this person. Round {done + 1} of {wanted}."
+            body.append(self.feedback)
+        if self.curves:
+            body.append(self.curves)
+        self._body.children = body
 
 
 def _without_files(grid: ClipGrid) -> None:
