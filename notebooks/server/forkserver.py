@@ -44,17 +44,25 @@ def serve() -> tuple[list[str], dict[str, str], str]:
     steps = warm_up()
     with socket.socket(fileno=os.dup(0)) as server, server.makefile("rb") as requests:
         while True:
-            while not select.select([server], [], [], 0)[0] and next(steps, None) is not None:
-                pass
-            if not (line := requests.readline()):
+            while not _has_request(server):
+                if next(steps, None) is None:  # all is warm
+                    break
+            line = requests.readline()
+            if not line:
                 sys.exit()
             for module in FIRST_PAINT:  # or each of several early kernels would do this for itself
                 import_module(module)
             gc.freeze()
-            if not (kernel := os.fork()):
+            process_id = os.fork()
+            if process_id == 0:  # in the new kernel
                 arguments, environment, folder = json.loads(line)
                 return arguments, environment, folder
-            server.sendall(b"%d\n" % kernel)
+            server.sendall(b"%d\n" % process_id)
+
+
+def _has_request(server: socket.socket) -> bool:
+    readable, _, _ = select.select([server], [], [], 0)
+    return bool(readable)
 
 
 def run_kernel(arguments: list[str], environment: dict[str, str], folder: str) -> None:

@@ -18,6 +18,8 @@ from .registry import Entry, Registry
 
 HOST_PAGE, STUDY_PAGE = "host.ipynb", "study.ipynb"
 HOST_COOKIE = "personsearch-host"
+SECRET_BYTES = 24  # of the token, the host's key and a ticket
+VISITOR_CODE_DIGITS = 16  # hexadecimal
 
 
 class SiteHandler(JupyterHandler):
@@ -38,22 +40,31 @@ class SiteHandler(JupyterHandler):
         """This browser's place in a class study. Its code comes from its random login, so that a reload keeps it."""
         key = self.settings["host_key"]
         host = not self.visit.visitor or _same(self.get_cookie(HOST_COOKIE, ""), key)
-        code = hmac.new(key.encode(), self.current_user.username.encode(), "sha256").hexdigest()[:16]
+        login = self.current_user.username
+        code = hmac.new(key.encode(), login.encode(), "sha256").hexdigest()[:VISITOR_CODE_DIGITS]
         return Board(self.settings["studies"], code, host, shared=self.visit.visitor)
 
     def offered(self) -> list[Page]:
         """The pages for this browser. While a study hides the answers, a visitor has no other page to find them on."""
-        found, board = pages(Path(self.settings["notebooks"])), self.board
-        if not board.host and (study := board.study) and study.running and study.hidden:
+        found = pages(Path(self.settings["notebooks"]))
+        board = self.board
+        if board.host:
+            return list(found)
+        study = board.study
+        if study and study.running and study.hidden:
             return [page for page in found if page.file == STUDY_PAGE]
-        return [page for page in found if board.host or page.file != HOST_PAGE]
+        return [page for page in found if page.file != HOST_PAGE]
 
     def first_page(self, own: bool) -> str:
         """One's `own` recordings open on their people."""
         board = self.board
-        wanted = [STUDY_PAGE] * bool(board.shared and board.study and board.study.running) + ["people.ipynb"] * own
+        study = board.study if board.shared else None
         offered = {page.file for page in self.offered()}
-        return "/" + next((file for file in wanted if file in offered), "search.ipynb")
+        if study and study.running and STUDY_PAGE in offered:
+            return f"/{STUDY_PAGE}"
+        if own and "people.ipynb" in offered:
+            return "/people.ipynb"
+        return "/search.ipynb"
 
     def admit_host(self) -> None:
         self.identity_provider.set_login_cookie(self, self.identity_provider.generate_anonymous_user(self))
@@ -82,7 +93,7 @@ class SiteHandler(JupyterHandler):
         self.finish(self.settings["jinja2_env"].get_template(template).render(**values))
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
-        error = kwargs.get("exc_info", (None, None))[1]
+        _, error, _ = kwargs.get("exc_info", (None, None, None))
         message = error.log_message if isinstance(error, web.HTTPError) and not error.args else None
         self.set_header("Content-Type", "text/html; charset=UTF-8")
         self.show("error.html", reason=self._reason, message=message or "")
@@ -108,7 +119,7 @@ class Ticket(SiteHandler):
     @allow_unauthenticated  # the ticket is what authenticates
     def get(self, ticket: str) -> None:
         if _same(ticket, self.settings["ticket"]):
-            self.settings["ticket"] = secrets.token_hex(24)
+            self.settings["ticket"] = secrets.token_hex(SECRET_BYTES)
             self.admit_host()
         self.redirect("/")
 
@@ -152,7 +163,9 @@ class Status(SiteHandler):
 
     @web.authenticated
     def get(self) -> None:
-        entry, kernel, page = self.chosen(), self.get_query_argument("kernel", ""), self.get_query_argument("page", "")
+        entry = self.chosen()
+        kernel = self.get_query_argument("kernel", "")
+        page = self.get_query_argument("page", "")
         self.finish(
             {
                 "ready": entry.ready,

@@ -92,7 +92,8 @@ def forking() -> Iterator[None]:
         return
     factory = KernelProvisionerFactory.instance()
     factory.provisioners["forking"] = EntryPoint("forking", f"{__name__}:Forking", factory.GROUP_NAME)
-    usual, factory.default_provisioner_name = factory.default_provisioner_name, "forking"
+    usual = factory.default_provisioner_name
+    factory.default_provisioner_name = "forking"
     Forking.server = ForkServer()
     try:
         yield

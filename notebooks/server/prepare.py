@@ -15,7 +15,8 @@ MOST_NOTES = 30
 
 
 def prepare(folder: str, models: str) -> None:
-    stopwatch, cast = Stopwatch(), Cast()
+    stopwatch = Stopwatch()
+    cast = Cast()
 
     def progress(stage: str, done: int, total: int) -> None:
         _report(progress=stopwatch.read(stage, done, total), share_done=done / max(total, 1))
@@ -29,8 +30,9 @@ def prepare(folder: str, models: str) -> None:
     except (ps.InputError, OSError) as error:
         _report(error=str(error))
     else:
-        hidden = len(collection.notes) - MOST_NOTES
-        notes = collection.notes[:MOST_NOTES] + [f"And {hidden:,} more, which the terminal lists."] * (hidden > 0)
+        notes = collection.notes[:MOST_NOTES]
+        if len(collection.notes) > MOST_NOTES:
+            notes.append(f"And {len(collection.notes) - MOST_NOTES:,} more, which the terminal lists.")
         _report(index=str(collection.path), notes=notes, ready=True)
 
 

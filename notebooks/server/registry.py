@@ -25,6 +25,12 @@ from personsearch.indexing.store.database import Database
 from personsearch.progress import tell
 from personsearch.tables import printable
 
+KEY_DIGITS = 10  # hexadecimal
+# Seconds until the terminal first shows the progress of indexing, and then between two reports.
+QUIET_AT_FIRST = 2
+TERMINAL_INTERVAL = 0.2
+LOG_INTERVAL = 5  # where the output is no terminal
+
 
 @dataclass
 class Entry:
@@ -47,7 +53,11 @@ class Entry:
 
     def opens(self, page: str, asked_early: bool) -> bool:
         """Whether `page` can be shown by now. The first clips of the cast serve a search, and no experiment."""
-        return self.ready or (self.usable and (page == "search.ipynb" if self.key == "cast" else asked_early))
+        if self.ready:
+            return True
+        if not self.usable:
+            return False
+        return page == "search.ipynb" if self.key == "cast" else asked_early
 
 
 class Registry:
@@ -66,14 +76,18 @@ class Registry:
             for path in sorted(data_folder().rglob("*.psx")):
                 if str(path) not in known and (entry := _indexed(path)):
                     self._entries[entry.key] = entry
-        if (cast := self._entries["cast"]).ready and not cast.usable:  # it can be made again
-            cast.ready, cast.index, _ = False, None, self._builders.pop("cast", None)
+        cast = self._entries["cast"]
+        if cast.ready and not cast.usable:  # it can be made again
+            cast.ready = False
+            cast.index = None
+            self._builders.pop("cast", None)
         return {key: entry for key, entry in self._entries.items() if entry.usable or not entry.ready}
 
     def choices(self, chosen: str) -> list[dict[str, str]]:
         """What the chooser lists: no failed entry but the `chosen`. Those of one name say where they are."""
         listed = [entry for entry in self.entries().values() if not entry.error or entry.key == chosen]
-        titles, places = Counter(entry.title for entry in listed), Counter(entry.place for entry in listed)
+        titles = Counter(entry.title for entry in listed)
+        places = Counter(entry.place for entry in listed)
 
         def where(entry: Entry) -> str:
             if titles[entry.title] == 1 or entry.key == "cast":
@@ -87,7 +101,9 @@ class Registry:
         """Offer a folder or an index. A folder that is there already is looked through again."""
         path = located(source)
         if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a name that is too long)
-            hint = f" Did you mean ~/{str(source)[1:]}?" * bool(re.match(r"~[^/\\]", str(source)))
+            typed = str(source)
+            lacks_slash = re.match(r"~[^/\\]", typed)  # as in ~Videos
+            hint = f" Did you mean ~/{typed[1:]}?" if lacks_slash else ""
             raise InputError(f"There is no folder or index at {path}.{hint}")
         if path.is_dir():
             index = default_path([path])
@@ -106,7 +122,8 @@ class Registry:
         if entry.ready or entry.key in self._builders:
             return
         if entry.key == "cast" and (cast := Cast()).finished:
-            entry.index, entry.ready = str(cast.path), True
+            entry.index = str(cast.path)
+            entry.ready = True
             return
         command = [sys.executable, "-P", "-m", f"{__package__}.prepare", entry.folder or "", self.models or ""]
         # A session of its own keeps Ctrl-C away from it: close() stops it, and without a traceback.
@@ -146,12 +163,14 @@ def _indexed(path: Path) -> Entry | None:
 
 
 def _key(path: Path) -> str:
-    return hashlib.sha256(os.fsencode(path)).hexdigest()[:10]
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:KEY_DIGITS]
 
 
 def _follow(builder: subprocess.Popen[str], entry: Entry) -> None:
+    """Copy what `prepare.py` reports into the entry, until it ends."""
     assert builder.stdout is not None
-    with builder, tqdm(bar_format="{desc}", delay=2, mininterval=0.2 if sys.stderr.isatty() else 5) as terminal:
+    interval = TERMINAL_INTERVAL if sys.stderr.isatty() else LOG_INTERVAL
+    with builder, tqdm(bar_format="{desc}", delay=QUIET_AT_FIRST, mininterval=interval) as terminal:
         for line in builder.stdout:
             vars(entry).update(json.loads(line))
             terminal.set_description_str(entry.progress, refresh=False)

@@ -7,24 +7,29 @@ from pathlib import Path
 
 from tornado import web
 
+GZIP_LEVEL = 4
+VERSION_DIGITS = 12  # hexadecimal
+CHUNK_REQUEST = rb"\.e\((\d+)\)"  # how a webpack script asks for a chunk, by its number
+
 
 def bundle(entry: Path) -> bytes:
     """A script, after the webpack chunks that it names: it finds them loaded, and saves some sixty requests."""
     script = entry.read_bytes()
-    numbers = sorted({number.decode() for number in re.findall(rb"\.e\((\d+)\)", script)})
+    numbers = sorted({number.decode() for number in re.findall(CHUNK_REQUEST, script)})
     chunks = [path for number in numbers for path in entry.parent.glob(f"{number}.*js")]
     return b"\n;".join([*(path.read_bytes() for path in chunks), script])
 
 
 def version(entry: Path) -> str:
     """Changes when the script is installed anew."""
-    return hashlib.sha256(f"{entry} {entry.stat().st_mtime_ns}".encode()).hexdigest()[:12]
+    return hashlib.sha256(f"{entry} {entry.stat().st_mtime_ns}".encode()).hexdigest()[:VERSION_DIGITS]
 
 
 def route(address: str, entry: Path, compress: bool) -> tuple[str, type["Script"], dict[str, bytes | None]]:
     """For `entry` at an `address` that holds its version. To `compress` it pays only across a network."""
     script = bundle(entry)
-    return re.escape(address), Script, {"plain": script, "compressed": gzip.compress(script, 4) if compress else None}
+    compressed = gzip.compress(script, GZIP_LEVEL) if compress else None
+    return re.escape(address), Script, {"plain": script, "compressed": compressed}
 
 
 class Script(web.RequestHandler):

@@ -74,24 +74,32 @@ def _bind(host: str, port: int | None) -> list[socket.socket]:
     raise InputError(f"Cannot listen on {host}, port {candidate}: {cause}. Choose another port with --port.")
 
 
+def _name_in_address(host: str) -> str:
+    if host in ("0.0.0.0", "::"):  # all of the machine's addresses
+        return socket.gethostname()
+    is_ipv6 = ":" in host
+    return f"[{host}]" if is_ipv6 else host
+
+
 async def _serve(
     sockets: list[socket.socket], host: str, browser: bool, notebooks: Path, registry: Registry, visit: Visit
 ) -> None:
     # Imported only now, while the cast is being made and the kernels warm up. jsonschema can do without this checker
     # of addresses, which takes as long to load as all of Voilà.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from . import voila_app
+    from . import handlers, voila_app
 
-    stopping, loop = asyncio.Event(), asyncio.get_running_loop()
-    token = secrets.token_hex(24)
+    stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    token = secrets.token_hex(handlers.SECRET_BYTES)
     application = voila_app.application(notebooks, registry, visit, token)
     for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
         signal.signal(signal.Signals[name], lambda *_: loop.call_soon_threadsafe(stopping.set))
     server = httpserver.HTTPServer(application)
     server.add_sockets(sockets)
 
-    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    address = f"http://{name}:{sockets[0].getsockname()[1]}"
+    port = sockets[0].getsockname()[1]
+    address = f"http://{_name_in_address(host)}:{port}"
     if visit.visitor:
         tell("Class server: whoever has this address sees and hears the collection. The connection is not encrypted.")
     tell("The dashboards are at this address. Ctrl-C stops them.")

@@ -79,7 +79,8 @@ def add_site(request: Notebook, notebook: Any, cwd: str) -> None:
     """Voilà's hook before a notebook runs: the one way to hand the template something about this request."""
     file = request.path_args[0]
     notebook.metadata["site"] = request.site(file) | {"scripts": request.settings["scripts"]}
-    if Path(file).stem in DASHBOARDS and not any(re.search(r"[$\\]", cell.source) for cell in notebook.cells):
+    may_have_mathematics = any(re.search(r"[$\\]", cell.source) for cell in notebook.cells)
+    if Path(file).stem in DASHBOARDS and not may_have_mathematics:
         notebook.metadata["site"]["config"] = {"fullMathjaxUrl": NO_MATHJAX}
 
 
@@ -131,8 +132,9 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
 
 def _scripts(voila: Voila) -> tuple[dict[str, str], dict[str, Path]]:
     """The addresses that the template needs, by name, and the script at each address."""
-    own = next(path for folder in voila.static_paths if (path := Path(folder, "voila.js")).exists())
-    named = {"voila": own, "plotly": assets.PLOTLY}
+    candidates = (Path(folder, "voila.js") for folder in voila.static_paths)
+    voila_script = next(path for path in candidates if path.exists())
+    named = {"voila": voila_script, "plotly": assets.PLOTLY}
     addresses = {name: f"/scripts/{scripts.version(path)}/{path.name}" for name, path in named.items()}
     entries = {addresses[name]: path for name, path in named.items()}
     for name, extension in get_federated_extensions(voila.labextensions_path).items():
@@ -151,8 +153,8 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         "registry": registry,
         "visit": visit,
         "notebooks": voila.root_dir,
-        "ticket": secrets.token_hex(24),
-        "host_key": secrets.token_hex(24),
+        "ticket": secrets.token_hex(handlers.SECRET_BYTES),
+        "host_key": secrets.token_hex(handlers.SECRET_BYTES),
         "studies": tempfile.mkdtemp(prefix="studies-", dir=visit.scratch),
         "jinja2_env": jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True),
         "allow_remote_access": visit.visitor,
