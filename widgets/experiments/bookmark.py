@@ -21,4 +21,5 @@ class Bookmark(anywidget.AnyWidget):
     @staticmethod
     def read() -> Any:
         """What the address held when the page was opened, or None."""
-        return json.loads(parse_qs(os.environ.get("QUERY_STRING", "")).get("state", ["null"])[-1])
+        parameters = parse_qs(os.environ.get("QUERY_STRING", ""))
+        return json.loads(parameters["state"][-1]) if "state" in parameters else None

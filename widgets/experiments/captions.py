@@ -8,7 +8,8 @@ from personsearch.evaluation.experiment import SAMPLE
 
 def samples(experiment: Experiment, first: int = SAMPLE) -> Iterator[list[int]]:
     """Ever more of the queries, and at last all: something to look at soon, and no search simulated twice."""
-    queries, size = experiment.chosen(None), first
+    queries = experiment.chosen(None)
+    size = first
     while size * 2 < len(queries):
         yield queries[:size]
         size *= 3
@@ -35,7 +36,9 @@ def verdict(comparison: Comparison) -> str:
 
 def remarks(experiment: Experiment) -> str:
     """Where the collection is too small for the settings, and what is done about it."""
-    settings, clips, notes = experiment.settings, len(experiment.collection), []
+    settings = experiment.settings
+    clips = len(experiment.collection)
+    notes = []
     if experiment.skipped:
         notes.append(
             f"{experiment.skipped} of the {clips} clips cannot be queries: no label, or no other clip to find."
@@ -45,6 +48,7 @@ def remarks(experiment: Experiment) -> str:
     space = experiment.space(settings)
     if space.kind == "paper" and "face" in experiment.modalities():
         kept = space.modalities["face"].values.shape[1]
-        if kept < (asked := settings.face_dimensions):
+        asked = settings.face_dimensions
+        if kept < asked:
             notes.append(f"These faces give only {kept} eigenfaces, not {asked}, so all {kept} are used.")
     return "\n".join(notes)

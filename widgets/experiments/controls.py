@@ -40,6 +40,9 @@ STEPS: dict[str, tuple[str, Sequence[Any]]] = {
     "page": ("Page size", (1, 2, 5, 10, 15, 20, 25, 35, 45, 60, 100)),
     "rounds": ("Rounds", range(11)),
 }
+"""For each setting that has a slider: its label, and the values that it offers."""
+SIGMA_DOUBLINGS = range(-6, 7)  # the sigma slider's steps, as powers of two of the SVM's own choice
+EXPERIMENTS_KEPT = 8  # with the searches that they have simulated
 
 
 def starting_settings(settings: Settings | None, default: Settings) -> Settings:
@@ -56,7 +59,9 @@ def spell(value: Any) -> str:
         return " × ".join(map(str, value))
     if isinstance(value, int | float) and not isinstance(value, bool):
         return "∞" if value == math.inf else f"{value:g}"
-    return AUTO if value is None else str(value) if isinstance(value, bool) else name_of(value)
+    if value is None:
+        return AUTO
+    return str(value) if isinstance(value, bool) else name_of(value)
 
 
 def learner_name(learner: Any) -> str:
@@ -64,19 +69,29 @@ def learner_name(learner: Any) -> str:
 
 
 def sigma_steps(space: Space, doublings: Iterable[int], modality: str = EVERY) -> list[float]:
-    """Sigmas about the one that the SVM takes by itself, since vectors can have any scale; between the modalities'."""
-    having = [
-        vectors for name, vectors in space.modalities.items() if len(vectors.sample) and modality in (name, EVERY)
-    ]
-    usual = math.prod(1 / (2 * SVM().gamma(vectors)) for vectors in having) ** (1 / max(len(having), 1))
-    return [float(f"{usual * 2.0**doubling:.2g}") for doubling in doublings]
+    """Sigmas about the one that the SVM takes by itself, since vectors can have any scale.
+
+    For several modalities, the centre is the geometric mean of their sigmas.
+    """
+    in_scope = [vectors for name, vectors in space.modalities.items() if modality in (name, EVERY)]
+    sigmas = [1 / (2 * SVM().gamma(vectors)) for vectors in in_scope if len(vectors.sample)]
+    centre = math.prod(sigmas) ** (1 / max(len(sigmas), 1))
+    return [float(f"{centre * 2.0**doubling:.2g}") for doubling in doublings]  # to two significant digits
+
+
+def set_by_modality(settings: Settings) -> dict[str, dict[str, Any]]:
+    """Those of the settings that have a value for each modality, and not one for all."""
+    values = {name: getattr(settings, name) for name in BY_MODALITY}
+    return {name: value for name, value in values.items() if isinstance(value, dict)}
 
 
 def within(settings: Settings, modalities: Sequence[str]) -> Settings:
     """`settings` without what they say of other modalities."""
-    by_modality = {name: value for name in BY_MODALITY if isinstance(value := getattr(settings, name), dict)}
-    kept = {name: {one: value[one] for one in value if one in modalities} for name, value in by_modality.items()}
-    return settings.replace(**{name: value or getattr(Settings, name) for name, value in kept.items()})
+    changes = {}
+    for name, values in set_by_modality(settings).items():
+        kept = {modality: value for modality, value in values.items() if modality in modalities}
+        changes[name] = kept or getattr(Settings, name)  # the default, if nothing is left
+    return settings.replace(**changes)
 
 
 class Conditions:
@@ -84,8 +99,9 @@ class Conditions:
 
     def __init__(self, collection: ps.Collection, protocol: str, features: str | None) -> None:
         self.collection = collection
-        self._kept = lru_cache(8)(self._make)
-        self._kept(protocol, features or collection.features, User(), False).modalities()  # names what is wrong
+        self._cached_experiment = lru_cache(EXPERIMENTS_KEPT)(self._make)
+        # Asked now, so that a wrong protocol or feature set is named before a control rejects it.
+        self._cached_experiment(protocol, features or collection.features, User(), False).modalities()
         self.protocol = ipywidgets.ToggleButtons(options=PROTOCOLS, value=protocol, description="Protocol")
         self.features = ipywidgets.Dropdown(
             options=collection.feature_sets, value=features or collection.features, description="Features"
@@ -98,8 +114,9 @@ class Conditions:
     def experiment(self, settings: Settings, features: str | None = None) -> Experiment:
         """The experiment that the controls describe. Searches that it has simulated before are not repeated."""
         user = User(self.attention.value, self.mistakes.value)
-        kept = self._kept(self.protocol.value, features or self.features.value, user, self.cross_session.value)
-        experiment = copy.copy(kept)
+        features = features or self.features.value
+        cached = self._cached_experiment(self.protocol.value, features, user, self.cross_session.value)
+        experiment = copy.copy(cached)  # shallow, so that it shares the simulated searches
         experiment.settings = settings
         return experiment
 
@@ -119,7 +136,9 @@ class SettingsControls:
     """
 
     def __init__(self, experiment: Experiment, names: Iterable[str], sliders: bool = True) -> None:
-        self.settings, self._sliders, self._busy = experiment.settings, sliders, False
+        self.settings = experiment.settings
+        self._sliders = sliders
+        self._busy = False  # true while this class moves the controls, which is then no change by the user
         self._handlers: list[Callable[[], object]] = []
         self.weights: dict[str, ipywidgets.Widget] = {}
         self.controls = {name: self._control(name) for name in names}
@@ -145,14 +164,17 @@ class SettingsControls:
     def follow(self, experiment: Experiment, modality: str | None = None) -> None:
         """Offer the modalities of this experiment's features, and take up its settings."""
         self._space = experiment.space(experiment.settings.replace(dimensions=None))
-        modalities, self._busy = experiment.modalities(self._space), True
-        labels = {"modality": modalities, "scope": [*modalities[:-1], "every modality"]}
+        modalities = experiment.modalities(self._space)
+        single_modalities = modalities[:-1]  # the last is all of them together
+        self._busy = True
+        labels = {"modality": modalities, "scope": [*single_modalities, "every modality"]}
         for name in labels.keys() & self.controls.keys():
-            control, chosen = self.controls[name], self.controls[name].value
+            control = self.controls[name]
+            chosen = control.value
             control.options = list(zip(labels[name], modalities, strict=True))
             control.value = chosen if chosen in modalities else EVERY
         if "weights" in self.controls:
-            names = [f"weights__{name}" for name in modalities[:-1] if len(modalities) > 2]
+            names = [f"weights__{name}" for name in single_modalities] if len(single_modalities) > 1 else []
             self.weights = {name: self.weights.get(name) or self._control(name) for name in names}
             self.controls["weights"].children = list(self.weights.values())
             set_visible(self.controls["weights"], bool(names))
@@ -160,7 +182,8 @@ class SettingsControls:
 
     def set(self, settings: Settings, modality: str | None = None) -> None:
         """Move all controls, as one change. A value between a control's steps becomes a step."""
-        self.settings, self._busy = settings, True
+        self.settings = settings
+        self._busy = True
         try:
             if modality:
                 self.controls["modality"].value = modality
@@ -180,13 +203,12 @@ class SettingsControls:
         self._handlers.append(handler)
 
     def _show(self, name: str, control: ipywidgets.Widget) -> None:
-        settings, (field, _, modality) = self.settings, name.partition("__")
-        value = pick(getattr(settings, field), modality or self.scope, 1 if modality else getattr(Settings, field))
+        settings = self.settings
+        field, _, modality = name.partition("__")  # only a weight's name has a modality
+        default = 1 if modality else getattr(Settings, field)
+        value = pick(getattr(settings, field), modality or self.scope, default)
         if name == "sigma":
-            sigmas: list[Any] = sigma_steps(self._space, range(-6, 7), self.scope)
-            sigmas[6] = AUTO
-            if not {*sigmas} <= {step for _, step in control.options}:
-                control.options = [(spell(step), step) for step in sigmas]
+            self._offer_sigmas(control)
         elif name == "dimensions":
             eigenfaces = self._space.kind == "paper" and self.scope != "voice"
             control.description = "Eigenfaces" if eigenfaces else "Dimensions"
@@ -194,6 +216,13 @@ class SettingsControls:
         elif modality:
             control.disabled = settings.fusion == "adaptive" or callable(settings.fusion)
         _select(control, AUTO if value is None else value)
+
+    def _offer_sigmas(self, control: ipywidgets.Widget) -> None:
+        sigmas: list[Any] = sigma_steps(self._space, SIGMA_DOUBLINGS, self.scope)
+        sigmas[SIGMA_DOUBLINGS.index(0)] = AUTO
+        offered = {step for _, step in control.options}
+        if not offered.issuperset(sigmas):
+            control.options = [(spell(step), step) for step in sigmas]
 
     def _moved(self, name: str, value: Any) -> None:
         if self._busy:
@@ -206,11 +235,18 @@ class SettingsControls:
         elif name in self.weights and value is None:
             self.change(weights=None)
         elif name in BY_MODALITY and self.scope != EVERY:
-            whole = getattr(self.settings, name)
-            usual = {} if whole == getattr(Settings, name) else {EVERY: whole}
-            self.change(**{name: {**(whole if isinstance(whole, dict) else usual), self.scope: value}})
+            self.change(**{name: self._with_value_in_scope(name, value)})
         else:
             self.change(**{name: value})
+
+    def _with_value_in_scope(self, name: str, value: Any) -> dict[str, Any]:
+        """The setting `name` with `value` for the modality on show. The other modalities keep what they have."""
+        current = getattr(self.settings, name)
+        if isinstance(current, dict):
+            return {**current, self.scope: value}
+        if current == getattr(Settings, name):
+            return {self.scope: value}
+        return {EVERY: current, self.scope: value}
 
     def _control(self, name: str) -> ipywidgets.Widget:
         if name == "weights":
@@ -227,8 +263,11 @@ class SettingsControls:
             control = ipywidgets.Dropdown(options=options, description=name.capitalize())
         else:
             description, values = ("Sigma", [AUTO]) if name == "sigma" else STEPS[field]
-            values = [*[AUTO] * bool(modality), *values, *[AUTO] * (name == "dimensions")]
-            description = f"{modality.capitalize()} weight" if modality else description
+            if modality:
+                description = f"{modality.capitalize()} weight"
+                values = [AUTO, *values]
+            elif name == "dimensions":
+                values = [*values, AUTO]
             kind = ipywidgets.SelectionSlider if self._sliders else ipywidgets.Dropdown
             control = kind(options=[(spell(value), value) for value in values], description=description)
             if name == "block":  # a new size means new eigenfaces, which cannot be cancelled half-way
@@ -238,11 +277,13 @@ class SettingsControls:
 
 
 def _select(control: ipywidgets.Widget, value: Any) -> None:
+    """Move the control to `value`. If that is not among its steps, it is put in, in order."""
     if isinstance(control, ipywidgets.Dropdown | ipywidgets.SelectionSlider):
         steps = list(control.options)
         if value not in [step for _, step in steps]:
             ordered = isinstance(value, int | float | tuple)
-            above = [place for place, (_, step) in enumerate(steps) if ordered and step != AUTO and step > value]
-            steps.insert(above[0] if above else len(steps), (spell(value), value))
+            larger = (place for place, (_, step) in enumerate(steps) if step != AUTO and step > value)
+            position = next(larger, len(steps)) if ordered else len(steps)
+            steps.insert(position, (spell(value), value))
             control.options = steps
     control.value = value

@@ -42,9 +42,15 @@ class CaseControls(SettingsControls):
 
     def name(self, experiment: Experiment) -> str:
         modality, settings = self.case(experiment)
-        kernel = f" ({spell(settings.kernel)})" * (settings.kernel != "rbf" and settings.learner in SVMS)
-        fusion = f", {spell(settings.fusion)}" + f" {spell(settings.weights)}" * bool(settings.weights)
-        return f"{learner_name(settings.learner)}{kernel}, {modality}" + fusion * (modality == "both")
+        name = learner_name(settings.learner)
+        if settings.kernel != "rbf" and settings.learner in SVMS:
+            name += f" ({spell(settings.kernel)})"
+        name += f", {modality}"
+        if modality == "both":
+            name += f", {spell(settings.fusion)}"
+            if settings.weights:
+                name += f" {spell(settings.weights)}"
+        return name
 
     def caption(self, experiment: Experiment, queries: list[int]) -> str:
         return f"{self.name(experiment)} · {caption(experiment, len(queries))}"
@@ -66,11 +72,10 @@ class Effort(Section):
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         if experiment.settings.rounds < 1:
             raise InputError("With no round the user sees no clip, so there is no effort to count.")
-        case, note = self.controls.case(experiment), self.controls.caption(experiment, queries)
-        rows, rounds = (
-            evaluation.effort(experiment, *case, queries, progress),
-            experiment.summaries([case], queries, progress),
-        )
+        case = self.controls.case(experiment)
+        note = self.controls.caption(experiment, queries)
+        rows = evaluation.effort(experiment, *case, queries, progress)
+        rounds = experiment.summaries([case], queries, progress)
         self.time.show(figures.effort(rows), note=note)
         self.recall.show(figures.recall(rounds, len(experiment.collection)), "Recall against clips viewed", note)
         headings = {
@@ -118,15 +123,17 @@ class Pair(Section):
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         runs = experiment.frames([side.case(experiment) for side in self.sides], queries, progress)
-        comparison, note = evaluation.compare(runs[0], runs[1]), caption(experiment, len(queries))
+        comparison = evaluation.compare(runs[0], runs[1])
+        note = caption(experiment, len(queries))
         conclusion = f"A is {verdict(comparison)}" if comparison.clear else verdict(comparison).capitalize()
         self.result.value = f"{conclusion}: AP {comparison}"
-        tables = [
-            evaluation.summarise(own).assign(system=f"{name}: {side.name(experiment)}")
-            for name, side, own in zip("AB", self.sides, runs, strict=True)
+        summaries = [
+            evaluation.summarise(side_runs).assign(system=f"{name}: {side.name(experiment)}")
+            for name, side, side_runs in zip("AB", self.sides, runs, strict=True)
         ]
-        self.rounds.show(figures.rounds(pd.concat(tables)), note=note)
-        first, second = (evaluation.last_round(own).groupby("person")["ap"].mean() for own in runs)
+        self.rounds.show(figures.rounds(pd.concat(summaries)), note=note)
+
+        first, second = (evaluation.last_round(side_runs).groupby("person")["ap"].mean() for side_runs in runs)
         gains = (first - second).sort_values()
         mean = rule(y=comparison.difference, label="Mean over the queries", colour="accent")
         self.people.draw(rule(y=0, dash="solid"), mean, points(range(len(gains)), gains, tips=gains.index), note=note)
@@ -135,7 +142,8 @@ class Pair(Section):
 class Worst(Section):
     def __init__(self, controls: CaseControls, panel: Panel) -> None:
         self.controls = controls
-        self.table, self.opened = Table(title="The worst queries"), column()
+        self.table = Table(title="The worst queries")
+        self.opened = column()
         self.none = Text()
         self.back = panel.button("Back to the worst queries", self.close)
         self._experiment: Experiment | None = None
@@ -159,8 +167,11 @@ class Worst(Section):
         }
         self.table.note = self.controls.caption(experiment, queries)
         self.table.show(rows[list(headings)].dropna(axis="columns").rename(columns=headings).rename_axis("Clip"))
-        hint = " Try the strict protocol, or a smaller page." * (experiment.protocol == "paper")
-        self.none.value = f"Every query ends with an AP of 1, so none is worst: {self.table.note}.{hint}" * rows.empty
+        if rows.empty:
+            hint = " Try the strict protocol, or a smaller page." if experiment.protocol == "paper" else ""
+            self.none.value = f"Every query ends with an AP of 1, so none is worst: {self.table.note}.{hint}"
+        else:
+            self.none.value = ""
         set_visible(self.table, not rows.empty and not self.opened.children)
 
     def open(self, clip: int) -> None:
@@ -185,7 +196,8 @@ class Worst(Section):
 
 class Export(Section):
     def __init__(self, controls: CaseControls) -> None:
-        self.controls, self.note = controls, Text(kind="note")
+        self.controls = controls
+        self.note = Text(kind="note")
         self.files: dict[str, str] = {}
         labels = {"run.txt": "TREC run", "qrels.txt": "TREC qrels", "queries.csv": "Every query and round (CSV)"}
         self.buttons = row(*(self._button(label, name) for name, label in labels.items()))

@@ -34,7 +34,8 @@ class ModalityCharts:
     """A card for each modality: unlike the panels of one figure, they wrap on a narrow page."""
 
     def __init__(self) -> None:
-        self.box, self._charts = row(), dict[str, Plot]()
+        self.box = row()
+        self._charts: dict[str, Plot] = {}
 
     def show(self, rows: pd.DataFrame, figure: Callable[[pd.DataFrame], Figure], title: str, note: str) -> None:
         names = rows["modality"].unique()
@@ -46,11 +47,12 @@ class ModalityCharts:
 
 def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
     """Summarised rows under the headings that a reader knows."""
+    uses_fusion = (rows["modality"] == "both") | (rows["fusion"] == "adaptive")
     return pd.DataFrame(
         {
             "Modality": rows["modality"],
             "Learner": rows["learner"].map(learner_name),
-            "Fusion": rows["fusion"].where((rows["modality"] == "both") | (rows["fusion"] == "adaptive"), ""),
+            "Fusion": rows["fusion"].where(uses_fusion, ""),
             "AP": rows["ap"],
             "95% interval": list(map(span, rows["ap_low"], rows["ap_high"])),
             "NAR": rows["nar"],
@@ -61,7 +63,8 @@ def score_columns(rows: pd.DataFrame) -> pd.DataFrame:
 def best_rows(rows: pd.DataFrame, within: str) -> list[int]:
     """The highest AP of each group, as printed, with all that tie."""
     ap = rows["ap"].round(3)
-    return rows.index[ap == ap.groupby(rows[within]).transform("max")].tolist()
+    best_in_group = ap.groupby(rows[within]).transform("max")
+    return rows.index[ap == best_in_group].tolist()
 
 
 class TableOne(Section):
@@ -86,14 +89,15 @@ class TableOne(Section):
         self.charts.show(rounds, figures.rounds, "AP by round (Fig. 4)", note)
         self.latex = f"% {note}\n{figures.latex(table)}" if len(queries) == len(experiment.queries) else ""
         set_visible(self.save, bool(self.latex))  # a table of some queries would be taken for one of all
-        theirs = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
-        self.table.show(score_columns(table).assign(**theirs), strong=best_rows(table, "protocol"))
+        published = {"Paper's AP": table["paper_ap"], "Paper's NAR": table["paper_nar"]}
+        self.table.show(score_columns(table).assign(**published), strong=best_rows(table, "protocol"))
         self.table.note = f"{note}. The last two columns are as Goldmann et al. published them for VALID, at 45 × 5."
 
 
 class Learners(Section):
     def __init__(self) -> None:
-        self.chart, self.table = Plot(), Table(title="Every learner at the last round")
+        self.chart = Plot()
+        self.table = Table(title="Every learner at the last round")
         explanation = "The paper names two more learners without testing them: moving the query, and reweighting."
         super().__init__(explanation, self.chart, self.table)
 
@@ -122,7 +126,8 @@ class PageSize(Section):
 
 class Fusion(Section):
     def __init__(self) -> None:
-        self.chart, self.table = Plot(), Table(title="The fusion rules at the last round")
+        self.chart = Plot()
+        self.table = Table(title="The fusion rules at the last round")
         explanation = "A rule turns a clip's scores in each modality into one. The best for each learner is in bold."
         super().__init__(explanation, self.chart, self.table)
 
@@ -143,9 +148,8 @@ class Findings(Section):
         )
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
-        rows, whole = evaluation.findings(experiment, queries, progress), len(queries) == len(experiment.queries)
-        self.table.title = (
-            f"{rows['holds'].sum()} of the paper's {len(rows)} findings hold {'here' if whole else 'so far'}"
-        )
+        rows = evaluation.findings(experiment, queries, progress)
+        extent = "here" if len(queries) == len(experiment.queries) else "so far"
+        self.table.title = f"{rows['holds'].sum()} of the paper's {len(rows)} findings hold {extent}"
         self.table.note = caption(experiment, len(queries))
         self.table.show(rows[["finding", "holds", "evidence"]].rename(columns=str.capitalize))

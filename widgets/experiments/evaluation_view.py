@@ -43,7 +43,8 @@ class EvaluationView(Panel):
             self.refresh()
 
     def _build(self, settings: Settings) -> None:
-        conditions, refresh = self.conditions, self.guard(self.refresh)
+        conditions = self.conditions
+        refresh = self.guard(self.refresh)
         experiment = conditions.experiment(settings)
         self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
         self.sizes.on_change(refresh)
@@ -66,15 +67,21 @@ class EvaluationView(Panel):
         self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
         self.watch([conditions.protocol], self._change_protocol)
         self.watch([conditions.features], self._change_features)
-        self.watch([*conditions.controls[2:], self.tabs], self.refresh)
-        self.explanation, self.remarks, self.body = Text(kind="note"), Text(kind="warning"), column()
-        controls = row(conditions.protocol, *self.sizes.controls.values(), *conditions.controls[1:])
+        other_conditions = [conditions.attention, conditions.mistakes, conditions.cross_session]
+        self.watch([*other_conditions, self.tabs], self.refresh)
+
+        self.explanation = Text(kind="note")
+        self.remarks = Text(kind="warning")
+        self.body = column()
+        controls = row(conditions.protocol, *self.sizes.controls.values(), conditions.features, *other_conditions)
         self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
 
     def _change_protocol(self) -> None:
         """Each protocol has its usual page size and rounds, unless the user has chosen others."""
-        settings, usual = self.sizes.settings, USUAL[self.conditions.protocol.value]
-        if any((settings.page, settings.rounds) == (one.page, one.rounds) for one in USUAL.values()):
+        settings = self.sizes.settings
+        usual_sizes = [(usual.page, usual.rounds) for usual in USUAL.values()]
+        if (settings.page, settings.rounds) in usual_sizes:
+            usual = USUAL[self.conditions.protocol.value]
             settings = settings.replace(page=usual.page, rounds=usual.rounds)
         self.sizes.set(settings)
 
@@ -87,7 +94,8 @@ class EvaluationView(Panel):
         name = self.tabs.value
         if name not in self.sections:
             self.sections[name] = self._makers[name]()
-        section, settings = self.sections[name], self.sizes.settings
+        section = self.sections[name]
+        settings = self.sizes.settings
         self.body.children = [section.box]
         self.explanation.value = PROTOCOL_NOTES[self.conditions.protocol.value]
         self.body.add_class("ps-stale")

@@ -8,6 +8,7 @@ from personsearch.face import template
 from personsearch.figures.parts import axis, line, points
 from personsearch.retrieval import Settings, resolve
 from personsearch.retrieval.by_modality import pick
+from personsearch.retrieval.eigenfaces import Eigenfaces
 from personsearch.retrieval.settings import BY_MODALITY
 
 from ..clips.clip_map import ClipMap
@@ -25,7 +26,8 @@ class EigenfacePictures:
 
     def __init__(self, collection: ps.Collection) -> None:
         self.collection = collection
-        self.eigenfaces, self.face = Pictures(title="Eigenfaces", height=86), Pictures(height=124)
+        self.eigenfaces = Pictures(title="Eigenfaces", height=86)
+        self.face = Pictures(height=124)
         self.variance = Plot("Explained variance", axis("Eigenfaces", type="log"), axis("Share", (0, 1)), height=180)
         self.box = column(self.eigenfaces, row(self.face, self.variance))
 
@@ -35,11 +37,18 @@ class EigenfacePictures:
         if model is None or not len(model.components):
             return
         used = min(settings.face_dimensions, len(model.components))
-        numbers = sorted({*range(1, min(used, SHOWN_EIGENFACES)), used})
-        images = [vector.reshape(template.SHAPE) for vector in (model.mean, *model.components[np.array(numbers) - 1])]
+        self._show_eigenfaces(model, used)
+        self._show_variance(model, used)
+        self._show_rebuilt(model, used, clip, settings)
+
+    def _show_eigenfaces(self, model: Eigenfaces, used: int) -> None:
+        numbers = [*range(1, min(used, SHOWN_EIGENFACES)), used]  # counted from 1
+        eigenfaces = model.components[np.array(numbers) - 1]
+        images = [vector.reshape(template.SHAPE) for vector in (model.mean, *eigenfaces)]
         self.eigenfaces.note = f"The mean face, the first eigenfaces and the last of the {used} in use"
         self.eigenfaces.show(images, ["mean", *map(str, numbers)])
 
+    def _show_variance(self, model: Eigenfaces, used: int) -> None:
         share = np.cumsum(model.variance) / model.variance.sum()
         self.variance.draw(
             line(np.arange(1, len(share) + 1), share, mode="lines"),
@@ -47,6 +56,8 @@ class EigenfacePictures:
             note=f"{used} of {len(share)} eigenfaces hold {share[used - 1]:.0%}",
         )
 
+    def _show_rebuilt(self, model: Eigenfaces, used: int, clip: int, settings: Settings) -> None:
+        """The face of `clip`, or else of the first clip that has one."""
         templates = self.collection.paper.templates
         with_face = np.flatnonzero(~np.isnan(templates[:, 0, 0]))
         clip = clip if clip in with_face else int(with_face[0])
@@ -69,23 +80,37 @@ class SearchMaps:
         self.box = row()
 
     def draw(self, clip: int, trial: Trial) -> None:
+        search = self._simulate(clip, trial)
+        if self._drawn_for != (trial.features, clip):
+            self._make_maps(clip, trial.features)
+        relevant, irrelevant = evaluation.simulated_marks(search, search.marks)
+        answers, _ = evaluation.simulated_marks(search, range(len(self.collection)))
+        for name, clip_map in self.maps.items():
+            settings = resolve(_for_modality(trial.settings, name), search.space)
+            set_visible(clip_map, trial.modality in (name, "both"))
+            clip_map.title = f"{learner_name(settings.learner)}, {name}, after {len(search.marks)} marks"
+            clip_map.show_search(clip, relevant, irrelevant, settings, space=search.space, answers=answers)
+
+    def _simulate(self, clip: int, trial: Trial) -> ps.Search:
         search = self.collection.search(clip, "both", features=trial.features, settings=trial.settings)
         if trial.modality != "both" and trial.modality in search.result.raw:
             search.configure(modality=trial.modality)
         for _ in range(trial.settings.rounds):
-            if len(page := search.page(trial.settings.page).index):
+            page = search.page(trial.settings.page).index
+            if len(page):
                 search.mark(*evaluation.simulated_marks(search, page))
-        if self._drawn_for != (trial.features, clip):
-            self._drawn_for = trial.features, clip
-            usual = self.collection.space(trial.features)
-            present = [name for name, vectors in usual.modalities.items() if len(vectors.sample)]
-            self.maps = {name: ClipMap(usual, name, around=clip, height=300) for name in present}
-            self.box.children = list(self.maps.values())
-        marks = evaluation.simulated_marks(search, search.marks)
-        answers, _ = evaluation.simulated_marks(search, range(len(self.collection)))
-        for name, clip_map in self.maps.items():
-            own = {one: pick(getattr(trial.settings, one), name, getattr(Settings, one)) for one in BY_MODALITY}
-            settings = resolve(trial.settings.replace(**own | {"weights": None}), search.space)
-            set_visible(clip_map, trial.modality in (name, "both"))
-            clip_map.title = f"{learner_name(settings.learner)}, {name}, after {len(search.marks)} marks"
-            clip_map.show_search(clip, *marks, settings, space=search.space, answers=answers)
+        return search
+
+    def _make_maps(self, clip: int, features: str) -> None:
+        self._drawn_for = features, clip
+        space = self.collection.space(features)
+        present = [name for name, vectors in space.modalities.items() if len(vectors.sample)]
+        self.maps = {name: ClipMap(space, name, around=clip, height=300) for name in present}
+        self.box.children = list(self.maps.values())
+
+
+def _for_modality(settings: Settings, modality: str) -> Settings:
+    """The settings as one modality sees them: with its own values, and with nothing to weigh."""
+    values = {name: pick(getattr(settings, name), modality, getattr(Settings, name)) for name in BY_MODALITY}
+    values["weights"] = None
+    return settings.replace(**values)

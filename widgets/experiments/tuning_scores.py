@@ -59,40 +59,58 @@ class Scores:
 
     def draw(self, trial: Trial, rows: pd.DataFrame, progress: Progress) -> None:
         """`rows` is one of the estimates that `evaluation.refine` yields for `trial`."""
-        experiment, last = self.conditions.experiment(trial.settings, trial.features), rows.iloc[-1]
+        experiment = self.conditions.experiment(trial.settings, trial.features)
+        last = rows.iloc[-1]
         note = caption(experiment, last["queries"])
-        self.ap.value, self.nar.value = f"AP {last['ap']:.3f}", f"NAR {last['nar']:.3f}"
+        self._show_figures(rows)
+        queries = experiment.chosen(None)[: last["queries"]]
+        pinned = self._score_pins(trial, queries, note, progress)
+        label = f"Now: {learner_name(last['learner'])}"
+        if trial.modality == "both":
+            label += f", {last['fusion']}"
+        self._draw_charts(rows, label, pinned, note)
+
+    def _show_figures(self, rows: pd.DataFrame) -> None:
+        last = rows.iloc[-1]
+        self.ap.value = f"AP {last['ap']:.3f}"
+        self.nar.value = f"NAR {last['nar']:.3f}"
         self.ap_note.value = f"95% interval {span(last['ap_low'], last['ap_high'])}"
         self.nar_note.value = f"95% interval {span(last['nar_low'], last['nar_high'])}"
-        self.gain.value = f"{last['ap'] - last.get('control_ap', rows['ap'].iloc[0]):+z.3f}"
+        baseline_ap = last.get("control_ap", rows["ap"].iloc[0])
+        self.gain.value = f"{last['ap'] - baseline_ap:+z.3f}"
         self.gain_note.value = "AP over no learning" if "control_ap" in rows else "AP over query by example"
         if rows["ap"].min() > PERFECT:
             self.gain_note.value = "Perfect from the start: nothing to gain"
-        pinned = self._score_pins(trial, experiment.chosen(None)[: last["queries"]], note, progress)
-        now = f"Now: {learner_name(last['learner'])}" + f", {last['fusion']}" * (trial.modality == "both")
+
+    def _draw_charts(self, rows: pd.DataFrame, label: str, pinned: list[pd.DataFrame], note: str) -> None:
+        all_perfect = all(summary["ap"].min() > PERFECT for summary in (rows, *pinned))
+        y_range = (0, 1) if all_perfect else None  # or the axis would close in on nothing
         for measure, chart in self.charts.items():
             pins = [
-                line(own["round"], own[measure], f"Pin {number}", number, line_width=1.5)
-                for number, own in enumerate(pinned, 1)
+                line(summary["round"], summary[measure], f"Pin {number}", number, line_width=1.5)
+                for number, summary in enumerate(pinned, 1)
             ]
-            flat = all(own["ap"].min() > PERFECT for own in (rows, *pinned))  # an axis would close in on nothing
-            y = axis(measure.upper(), (0, 1) if flat else None)
-            chart.draw(*curve(rows, now, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
+            y = axis(measure.upper(), y_range)
+            chart.draw(*curve(rows, label, "accent", measure), *control(rows, measure), *pins, y=y, note=note)
+
+    def _runs(self, trial: Trial, queries: list[int], progress: Progress) -> pd.DataFrame:
+        experiment = self.conditions.experiment(trial.settings, trial.features)
+        return experiment.runs(trial.modality, queries=queries, progress=progress)
 
     def _score_pins(self, trial: Trial, queries: list[int], note: str, progress: Progress) -> list[pd.DataFrame]:
-        pins, self.comparisons = list(self.pins), {}
+        """Fill the table of pins, and return each pin's scores by round."""
+        pins = list(self.pins)
+        self.comparisons = {}
         set_visible(self.table, bool(pins))
         if not pins:
             return []
-        now, *runs = (
-            self.conditions.experiment(one.settings, one.features).runs(
-                one.modality, queries=queries, progress=progress
-            )
-            for one in (trial, *pins)
-        )
-        summaries, lines = [evaluation.summarise(own) for own in runs], []
-        for pin, own, summary in zip(pins, runs, summaries, strict=True):
-            self.comparisons[pin] = comparison = evaluation.compare(own, now)
+        present_runs = self._runs(trial, queries, progress)
+        pinned_runs = [self._runs(pin, queries, progress) for pin in pins]
+        summaries = [evaluation.summarise(runs) for runs in pinned_runs]
+        lines = []
+        for pin, runs, summary in zip(pins, pinned_runs, summaries, strict=True):
+            comparison = evaluation.compare(runs, present_runs)
+            self.comparisons[pin] = comparison
             lines.append(
                 {
                     "Differs from now in": pin.apart_from(trial) or "nothing",

@@ -14,9 +14,9 @@ from ..common.plot import Plot
 from .captions import caption, samples, span, verdict
 from .controls import STEPS, learner_name, sigma_steps, spell
 
-PENALTIES = (0.01, 0.1, 1, 10, 100, 1000)
-SIGMA_DOUBLINGS = (-6, -4, -2, 0, 2, 4)
-MAPPED_WEIGHTS = (0, 0.25, 0.5, 1, 2, 4)
+PENALTIES = (0.01, 0.1, 1, 10, 100, 1000)  # values of the SVM's C
+SIGMA_DOUBLINGS = (-6, -4, -2, 0, 2, 4)  # powers of two of the SVM's own sigma
+MAPPED_WEIGHTS = (0, 0.25, 0.5, 1, 2, 4)  # for each of two weights that are swept together
 Grid = dict[str, list[Any]]
 Plan = Callable[[Experiment, str, str], Grid]
 """From the experiment, the modality that is searched and the one whose settings are on show, to the values to try."""
@@ -33,8 +33,11 @@ class SweepPanel:
     def __init__(
         self, panel: Panel, plan: Plan, start: Callable[["SweepPanel", bool], object], use: Callable[..., object]
     ) -> None:
-        self.chart, self.conclusion, self.warning = Plot(height=250), Text(), Text(kind="warning")
-        self._plan, self._done, self._total = plan, 0, 0
+        self.chart = Plot(height=250)
+        self.conclusion = Text()
+        self.warning = Text(kind="warning")
+        self._plan = plan
+        self._done = self._total = 0  # queries
         self.chart.on_pick(panel.guard(lambda place: use(**self.sweep.cells[place])))
         self.button = panel.button("Sweep", lambda: start(self, False))
         self.unfinished = column(self.warning, row(panel.button("Go on with the sweep", lambda: start(self, True))))
@@ -51,7 +54,8 @@ class SweepPanel:
     def ask(self, experiment: Experiment, modality: str, scope: str) -> None:
         """Fix the conditions of the next sweep, which then hold however often it is interrupted."""
         self.clear()
-        self._asked, self._total = (experiment, modality, scope), len(experiment.queries)
+        self._asked = experiment, modality, scope
+        self._total = len(experiment.queries)
 
     def pause(self) -> None:
         """Say so if the sweep has not reached every query."""
@@ -61,23 +65,32 @@ class SweepPanel:
 
     def run(self, progress: Progress) -> None:
         """Sweep on a few queries, then on more, drawing each time."""
-        (experiment, modality, _), grid = self._asked, self._plan(*self._asked)
+        experiment, modality, scope = self._asked
+        grid = self._plan(experiment, modality, scope)
         set_visible(self.unfinished, False)
-        name = f"{learner_name(experiment.case(modality)[1].learner)}, {modality}"
-        for queries in (queries for queries in samples(experiment) if len(queries) > self._done):
+        _, settings = experiment.case(modality)
+        name = f"{learner_name(settings.learner)}, {modality}"
+        for queries in samples(experiment):
+            if len(queries) <= self._done:  # shown before the sweep was interrupted
+                continue
             sweep = evaluation.sweep(experiment, grid, modality, queries=queries, progress=progress)
             progress("Drawing", 0, 1)  # a sweep that is no longer wanted ends here
-            self.sweep, self._done = sweep, len(queries)
+            self.sweep = sweep
+            self._done = len(queries)
             note = f"{name} · {caption(experiment, len(queries))} · click to try one"
             self.chart.show(figures.sweep(sweep), note=note)
-            chosen = " and ".join(f"{setting_name(name)} {spell(value)}" for name, value in sweep.choice.items())
-            report, outcome = sweep.report, verdict(sweep.gain)
-            self.conclusion.value = (
-                f"Half of the people choose {chosen}, at AP {sweep.table['ap_choose'].max():.3f}. On the others, who "
-                f"had no say, it gives {report['ap']:.3f} ({span(report['ap_low'], report['ap_high'])}). "
-                f"Against the setting that the sweep started from, that is {sweep.gain}: {outcome}."
-            )
+            self.conclusion.value = _conclusion(sweep)
             set_visible(self.results, True)
+
+
+def _conclusion(sweep: evaluation.Sweep) -> str:
+    chosen = " and ".join(f"{setting_name(name)} {spell(value)}" for name, value in sweep.choice.items())
+    report = sweep.report
+    return (
+        f"Half of the people choose {chosen}, at AP {sweep.table['ap_choose'].max():.3f}. On the others, who "
+        f"had no say, it gives {report['ap']:.3f} ({span(report['ap_low'], report['ap_high'])}). "
+        f"Against the setting that the sweep started from, that is {sweep.gain}: {verdict(sweep.gain)}."
+    )
 
 
 def _scoped(name: str, scope: str) -> str:
@@ -85,22 +98,27 @@ def _scoped(name: str, scope: str) -> str:
 
 
 def dimension_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
-    steps = STEPS["dimensions"][1]
-    whole = experiment.space(experiment.settings.replace(dimensions=None, eigenfaces=max(steps))).modalities
-    most = max(one.values.shape[1] for name, one in whole.items() if scope in (name, EVERY))
+    _, steps = STEPS["dimensions"]
+    unreduced = experiment.space(experiment.settings.replace(dimensions=None, eigenfaces=max(steps)))
+    most = max(vectors.values.shape[1] for name, vectors in unreduced.modalities.items() if scope in (name, EVERY))
     return {_scoped("dimensions", scope): sorted({min(count, most) for count in steps})}
 
 
 def kernel_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
     sigmas = sigma_steps(experiment.space(experiment.settings), SIGMA_DOUBLINGS, scope)
-    linear = pick(experiment.settings.kernel, scope, "rbf") == "linear"
-    return ({} if linear else {_scoped("sigma", scope): sigmas}) | {_scoped("C", scope): list(PENALTIES)}
+    grid: Grid = {}
+    if pick(experiment.settings.kernel, scope, "rbf") != "linear":
+        grid[_scoped("sigma", scope)] = sigmas
+    grid[_scoped("C", scope)] = list(PENALTIES)
+    return grid
 
 
 def weight_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
     """Only ratios count, so the first modality stays as it is. A figure has room for two others."""
-    every = experiment.modalities()[:-1]
-    names = every[1:][-2:] if scope == EVERY else [scope]
-    others = any(pick(experiment.settings.weights or {}, name, 1) for name in every if name not in names)
-    steps = MAPPED_WEIGHTS if len(names) > 1 else STEPS["weights"][1]
-    return {f"weights__{name}": [step for step in steps if step or others] for name in names}
+    modalities = experiment.modalities()[:-1]  # the last is all of them together
+    swept = modalities[1:][-2:] if scope == EVERY else [scope]
+    steps = MAPPED_WEIGHTS if len(swept) > 1 else STEPS["weights"][1]
+    fixed_weights = [pick(experiment.settings.weights or {}, name, 1) for name in modalities if name not in swept]
+    if not any(fixed_weights):  # some modality has to count
+        steps = [step for step in steps if step > 0]
+    return {f"weights__{name}": list(steps) for name in swept}

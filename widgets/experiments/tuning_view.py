@@ -13,7 +13,6 @@ from personsearch.evaluation.effects import OF_KERNELS, OF_LEARNERS
 from personsearch.progress import Progress
 from personsearch.retrieval import DEFAULT_LEARNER, Settings, resolve
 from personsearch.retrieval.by_modality import EVERY, pick
-from personsearch.retrieval.settings import BY_MODALITY
 
 from ..clips.picker import ClipPicker
 from ..common import visit
@@ -23,12 +22,13 @@ from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.upload import Upload
 from .bookmark import Bookmark
 from .captions import remarks
-from .controls import USUAL, Conditions, SettingsControls, spell, starting_settings, within
+from .controls import USUAL, Conditions, SettingsControls, set_by_modality, spell, starting_settings, within
 from .tuning_pictures import EigenfacePictures, SearchMaps
 from .tuning_scores import Scores, Trial
 from .tuning_sweeps import SweepPanel, dimension_grid, kernel_grid, weight_grid
 
 MOST_PINS = 6
+LARGEST_SETTINGS_FILE = 100_000  # bytes
 GROUPS = {
     "Search": ["modality", "page", "rounds", "p"],
     "Learning": ["scope", "learner", "kernel", "C", "sigma", "degree", "shrinkage", "dimensions"],
@@ -59,7 +59,8 @@ class TuningView(Panel):
         linked: bool = False,
     ) -> None:
         super().__init__()
-        self.collection, self.work = collection, Background(self)
+        self.collection = collection
+        self.work = Background(self)
         self._scored: Trial | None = None
         with self.reporting():
             self.conditions = Conditions(collection, protocol, features)
@@ -84,10 +85,11 @@ class TuningView(Panel):
         return Trial(self.conditions.features.value, self.controls.modality, self.settings)
 
     def _sidebar(self) -> ipywidgets.Widget:
-        conditions, names = self.conditions, [name for group in GROUPS.values() for name in group]
+        conditions = self.conditions
+        names = [name for group in GROUPS.values() for name in group]
         self.controls = SettingsControls(conditions.experiment(self._initial), names)
         self.controls.on_change(self.guard(self.refresh))
-        self.watch([one for one in conditions.controls if one is not conditions.features], self.refresh)
+        self.watch([control for control in conditions.controls if control is not conditions.features], self.refresh)
         conditions.features.observe(self.guard(self._change_features), "value")
         self.groups = {
             title: column(Text(title, "heading"), *(self.controls[name] for name in group))
@@ -101,10 +103,12 @@ class TuningView(Panel):
         return card(buttons, conditions.protocol, conditions.features, *self.groups.values()).add_class("ps-sidebar")
 
     def _results(self) -> ipywidgets.Widget:
-        self.remarks, self.scores = Text(kind="warning"), Scores(self.conditions)
-        self._misfit = ""
+        self.remarks = Text(kind="warning")
+        self.scores = Scores(self.conditions)
+        self._bookmark_warning = ""
         self.scores.table.on_pick(self.guard(self.restore), "Restore")
-        self.eigenfaces, self.maps = EigenfacePictures(self.collection), SearchMaps(self.collection)
+        self.eigenfaces = EigenfacePictures(self.collection)
+        self.maps = SearchMaps(self.collection)
         self.example = ClipPicker(self.collection, ids=list(self.conditions.experiment(self._initial).queries))
         self.watch([self.example], self._start_work)
         plans = {"dimensions": dimension_grid, "kernel": kernel_grid, "weights": weight_grid}
@@ -126,13 +130,14 @@ class TuningView(Panel):
             self.work,
             Text("Keep these settings", "heading"),
             self.python,
-            row(save, Upload("Load settings…", self._load, [".json"], limit=100_000)),
+            row(save, Upload("Load settings…", self._load, [".json"], limit=LARGEST_SETTINGS_FILE)),
             Text("personsearch search, evaluate and demo take the file as --settings settings.json.", "note"),
         )
 
     def pin(self) -> None:
         """Keep the present settings on the charts. The oldest pin makes room if there are too many."""
-        self.scores.pins = [*(pin for pin in self.scores.pins if pin != self.trial), self.trial][-MOST_PINS:]
+        other_pins = [pin for pin in self.scores.pins if pin != self.trial]
+        self.scores.pins = [*other_pins, self.trial][-MOST_PINS:]
         self.refresh()
 
     def unpin(self) -> None:
@@ -155,18 +160,26 @@ class TuningView(Panel):
             sweep.clear()
         self.controls.follow(self.conditions.experiment(settings.replace(dimensions=None, eigenfaces=eigenfaces)))
 
+    def _write_bookmark(self, bookmark: Bookmark) -> None:
+        """The controls' trial, and then the pins, each as [features, modality, changed settings]."""
+        trials = [trial for trial in (self._asked, *self.scores.pins) if not trial.settings.own_code()]
+        entries = [[trial.features, trial.modality, trial.settings.changes()] for trial in trials]
+        bookmark.write({"protocol": self.conditions.protocol.value, "trials": entries})
+
     def _read_bookmark(self) -> None:
         try:
-            if state := Bookmark.read():
-                trials = [
-                    Trial(one[0], one[1], Settings().replace(**one[2])) for one in state["trials"][: MOST_PINS + 1]
-                ]
-                for trial in trials:
-                    self.conditions.experiment(trial.settings, trial.features).case(trial.modality)
-                self.conditions.protocol.value, self.scores.pins = state["protocol"], trials[1:]
-                self._take_up(trials[0])
+            state = Bookmark.read()
+            if not state:
+                return
+            entries = state["trials"][: MOST_PINS + 1]
+            trials = [Trial(entry[0], entry[1], Settings().replace(**entry[2])) for entry in entries]
+            for trial in trials:  # one that does not fit this collection raises before any control has moved
+                self.conditions.experiment(trial.settings, trial.features).case(trial.modality)
+            self.conditions.protocol.value = state["protocol"]
+            self.scores.pins = trials[1:]
+            self._take_up(trials[0])
         except (ValueError, LookupError, TypeError, TraitError) as error:
-            self._misfit = f"The settings in the address could not be used: {error}\n"
+            self._bookmark_warning = f"The settings in the address could not be used: {error}\n"
 
     def _load(self, path: Path) -> None:
         self.settings = Settings.load(path)
@@ -176,9 +189,7 @@ class TuningView(Panel):
         self._asked = self.trial
         self.python.value = _as_python(self.settings)
         if self._bookmark:
-            trials = [one for one in (self._asked, *self.scores.pins) if not one.settings.own_code()]
-            spelt = [[one.features, one.modality, one.settings.changes()] for one in trials]
-            self._bookmark.write({"protocol": self.conditions.protocol.value, "trials": spelt})
+            self._write_bookmark(self._bookmark)
         self._offer_what_matters(self._asked)
         self.scores.box.add_class("ps-stale")
         self._start_work()
@@ -189,9 +200,11 @@ class TuningView(Panel):
         self._start_work(sweep)
 
     def _start_work(self, sweep: SweepPanel | None = None) -> None:
-        trial, clip = self._asked, self.example.value
-        for other in (other for other in self.sweeps.values() if other is not sweep):
-            other.pause()
+        trial = self._asked
+        clip = self.example.value
+        for other in self.sweeps.values():
+            if other is not sweep:
+                other.pause()
 
         def job(progress: Progress) -> None:
             try:
@@ -207,54 +220,68 @@ class TuningView(Panel):
         self.work.run(job)
 
     def _offer_what_matters(self, trial: Trial) -> None:
-        settings, scope, paper = trial.settings, self.controls.scope, trial.features == "paper"
+        """Disable or hide the controls that would change nothing in this trial."""
+        kernel = pick(trial.settings.kernel, self.controls.scope, "rbf")
+        self._enable_controls(trial, kernel)
+        self._enable_sweeps(kernel)
+        self.own_values.value = _own_values(trial.settings)
+        self.unpin_button.disabled = not self.scores.pins
+        set_visible(self.controls["degree"], kernel == "polynomial")
+        set_visible(self.controls["scope"], bool(self.controls.weights))
+        set_visible(self.groups["Paper features"], trial.features == "paper")
+        if trial.features != "paper":
+            set_visible(self.eigenfaces.box, False)
+
+    def _enable_controls(self, trial: Trial, kernel: str) -> None:
+        settings = trial.settings
+        scope = self.controls.scope
         space = self.collection.space(trial.features)
         fusion = resolve(within(settings, [*space.modalities, EVERY]), space).fusion
-        learner, kernel = pick(settings.learner, scope, None) or DEFAULT_LEARNER, pick(settings.kernel, scope, "rbf")
         fused = trial.modality == EVERY and bool(self.controls.weights)
-        matters = {
-            name: learner in users and kernel in OF_KERNELS.get(name, [kernel]) for name, users in OF_LEARNERS.items()
-        }
+        learner = pick(settings.learner, scope, None) or DEFAULT_LEARNER
+        learners_by_modality = set_by_modality(settings).get("learner", {})
+
+        matters = {}
+        for name, learners in OF_LEARNERS.items():
+            suits_kernel = name not in OF_KERNELS or kernel in OF_KERNELS[name]
+            matters[name] = learner in learners and suits_kernel
         matters |= {
-            "shrinkage": learner == "gaussian"
-            or (isinstance(settings.learner, dict) and "gaussian" in settings.learner.values()),
+            "shrinkage": "gaussian" in (learner, *learners_by_modality.values()),
             "normalisation": fused and fusion != "adaptive",
-            "dimensions": not paper or trial.modality != "voice" or scope == "voice",
+            "dimensions": trial.features != "paper" or trial.modality != "voice" or scope == "voice",
             "block": trial.modality != "voice",
             "loudness": trial.modality != "face",
             "whiten": trial.modality != "face",
         }
         for name, enabled in matters.items():
             self.controls[name].disabled = not enabled
-        for control in self.controls.weights.values():
-            control.disabled |= not fused
+        if not fused:
+            for control in self.controls.weights.values():
+                control.disabled = True
+
+    def _enable_sweeps(self, kernel: str) -> None:
+        """A sweep is on offer while a control that it would move is."""
+        controls = self.controls
         offers = {
-            "dimensions": (self.controls["dimensions"].description.lower(), matters["dimensions"]),
-            "kernel": ("C" if kernel == "linear" else "C and sigma", matters["C"]),
-            "weights": ("weights", any(not control.disabled for control in self.controls.weights.values())),
+            "dimensions": (controls["dimensions"].description.lower(), [controls["dimensions"]]),
+            "kernel": ("C" if kernel == "linear" else "C and sigma", [controls["C"]]),
+            "weights": ("weights", list(controls.weights.values())),
         }
-        for name, (title, enabled) in offers.items():
+        for_scope = "" if controls.scope == EVERY else f" for {controls.scope}"
+        for name, (title, swept) in offers.items():
             button = self.sweeps[name].button
-            button.description, button.disabled = f"Sweep {title}" + f" for {scope}" * (scope != EVERY), not enabled
-        own = {name: value for name in BY_MODALITY if isinstance(value := getattr(settings, name), dict)}
-        self.own_values.value = "\n".join(
-            f"Own {name}: {spell(value)[1:-1]}" for name, value in own.items() if name != "weights"
-        )
-        self.unpin_button.disabled = not self.scores.pins
-        set_visible(self.controls["degree"], kernel == "polynomial")
-        set_visible(self.controls["scope"], bool(self.controls.weights))
-        set_visible(self.groups["Paper features"], paper)
-        if not paper:
-            set_visible(self.eigenfaces.box, False)
+            button.description = f"Sweep {title}{for_scope}"
+            button.disabled = all(control.disabled for control in swept)
 
     def _compute(self, trial: Trial, clip: int, sweep: SweepPanel | None, progress: Progress) -> None:
+        """First a rough estimate of the scores, then the pictures and any sweep, and last the finer estimates."""
         experiment = self.conditions.experiment(trial.settings, trial.features)
         scored = trial is self._scored  # a sweep or another example leaves finished scores alone
         estimates = iter(()) if scored else evaluation.refine(experiment, trial.modality, progress=progress)
         for rows in islice(estimates, 1):
             self.scores.draw(trial, rows, progress)
         self.scores.box.remove_class("ps-stale")
-        self.remarks.value = (self._misfit + remarks(experiment)).strip()
+        self.remarks.value = (self._bookmark_warning + remarks(experiment)).strip()
         if trial.features == "paper":
             self.eigenfaces.draw(clip, trial.settings)
         progress("Mapping the clips", 0, 1)
@@ -264,6 +291,16 @@ class TuningView(Panel):
         for rows in estimates:
             self.scores.draw(trial, rows, progress)
         self._scored = trial
+
+
+def _own_values(settings: Settings) -> str:
+    """A line for each setting that differs by modality. Weights have their own controls."""
+    lines = []
+    for name, values in set_by_modality(settings).items():
+        if name != "weights":
+            without_brackets = spell(values)[1:-1]
+            lines.append(f"Own {name}: {without_brackets}")
+    return "\n".join(lines)
 
 
 def _as_python(settings: Settings) -> str:

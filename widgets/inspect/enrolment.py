@@ -12,8 +12,9 @@ from personsearch.verification import Experts
 
 from ..common.panel import Panel, row
 
-MOST_GROUPS = 50
-NEIGHBOURHOODS, NEIGHBOURS = 12, 3
+MOST_GROUPS = 50  # clusters in the menu
+NEIGHBOURHOODS = 12  # in the menu, where there are no clusters
+NEIGHBOURS = 3  # clips beside the first in each
 Source = tuple[str, str | tuple[int, ...]]
 """Where a person's clips come from, and their name there or the clips themselves."""
 
@@ -36,19 +37,27 @@ class Enrolment(Panel):
         if self.error:
             raise ps.InputError(self.error)
 
-    def _build(self, given: Sequence[int] | str | None) -> None:
+    def _people(self, given: Sequence[int] | str | None) -> list[tuple[str, Source]]:
+        """The menu's entries, with what was `given` first."""
         collection = self.collection
+        labels = sorted(collection.clips["person"].dropna().unique())
         people: list[tuple[str, Source]] = [(f"{name} (saved)", ("saved", name)) for name in collection.names]
-        people += [(str(name), ("label", name)) for name in sorted(collection.clips["person"].dropna().unique())]
+        people += [(str(name), ("label", name)) for name in labels]
         if isinstance(given, str):
-            people.sort(key=lambda person: person[1][1] != given)
-            if not people or people[0][1][1] != given:
+            named = [(label, (source, name)) for label, (source, name) in people if name == given]
+            if not named:
                 raise ps.InputError(f"Nobody is labelled or saved as {given!r}.")
-        elif given is not None:
-            people.insert(0, ("The clips given", ("given", tuple(map(collection.catalogue.check_id, given)))))
-        if not people:
-            groups = enumerate(collection.gallery()["clips"][:MOST_GROUPS].tolist() or _neighbourhoods(collection), 1)
-            people = [(f"Cluster {number}", ("cluster", tuple(map(int, clips)))) for number, clips in groups]
+            return named + [person for person in people if person not in named]
+        if given is not None:
+            ids = tuple(map(collection.catalogue.check_id, given))
+            return [("The clips given", ("given", ids)), *people]
+        if people:
+            return people
+        groups = collection.gallery()["clips"][:MOST_GROUPS].tolist() or _neighbourhoods(collection)
+        return [(f"Cluster {number}", ("cluster", tuple(map(int, clips)))) for number, clips in enumerate(groups, 1)]
+
+    def _build(self, given: Sequence[int] | str | None) -> None:
+        people = self._people(given)
         if not people:
             raise ps.InputError("No clip of this collection has a face or a voice.")
         self.person = ipywidgets.Dropdown(options=people, description="Person")
@@ -67,7 +76,8 @@ class Enrolment(Panel):
 
     def _choose_person(self) -> None:
         """Labels and clusters enrol from half of the clips, so that some are left to be found."""
-        (source, key), clips = self.person.value, self.collection.clips
+        source, key = self.person.value
+        clips = self.collection.clips
         if source == "saved":
             self._known = self.collection.search(name=key).confirmed
         elif source == "label":  # session by session, so that the rest are from others
@@ -76,7 +86,8 @@ class Enrolment(Panel):
             self._known = list(key)
         count = len(self._known) if source in ("saved", "given") else (len(self._known) + 1) // 2
         with self.count.hold_trait_notifications():
-            self.count.max, self.count.value = max(len(self._known), 1), max(count, 1)
+            self.count.max = max(len(self._known), 1)
+            self.count.value = max(count, 1)
         self._choose_clips()
 
     def _choose_clips(self) -> None:
@@ -86,9 +97,10 @@ class Enrolment(Panel):
 def _neighbourhoods(collection: ps.Collection) -> list[list[int]]:
     """Some clips, each with its nearest. They stand in where the gallery is sure of nobody."""
     groups: list[list[int]] = []
-    free = np.array(collection.clips["has_face"] | collection.clips["has_voice"])
-    while free.any() and len(groups) < NEIGHBOURHOODS:
-        clip = int(free.argmax())
-        groups.append([clip, *collection.search(clip).page(NEIGHBOURS).index])
-        free[groups[-1]] = False
+    unused = np.array(collection.clips["has_face"] | collection.clips["has_voice"])
+    while unused.any() and len(groups) < NEIGHBOURHOODS:
+        clip = int(unused.argmax())  # the first that is unused
+        group = [clip, *collection.search(clip).page(NEIGHBOURS).index]
+        groups.append(group)
+        unused[group] = False
     return groups

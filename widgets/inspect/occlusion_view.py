@@ -17,7 +17,8 @@ from ..common.table import Table
 from .face_frame import face_frame, face_picker, grey, verdict_at
 from .patch_stage import PatchStage
 
-PATCH_SHAPE = np.array([1.0, 0.7])
+PATCH_SHAPE = np.array([1.0, 0.7])  # width and height, for a width of 1
+PARKING_MARGIN = 8  # pixels between the picture's corner and a patch that covers nothing
 PRESETS = {"nothing": 1.0, "left eye": 0.9, "right eye": 0.9, "mouth": 1.35}  # the patch's width, in eye distances
 
 
@@ -41,14 +42,17 @@ class OcclusionView(Panel):
             self._open()
 
     def _build(self) -> None:
-        self.stage, self.headline, self.reason = PatchStage(), Text(kind="stat"), Text()
+        self.stage = PatchStage()
+        self.headline = Text(kind="stat")
+        self.reason = Text()
         self.headline.add_class("ps-finding")
         self.size = ipywidgets.FloatSlider(1, min=0.3, max=2.5, step=0.05, description="Width (eye distances)")
         self.fill = ipywidgets.Dropdown(options=FILLS, description="Fill")
         self.candidates = ipywidgets.Checkbox(True, description="Candidates")
         self.rejected = ipywidgets.Checkbox(False, description="Rejected groups")
         self.table = Table(note="Votes are the cascade windows that agree in the close look. Left is as you see it.")
-        self.steps, self.baseline = Pictures(height=120), Text(kind="note")
+        self.steps = Pictures(height=120)
+        self.baseline = Text(kind="note")
         presets = [self.button(f"Cover {name}", partial(self.cover, name)) for name in PRESETS]
         self.watch([self.picker], self._open)
         self.watch([self.stage, self.size, self.fill, self.candidates, self.rejected], self._show)
@@ -63,14 +67,16 @@ class OcclusionView(Panel):
         """Put the patch over "left eye", "right eye" or "mouth", or beside the face for "nothing"."""
         if component not in PRESETS:
             raise ps.InputError(f"The patch covers one of {', '.join(PRESETS)}, not {component!r}.")
-        beside = PATCH_SHAPE * self._eye_distance / 2 + 8
+        beside = PATCH_SHAPE * self._eye_distance / 2 + PARKING_MARGIN
         centre = dict(zip(graph.NODES, self._nodes, strict=True)).get(component, beside)
-        self.size.value, self.stage.value = PRESETS[component], centre.tolist()
+        self.size.value = PRESETS[component]
+        self.stage.value = centre.tolist()
 
     def _open(self) -> None:
         self._image, pupils = face_frame(self.collection, self.picker.value)
-        clear = verdict_at(components.inspect(grey(self._image)), pupils)
-        self._nodes = clear.group.nodes if clear else components.examine(grey(self._image), pupils).group.nodes
+        picture = grey(self._image)
+        uncovered = verdict_at(components.inspect(picture), pupils) or components.examine(picture, pupils)
+        self._nodes = uncovered.group.nodes  # the pupils, and then the mouth
         self._eye_distance = float(np.linalg.norm(self._nodes[1] - self._nodes[0]))
         self.cover("nothing")
         self._show()
@@ -78,19 +84,21 @@ class OcclusionView(Panel):
     def _show(self) -> None:
         patch = PATCH_SHAPE * self.size.value * self._eye_distance
         image = cover(self._image, self.stage.value, patch, self.fill.value)
-        picture, pupils = grey(image), self._nodes[:2]
+        picture = grey(image)
+        pupils = self._nodes[:2]
         inspection = components.inspect(picture)
         self.verdict = verdict_at(inspection, pupils)
         self.stage.show(image, patch.tolist(), inspection, self.candidates.value, self.rejected.value)
-        looked = self.verdict or components.examine(picture, pupils)  # what a close look at the true place would say
-        self.headline.value, self.reason.value = _in_words(looked, found=self.verdict is not None)
-        self.table.show(_evidence(inspection, looked))
-        self._show_steps(picture, looked)
+        # Where no face is found, a close look at its true place says why not.
+        close_look = self.verdict or components.examine(picture, pupils)
+        self.headline.value, self.reason.value = _in_words(close_look, found=self.verdict is not None)
+        self.table.show(_evidence(inspection, close_look))
+        self._show_steps(picture, close_look)
         found = any(contains(face.box, pupils.mean(axis=0)) for face in whole.detect(picture))
         self.baseline.value = f"The whole-face cascade {'finds the face' if found else 'finds no face'} here."
 
-    def _show_steps(self, picture: Grey, looked: components.Verdict) -> None:
-        pupils = looked.group.nodes[:2]
+    def _show_steps(self, picture: Grey, close_look: components.Verdict) -> None:
+        pupils = close_look.group.nodes[:2]
         steps = {"Close look": template.warp(picture, pupils, parts.CLOSE_UP_NODES[:2], parts.CLOSE_UP_SHAPE)}
         if self.verdict:
             aligned = template.align(picture, pupils)
@@ -108,8 +116,8 @@ def _in_words(verdict: components.Verdict, found: bool) -> tuple[str, str]:
 
 
 def _evidence(inspection: components.Inspection, verdict: components.Verdict) -> pd.DataFrame:
-    rows = [
-        (name.capitalize(), len(inspection.candidates[name]), seen.candidate.votes, seen.doubt.capitalize() or "Seen")
-        for name, seen in verdict.sightings.items()
-    ]
+    rows = []
+    for name, sighting in verdict.sightings.items():
+        finding = sighting.doubt.capitalize() or "Seen"
+        rows.append((name.capitalize(), len(inspection.candidates[name]), sighting.candidate.votes, finding))
     return pd.DataFrame(rows, columns=["Component", "Candidates", "Votes", "Finding"])

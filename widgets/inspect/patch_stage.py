@@ -12,6 +12,8 @@ from ..common.assets import script, style
 from ..common.panel import Interactive
 from .face_frame import Image
 
+JPEG_QUALITY = 92
+
 
 class PatchStage(Interactive):
     """`value` is the patch's centre, in the picture's pixels. A drag or the arrow keys change it."""
@@ -24,18 +26,23 @@ class PatchStage(Interactive):
         self, image: Image, patch: list[float], inspection: components.Inspection, candidates: bool, rejected: bool
     ) -> None:
         """Draw `image`, in which a patch of this width and height is already painted, and what was found in it."""
-        found = [(name, each) for name, some in inspection.candidates.items() for each in some] if candidates else []
-        verdicts = [*(inspection.rejected if rejected else []), *inspection.accepted]
+        verdicts = [*inspection.rejected, *inspection.accepted] if rejected else inspection.accepted
+        height, width = image.shape[:2]
         self.scene = {
-            "picture": media.jpeg(image, 92),
-            "size": image.shape[1::-1],
+            "picture": media.jpeg(image, JPEG_QUALITY),
+            "size": (width, height),
             "patch": patch,
-            "candidates": [
-                {"name": name, "at": each.centre.tolist(), "width": each.width, "votes": each.votes}
-                for name, each in found
-            ],
+            "candidates": _candidates(inspection) if candidates else [],
             "graphs": [_graph(verdict) for verdict in verdicts],
         }
+
+
+def _candidates(inspection: components.Inspection) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "at": candidate.centre.tolist(), "width": candidate.width, "votes": candidate.votes}
+        for name, candidates in inspection.candidates.items()
+        for candidate in candidates
+    ]
 
 
 def _graph(verdict: components.Verdict) -> dict[str, Any]:

@@ -47,15 +47,18 @@ class Recording:
         info = media.probe(path)
         if not info.has_audio:
             raise ps.InputError(f"{path.name} has no sound.")
-        count, per_piece = int(info.duration / voice.HOP) + 1, round(PIECE / voice.HOP)
-        mel, speech = np.full((count, BANDS), np.nan, np.float32), np.zeros(count, bool)
+        count = int(info.duration / voice.HOP) + 1  # frames
+        per_piece = round(PIECE / voice.HOP)
+        mel = np.full((count, BANDS), np.nan, np.float32)
+        speech = np.zeros(count, bool)
         firsts = range(0, count, per_piece)
         for first in track(firsts, "Listening", len(firsts), progress):
             samples = media.sound(path, first * voice.HOP, first * voice.HOP + PIECE)
             piece = mel_spectrogram(samples)[: min(per_piece, count - first)]
             mel[first : first + len(piece)] = piece
             speech[first : first + len(piece)] = voice.speech_frames(samples)[: len(piece)]
-        return cls(path, mel, mel @ cosine_basis().T, speech, truth)
+        mfcc = mel @ cosine_basis().T  # (frames, coefficients)
+        return cls(path, mel, mfcc, speech, truth)
 
 
 class TurnsView(Panel):
@@ -69,16 +72,19 @@ class TurnsView(Panel):
 
     def __init__(self, source: ps.Collection | str | os.PathLike[str] | None = None) -> None:
         super().__init__()
-        self.work, self.summary, self.score = Background(self), Text(kind="stat"), Text()
+        self.work = Background(self)
+        self.summary = Text(kind="stat")
+        self.score = Text()
         self.choice = ipywidgets.Dropdown(options=_recordings(source), description="Recording")
-        self.window = _slider("Window (s)", turns.WINDOW, 1, 8, 0.5)
-        self.penalty = _slider("Penalty λ", turns.PENALTY, 0.2, 2, 0.05)
+        self.window = ipywidgets.FloatSlider(turns.WINDOW, min=1, max=8, step=0.5, description="Window (s)")
+        self.penalty = ipywidgets.FloatSlider(turns.PENALTY, min=0.2, max=2, step=0.05, description="Penalty λ")
         self.start = ipywidgets.SelectionSlider(options=[0], description="Show from")
         self.chart = Plot(height=340)
         self.chart.note = (
             "Paper features: MFCCs alone. The spectrogram runs from 0 Hz up to 8 kHz. Click a turn to play it."
         )
-        self.table, self.player = Table(title="Turns on the chart", digits=1), Screen()
+        self.table = Table(title="Turns on the chart", digits=1)
+        self.player = Screen()
         self.chart.on_pick(self.guard(self.play))
         self.table.on_pick(self.guard(self.play), "Play")
         self.download = Download("Download RTTM", "turns.rttm", self.rttm)
@@ -119,18 +125,24 @@ class TurnsView(Panel):
         found = voice.find_turns(recording.mfcc, recording.speech, self.window.value, self.penalty.value)
         progress("Finding turns", 1, 1)  # gives way here if the user has moved on
         if self.recording is None:
-            starts = range(0, max(1, int(len(recording.mel) * voice.HOP) - SHOWN // 2), SHOWN // 2)
+            duration = int(len(recording.mel) * voice.HOP)
+            step = SHOWN // 2  # so that one view overlaps the next by half
+            starts = range(0, max(1, duration - step), step)
             self.start.options = [(clock(start), start) for start in starts]
             set_visible(self.start, len(starts) > 1)
-            self.download.filename, self.player.showing = f"{recording.path.stem}.rttm", {}
-        self.turns, self.recording = found, recording
+            self.download.filename = f"{recording.path.stem}.rttm"
+            self.player.showing = {}
+        self.turns = found
+        self.recording = recording
         self._summarise(recording)
         self._draw()
         set_visible(self._results, True)
 
     def _summarise(self, recording: Recording) -> None:
-        count, seconds = len(self.turns.spans), recording.speech.sum() * voice.HOP
-        self.summary.value = f"{count} turn{'s' * (count != 1)} in {seconds:.0f} s of speech" if count else "No speech"
+        count = len(self.turns.spans)
+        seconds = recording.speech.sum() * voice.HOP
+        noun = "turn" if count == 1 else "turns"
+        self.summary.value = f"{count} {noun} in {seconds:.0f} s of speech" if count else "No speech"
         self.score.value = ""
         if recording.truth is not None:
             counts = count_changes(self.turns.changes, recording.truth)
@@ -140,9 +152,11 @@ class TurnsView(Panel):
             )
 
     def _draw(self, playing: int | None = None) -> None:
-        if (recording := self.recording) is None:
+        recording = self.recording
+        if recording is None:
             return
-        first, found = round(self.start.value / voice.HOP), self.turns
+        found = self.turns
+        first = round(self.start.value / voice.HOP)
         mel = recording.mel[first : first + round(SHOWN / voice.HOP)]
         start, end = first * voice.HOP, (first + len(mel)) * voice.HOP
         spans = {number: span for number, span in enumerate(found.spans, 1) if span[0] < end and span[1] > start}
@@ -159,14 +173,10 @@ def _recordings(source: ps.Collection | str | os.PathLike[str] | None) -> list[t
     if source is None or not source.has_media:
         return programme
     longest = source.recordings.query("has_audio").nlargest(MOST_RECORDINGS, "duration")
-    own: list[tuple[str, Path | str]] = [
+    recordings: list[tuple[str, Path | str]] = [
         (f"{file} ({clock(seconds)})", Path(path))
         for file, seconds, path in zip(longest.index, longest["duration"], longest["path"], strict=True)
     ]
     if longest["duration"].max() >= WORTH_OPENING:
-        return own + programme
-    return programme + own
-
-
-def _slider(description: str, value: float, least: float, most: float, step: float) -> ipywidgets.FloatSlider:
-    return ipywidgets.FloatSlider(value, min=least, max=most, step=step, description=description)
+        return recordings + programme
+    return programme + recordings

@@ -19,7 +19,8 @@ from ..common.plot import Plot
 from ..common.table import Table
 
 Mask = NDArray[np.bool_]
-FACES_SHOWN, CLIPS_SHOWN = 6, 8
+FACES_SHOWN = 6
+CLIPS_SHOWN = 8
 
 
 class SelfEigenfaces(Panel):
@@ -35,7 +36,8 @@ class SelfEigenfaces(Panel):
         if model is None:
             return
         frames = [(clip, frame) for clip in enrolled for frame in experts.templates[clip]]
-        shown = [frames[place] for place in np.unique(np.linspace(0, len(frames) - 1, FACES_SHOWN).astype(int))]
+        evenly_spaced = np.unique(np.linspace(0, len(frames) - 1, FACES_SHOWN).astype(int))
+        shown = [frames[place] for place in evenly_spaced]
         self.training.show([frame for _, frame in shown], [f"clip {clip}" for clip, _ in shown])
         self.training.note = f"{len(shown)} of the {len(frames)} enrolment frames"
         first = np.vstack([model.mean, model.components[: FACES_SHOWN - 1]]).reshape(-1, *template.SHAPE)
@@ -47,7 +49,8 @@ class OpinionScatter(Panel):
     """Figure 2: every clip's two opinions, and the boundary. Picking a point plays its clip."""
 
     def __init__(self, collection: ps.Collection) -> None:
-        self.chart, self.player = Plot(height=340), Player(collection)
+        self.chart = Plot(height=340)
+        self.player = Player(collection)
         self.chart.layout.flex = "2 1 480px"
         super().__init__([row(self.chart, self.player)])
         self.chart.on_pick(self.guard(self.player.play))
@@ -67,12 +70,16 @@ class Rescues(Panel):
 
     def show(self, verdicts: Verdicts, truth: Mask | None) -> None:
         accepted = verdicts.accepted()
-        changed, first = accepted != verdicts.accepted("face"), accepted if truth is None else accepted == truth
-        names = ("Accepted", "Rejected") if truth is None else ("Rescued", "Spoiled")
-        for name, kind, title, grid in zip(names, (first, ~first), self.titles, self.grids, strict=True):
-            clips = np.flatnonzero(changed & kind)
+        changed = accepted != verdicts.accepted("face")
+        if truth is None:
+            groups = {"Accepted": accepted, "Rejected": ~accepted}
+        else:
+            groups = {"Rescued": accepted == truth, "Spoiled": accepted != truth}
+        for (name, in_group), title, grid in zip(groups.items(), self.titles, self.grids, strict=True):
+            clips = np.flatnonzero(changed & in_group)
             title.value = grid.label = f"{name} by the voice: {len(clips)}"
-            clips = clips[np.argsort(~accepted[clips], kind="stable")][:CLIPS_SHOWN]
+            accepted_first = np.argsort(~accepted[clips], kind="stable")
+            clips = clips[accepted_first][:CLIPS_SHOWN]
             grid.show(clips, [_change(accepted[clip], None if truth is None else truth[clip]) for clip in clips])
 
 
@@ -88,7 +95,8 @@ class ErrorRates(Panel):
     """The DET curves and the measures of `evaluation.verification.trials`."""
 
     def __init__(self) -> None:
-        self.chart, self.table = Plot(height=320), Table(title="Errors over all trials")
+        self.chart = Plot(height=320)
+        self.table = Table(title="Errors over all trials")
         super().__init__([row(self.chart, self.table)])
 
     def show(self, trials: pd.DataFrame) -> None:
@@ -97,8 +105,9 @@ class ErrorRates(Panel):
         names = ["Balanced accuracy", "False accepts", "False rejects", "Equal error rate"]
         self.table.show(summary.set_axis(names, axis=1).rename(str.capitalize).rename_axis("Decided by"))
         splits = trials["split"].nunique()
+        ways = "way" if splits == 1 else "ways"
         self.table.note = (
             f"{trials['genuine'].sum():,} true and {(~trials['genuine']).sum():,} false claims, from "
-            f"{splits} way{'s' * (splits != 1)} of dividing each person's sessions or clips into enrolment and test. "
+            f"{splits} {ways} of dividing each person's sessions or clips into enrolment and test. "
             "The post-classifier learns from other people."
         )

@@ -35,7 +35,8 @@ class VerificationView(Panel):
     def __init__(self, collection: ps.Collection, enrol: Sequence[int] | str | None = None) -> None:
         super().__init__()
         self.everybody = Panel()  # with a banner of its own, so that its job leaves the person's error on show
-        self.collection, self.work = collection, Background(self.everybody)
+        self.collection = collection
+        self.work = Background(self.everybody)
         with self.reporting():
             self.enrolment = Enrolment(collection, enrol)
             self.enrolment.check()
@@ -47,13 +48,18 @@ class VerificationView(Panel):
         collection = self.collection
         self.dimensions = ipywidgets.IntSlider(faces.DIMENSIONS, max=40, description="Self-eigenfaces")
         self.dimensions.continuous_update = False
-        self.headline, self.detail, self.notes = Text(kind="stat"), Text(), Text(kind="warning")
-        self.faces, self.scatter, self.rescues = SelfEigenfaces(), OpinionScatter(collection), Rescues(collection)
+        self.headline = Text(kind="stat")
+        self.detail = Text()
+        self.notes = Text(kind="warning")
+        self.faces = SelfEigenfaces()
+        self.scatter = OpinionScatter(collection)
+        self.rescues = Rescues(collection)
         self.accepted = ClipGrid(collection, size=96, label="Accepted clips", empty="No other clip is accepted.")
         save = Download("Save verdicts", "verdicts.csv", self._csv)
         summary = card(row(self.headline, save), self.detail, self.accepted)
         self.body = column(self.notes, summary, self.faces, self.scatter, self.rescues)
-        self.rates, self.unmeasured = ErrorRates(), Text(kind="note")
+        self.rates = ErrorRates()
+        self.unmeasured = Text(kind="note")
         self.watch([self.enrolment, self.dimensions], self._show)
         self.everybody.watch([self.dimensions], self._measure)
         controls = card(
@@ -74,15 +80,16 @@ class VerificationView(Panel):
             set_visible(self.body, False)  # or the last person's figures would pass for this one's
             raise
         set_visible(self.body, True)
-        truth, others = enrolment.truth, np.setdiff1d(np.arange(len(self.collection)), verdicts.enrolled)
+        truth = enrolment.truth
+        others = np.setdiff1d(np.arange(len(self.collection)), verdicts.enrolled)
         accepted = others[verdicts.accepted()[others]]
         accepted = accepted[np.argsort(-verdicts.scores["both"][accepted])]
         self.headline.value = f"{len(accepted):,} of the other {len(others):,} clips accepted"
         self.detail.value = "" if truth is None else _errors(verdicts, truth, others)
         self.notes.value = " ".join(verdicts.notes)
         shown = accepted[:ACCEPTED_SHOWN]
-        wrong = np.zeros(len(shown), bool) if truth is None else ~truth[shown]
-        self.accepted.show(shown, [f"clip {clip}{' ✗' * bool(no)}" for clip, no in zip(shown, wrong, strict=True)])
+        captions = [f"clip {clip}" if truth is None or truth[clip] else f"clip {clip} ✗" for clip in shown]
+        self.accepted.show(shown, captions)
         self.faces.show(enrolment.experts, verdicts.enrolled, verdicts.person.face)
         self.scatter.show(verdicts, truth)
         self.rescues.show(verdicts, truth)
@@ -106,15 +113,17 @@ class VerificationView(Panel):
 
     def _csv(self) -> str:
         table = self.verdicts.table()
-        return tables.to_csv(
-            table.assign(enrolled=table.index.isin(self.verdicts.enrolled)).join(self.collection.clips)
-        )
+        table = table.assign(enrolled=table.index.isin(self.verdicts.enrolled))
+        return tables.to_csv(table.join(self.collection.clips))
 
 
 def _errors(verdicts: Verdicts, truth: Mask, others: NDArray[np.intp]) -> str:
-    true, sentences = truth[others], []
+    genuine = truth[others]
+    sentences = []
     for name, modality in ("Face alone", "face"), ("Voice alone", "voice"), ("Both", "both"):
         if modality in verdicts.classifier.boundaries:
             accepted = verdicts.accepted(modality)[others]
-            sentences.append(f"{name}: {accepted[true].sum()} of {true.sum()} found, {accepted[~true].sum()} false.")
+            found = accepted[genuine].sum()
+            false_accepts = accepted[~genuine].sum()
+            sentences.append(f"{name}: {found} of {genuine.sum()} found, {false_accepts} false.")
     return " ".join(sentences)
