@@ -7,6 +7,7 @@ from pathlib import Path
 
 NOTEBOOKS = Path(__file__).parent
 DASHBOARDS = ("search", "people", "evaluation", "tuning", "verification", "occlusions", "turns", "study", "host")
+HEADING_PREFIX = re.compile(r"^#*\s*(?:(?:Lesson )?\d+\s*[.:·]\s*)?")  # such as "# Lesson 3: "
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,15 @@ def contents() -> str:
 def _read(path: Path) -> Page:
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     text = "".join(cells[0]["source"]) if cells and cells[0]["cell_type"] == "markdown" else path.stem
-    title, _, rest = re.sub(r"[*`]", "", text).strip().partition("\n")
-    paragraph = " ".join(rest.strip().split("\n\n")[0].split())
+    without_markup = re.sub(r"[*`]", "", text).strip()
+    heading, _, rest = without_markup.partition("\n")
+    first_paragraph = rest.strip().split("\n\n")[0]
+    on_one_line = " ".join(first_paragraph.split())
+    question, question_mark, _ = on_one_line.partition("?")
     number = re.match(r"\d+", path.name)
     return Page(
         file=path.name,
-        title=re.sub(r"^#*\s*(?:(?:Lesson )?\d+\s*[.:·]\s*)?", "", title),
-        question="".join(paragraph.partition("?")[:2]),
+        title=HEADING_PREFIX.sub("", heading),
+        question=question + question_mark,
         lesson=int(number[0]) if number else None,
     )

@@ -34,7 +34,9 @@ def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None =
         "--LabApp.news_url=",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
-        *([] if browser else ["--no-browser"]),
-        *([] if port is None else [f"--port={port}"]),
     ]
+    if not browser:
+        options.append("--no-browser")
+    if port is not None:
+        options.append(f"--port={port}")
     LabApp.launch_instance(options)  # type: ignore[no-untyped-call]

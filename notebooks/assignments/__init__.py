@@ -9,6 +9,9 @@ from personsearch.errors import InputError
 
 SOURCES = Path(__file__).parent
 NAMES = ("describe", "retrieve", "evaluate")
+HIDDEN_TESTS = re.compile(r"\n*#+ BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", re.DOTALL)
+SOLUTION = re.compile(r"( *)#+ BEGIN SOLUTION.*?END SOLUTION", re.DOTALL)
+STUB = r"\1# YOUR CODE HERE\n\1raise NotImplementedError"  # \1 is the solution's indentation
 CONFIG = """c = get_config()
 c.CourseDirectory.course_id = "personsearch"
 c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\nraise NotImplementedError"}
@@ -23,9 +26,8 @@ def blank(name: str) -> str:
     """The notebook as a student gets it, without the solutions and the hidden tests."""
     notebook = json.loads(source(name))
     for cell in notebook["cells"]:
-        text = re.sub(r"(?s)\n*#+ BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", "".join(cell["source"]))
-        stub = r"\1# YOUR CODE HERE\n\1raise NotImplementedError"
-        cell["source"] = re.sub(r"(?s)( *)#+ BEGIN SOLUTION.*?END SOLUTION", stub, text)
+        text = HIDDEN_TESTS.sub("", "".join(cell["source"]))
+        cell["source"] = SOLUTION.sub(STUB, text)
     return json.dumps(notebook, indent=1, ensure_ascii=False)
 
 

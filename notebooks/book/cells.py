@@ -17,7 +17,10 @@ from nbconvert.filters.highlight import Highlight2HTML
 from .running import run_cell
 from .still import still
 
-MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)
+MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)  # displayed, or in the line
+NOTEBOOK_LINK = re.compile(r"\[([^]]+)]\(([\w-]+)\.ipynb\)")
+FENCE = "\ue000"  # a character that Markdown leaves alone
+FENCED_NUMBER = re.compile(rf"{FENCE}(\d+){FENCE}")  # stands for a formula while Markdown is converted
 HIGHLIGHT = Highlight2HTML("python")  # type: ignore[no-untyped-call]
 
 
@@ -51,16 +54,25 @@ def prose(markdown: str, linked: set[str]) -> str:
     formulas: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:
-        formula = convert(found[1] or found[2], display="block" if found[1] else "inline")
-        formula = re.sub("<mi>(log|cos|exp)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', formula)
-        formulas.append(re.sub('<mo stretchy="false">(&#x0007C;)</mo>', r"<mi>\1</mi>", formula))  # spaced as by TeX
-        return f"\ue000{len(formulas) - 1}\ue000"  # a character that Markdown leaves alone
+        displayed, inline = found.groups()
+        formulas.append(_mathml(displayed or inline, "block" if displayed else "inline"))
+        return f"{FENCE}{len(formulas) - 1}{FENCE}"
 
     def link(found: re.Match[str]) -> str:
-        return f"[{found[1]}]({found[2]}.html)" if f"{found[2]}.ipynb" in linked else found[1]
+        text, name = found.groups()
+        return f"[{text}]({name}.html)" if f"{name}.ipynb" in linked else text
 
-    markdown = re.sub(r"\[([^]]+)]\(([\w-]+)\.ipynb\)", link, MATHS.sub(set_aside, markdown))
-    return re.sub("\ue000(\\d+)\ue000", lambda found: formulas[int(found[1])], str(mistune.html(markdown)))
+    markdown = MATHS.sub(set_aside, markdown)
+    markdown = NOTEBOOK_LINK.sub(link, markdown)
+    html = str(mistune.html(markdown))
+    return FENCED_NUMBER.sub(lambda found: formulas[int(found[1])], html)
+
+
+def _mathml(latex: str, display: str) -> str:
+    """With the names of functions and the vertical bars spaced as by TeX."""
+    formula = convert(latex, display=display)
+    formula = re.sub("<mi>(log|cos|exp)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', formula)
+    return re.sub('<mo stretchy="false">(&#x0007C;)</mo>', r"<mi>\1</mi>", formula)
 
 
 def _output(value: Any) -> str:
@@ -72,4 +84,4 @@ def _output(value: Any) -> str:
 
 
 def _printed(text: str) -> str:
-    return f'<pre class="book-printed">{escape(text)}</pre>' * bool(text)
+    return f'<pre class="book-printed">{escape(text)}</pre>' if text else ""

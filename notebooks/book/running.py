@@ -8,7 +8,9 @@ def run_cell(source: str, names: dict[str, Any]) -> Any:
     """Run `source` among the variables `names`, and return the value of its last line, if that has one."""
     module = ast.parse(source)
     last = module.body[-1] if module.body else None
-    if isinstance(last, ast.Expr):
-        module.body.pop()
+    if not isinstance(last, ast.Expr):
+        exec(compile(module, "<cell>", "exec"), names)
+        return None
+    module.body.pop()
     exec(compile(module, "<cell>", "exec"), names)
-    return eval(compile(ast.Expression(last.value), "<cell>", "eval"), names) if isinstance(last, ast.Expr) else None
+    return eval(compile(ast.Expression(last.value), "<cell>", "eval"), names)

@@ -37,10 +37,12 @@ def _html(widget: Any) -> str:
         case Exercise() if not widget.error:
             return _exercise(widget)
         case Text():
-            return f'<div class="{" ".join(widget._dom_classes)}">{escape(widget.value)}</div>' * bool(widget.value)
+            classes = " ".join(widget._dom_classes)
+            return f'<div class="{classes}">{escape(widget.value)}</div>' if widget.value else ""
         case Plot():
             state = {name: getattr(widget, name) for name in ("title", "note", "height", "palette")}
-            return f'<div data-plot="{escape(json.dumps(state | {"spec": widget.figure.to_json()}))}"></div>'
+            state["spec"] = widget.figure.to_json()
+            return f'<div data-plot="{escape(json.dumps(state))}"></div>'
         case Pictures():
             return _card(widget, strip([(each["data"], each["caption"]) for each in widget.pictures], widget.height))
         case Table():
@@ -65,23 +67,25 @@ def _stock(widget: Any) -> str:
     if hasattr(widget, "children"):
         inside = "".join(map(_html, widget.children))
         kind = "book-row" if widget._model_name == "HBoxModel" else "book-column"
-        return f'<div class="{kind}">{inside}</div>' * bool(inside)
+        return f'<div class="{kind}">{inside}</div>' if inside else ""
     if getattr(widget, "description", "") and hasattr(widget, "value"):
         value = getattr(widget, "label", widget.value)
-        value = "yes" if value is True else "no" if value is False else value
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
         return f'<span class="book-control">{escape(widget.description)} <b>{escape(str(value))}</b></span>'
     return ""
 
 
 def _exercise(exercise: Exercise) -> str:
-    asked = f"<p>{escape(exercise.question)}</p>" * bool(exercise.question)
+    asked = f"<p>{escape(exercise.question)}</p>" if exercise.question else ""
     if isinstance(exercise, Choice):
-        asked += f'<ol type="a">{"".join(f"<li>{escape(option)}</li>" for option in exercise.choice.options)}</ol>'
+        options = "".join(f"<li>{escape(option)}</li>" for option in exercise.choice.options)
+        asked += f'<ol type="a">{options}</ol>'
     solution = exercise.solution.value
     if isinstance(exercise, Number) and callable(exercise.answer):
         solution = f"It is {exercise.answer():g}. {solution}"
     tag = "pre" if "ps-code" in exercise.solution._dom_classes else "p"
-    folded = f"<details><summary>Solution</summary><{tag}>{escape(solution)}</{tag}></details>" * bool(solution)
+    folded = f"<details><summary>Solution</summary><{tag}>{escape(solution)}</{tag}></details>" if solution else ""
     return f'<div class="book-answer">{asked}{folded}</div>'
 
 
@@ -91,8 +95,9 @@ def _caption(tile: dict[str, Any]) -> str:
 
 
 def _card(widget: Pictures | Table, inside: str) -> str:
-    heading = "".join(f'<div class="ps-figure-{of}">{escape(getattr(widget, of))}</div>' for of in ("title", "note"))
-    return f'<div class="ps-figure">{heading}{inside}</div>'
+    title = f'<div class="ps-figure-title">{escape(widget.title)}</div>'
+    note = f'<div class="ps-figure-note">{escape(widget.note)}</div>'
+    return f'<div class="ps-figure">{title}{note}{inside}</div>'
 
 
 def _media(tag: str, kind: str, data: bytes, attributes: str = "") -> str:

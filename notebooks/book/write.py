@@ -31,14 +31,8 @@ def write(folder: str | os.PathLike[str], lessons: Sequence[int] = ()) -> Path:
     folder = Path(folder).expanduser().resolve()
     chosen = [page for number, page in course.items() if not lessons or number in lessons]
     present = [page for page in course.values() if page in chosen or (folder / _name(page)).exists()]
-    for name in ["index.html", *(_name(page, kind) for page in chosen for kind in ("", "-slides"))]:
-        if (folder / name).is_file() and MARK.encode() not in (folder / name).read_bytes():
-            raise ps.InputError(f"{folder / name} is not a page of the course, and would be lost. Use another folder.")
-    plot = script("common/plot.js").replace("export default", "const plot =")
-    _save(folder / "personsearch" / "book.js", f"{plot}\n{script(HERE / 'book.js')}")
-    sheets = "common/plot.css", "lessons/code.css", str(HERE / "book.css")
-    _save(folder / "personsearch" / "book.css", "\n".join(map(style, sheets)))
-    _save(folder / "personsearch" / "plotly.js", PLOTLY.read_text(encoding="utf-8"))
+    _check_nothing_is_lost(folder, chosen)
+    _save_assets(folder / "personsearch")
     ps.datasets.synthetic()  # now, while its progress can be seen
     for page in track(chosen, "Running the lessons", len(chosen), None):
         cells = list(run(NOTEBOOKS / page.file, {each.file for each in present}))
@@ -49,13 +43,35 @@ def write(folder: str | os.PathLike[str], lessons: Sequence[int] = ()) -> Path:
     return folder / "index.html"
 
 
+def _check_nothing_is_lost(folder: Path, lessons: list[Page]) -> None:
+    """Only the course's own pages may be overwritten."""
+    names = ["index.html"]
+    for page in lessons:
+        names += [_name(page), _name(page, "-slides")]
+    for name in names:
+        path = folder / name
+        if path.is_file() and MARK.encode() not in path.read_bytes():
+            raise ps.InputError(f"{path} is not a page of the course, and would be lost. Use another folder.")
+
+
+def _save_assets(folder: Path) -> None:
+    """The scripts and the style sheet that all pages share."""
+    plot = script("common/plot.js").replace("export default", "const plot =")
+    _save(folder / "book.js", f"{plot}\n{script(HERE / 'book.js')}")
+    sheets = "common/plot.css", "lessons/code.css", str(HERE / "book.css")
+    _save(folder / "book.css", "\n".join(map(style, sheets)))
+    _save(folder / "plotly.js", PLOTLY.read_text(encoding="utf-8"))
+
+
 def _name(page: Page, kind: str = "") -> str:
     return f"{page.file.removesuffix('.ipynb')}{kind}.html"
 
 
 def _lesson(page: Page, cells: list[Cell], course: list[Page]) -> str:
     links = [("index.html", "Contents"), (_name(page, "-slides"), "Slides")]
-    links += [(_name(after), f"Next: {after.title}") for after in course[course.index(page) + 1 :][:1]]
+    later = course[course.index(page) + 1 :]
+    if later:
+        links.append((_name(later[0]), f"Next: {later[0].title}"))
     bar = "<nav>" + "".join(f'<a href="{name}">{escape(text)}</a>' for name, text in links) + "</nav>"
     first, *rest = (cell.html for cell in cells)
     return _document(page.title, f'<main>{bar}{first}<p class="ps-note">{FROZEN}</p>{"".join(rest)}{bar}</main>')
@@ -64,12 +80,18 @@ def _lesson(page: Page, cells: list[Cell], course: list[Page]) -> str:
 def _slides(cells: list[Cell]) -> Iterator[str]:
     """A slide is some prose with the cell that it leads up to, a question with its answer, or a cell alone."""
     slide: list[Cell] = []
-    for cell in (cell for cell in cells if cell.kind != "setup"):
-        if slide and not (cell.kind == "answer" or (cell.kind == "code" and slide[-1].kind == "prose")):
+    for cell in cells:
+        if cell.kind == "setup":
+            continue
+        if slide and not _belongs_with(cell, slide[-1]):
             yield "".join(each.html for each in slide)
             slide = []
         slide.append(cell)
     yield "".join(each.html for each in slide)
+
+
+def _belongs_with(cell: Cell, previous: Cell) -> bool:
+    return cell.kind == "answer" or (cell.kind == "code" and previous.kind == "prose")
 
 
 def _contents(course: list[Page]) -> str:
@@ -85,7 +107,7 @@ def _contents(course: list[Page]) -> str:
 
 
 def _document(title: str, body: str, kind: str = "") -> str:
-    plotly = '<script defer src="personsearch/plotly.js"></script>' * ("data-plot" in body)
+    plotly = '<script defer src="personsearch/plotly.js"></script>' if "data-plot" in body else ""
     return (
         f'<!doctype html>\n<html lang="en-GB"><head><meta charset="utf-8">{MARK}<title>{escape(title)}</title>'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'

@@ -1,5 +1,7 @@
 """The paper's features beside the neural encoders, on the same clips."""
 
+import math
+
 import numpy as np
 
 import personsearch as ps
@@ -21,7 +23,9 @@ from .material import Material, toggles
 
 PAGE = 8
 CLIPS = 10  # of one person
-PEOPLE_STORED, PEOPLE_ENCODED = 40, 8  # how many are compared if the index has their vectors, and if it has not
+PEOPLE_STORED = 40  # how many are compared if the index has their vectors
+PEOPLE_ENCODED = 8  # and if they have to be encoded here
+COSINE_EDGES = np.linspace(-1, 1, 41)  # of the histograms' bins
 LONGEST = 6.0  # seconds of a clip that are encoded here
 NAMES = {"paper": "The paper's features", "modern": "Neural encoders"}
 
@@ -37,8 +41,11 @@ class Pairs:
     def __init__(self, vectors: Floats, person: Ids) -> None:
         self.cosines = np.clip(vectors @ vectors.T, -1, 1)
         np.fill_diagonal(self.cosines, np.nan)
+        # These masks, like the cosines, are (clips, clips).
         known = np.outer(person >= 0, person >= 0) & ~np.eye(len(person), dtype=bool)
-        self.same, self.different = known & (person[:, None] == person), known & (person[:, None] != person)
+        same_label = person[:, None] == person
+        self.same = known & same_label
+        self.different = known & ~same_label
 
     def ranking(self, query: int) -> Ids:
         """The other clips, nearest first. Those without a vector come last."""
@@ -53,9 +60,12 @@ class Pairs:
         return float(np.mean(aps)) if aps else np.nan
 
     def figure(self, title: str = "") -> Figure:
-        edges, kinds = np.linspace(-1, 1, 41), [(self.different, "Two people", "no"), (self.same, "One person", "yes")]
-        drawn = [histogram(self.cosines[kind], edges, label, colour) for kind, label, colour in kinds if kind.any()]
-        drawn = drawn or [histogram(self.cosines, edges, "All pairs", "muted")]
+        kinds = [(self.different, "Two people", "no"), (self.same, "One person", "yes")]
+        drawn = [
+            histogram(self.cosines[pairs], COSINE_EDGES, label, colour) for pairs, label, colour in kinds if pairs.any()
+        ]
+        if not drawn:  # there are no labels
+            drawn = [histogram(self.cosines, COSINE_EDGES, "All pairs", "muted")]
         return figure(*drawn, title=title, x=axis("Cosine", (-1, 1)), y=axis("Share of pairs"))
 
 
@@ -64,7 +74,9 @@ class EncoderLab(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.material, self.work, self.visit = Material(collection), Background(self), visit.current()
+        self.material = Material(collection)
+        self.work = Background(self)
+        self.visit = visit.current()
         self.ap: dict[str, float] = {}
         with self.reporting():
             self.ids = self._sample(PEOPLE_STORED if "modern" in collection.feature_sets else PEOPLE_ENCODED)
@@ -84,7 +96,8 @@ class EncoderLab(Panel):
             groups = material.by_person(usable, people, CLIPS)
         else:
             ids = material.queries[usable[material.queries]]
-            groups = [ids[:: -(-len(ids) // (people * CLIPS))]] if len(ids) else []
+            stride = math.ceil(len(ids) / (people * CLIPS))
+            groups = [ids[::stride]] if len(ids) else []
         if not groups:
             raise ps.InputError("Too few clips show one face alone. Index with --features both to compare all clips.")
         return np.sort(np.concatenate(groups))
@@ -101,20 +114,26 @@ class EncoderLab(Panel):
             if self.visit.visitor:
                 self.children = [Text(f"{missing} Whoever runs this server can add them.", "warning")]
                 return
-            label, about = "Download the models and compare", Text(f"{missing} {HOW_TO_SUPPLY}", "warning")
+            label = "Download the models and compare"
+            about = Text(f"{missing} {HOW_TO_SUPPLY}", "warning")
         else:
-            label, about = "Encode and compare", Text(f"{len(self.ids)} clips will go through the networks.")
+            label = "Encode and compare"
+            about = Text(f"{len(self.ids)} clips will go through the networks.")
         self.start = self.button(label, lambda: self.work.run(self._encode), button_style="primary")
         self.children = [about, self.start, self.work]
 
     def _encode(self, progress: Progress) -> None:
         from personsearch.indexing.run import check_models  # loads the networks' libraries
 
-        check_models(models := find_models(self.visit.models))
-        found = [self._describe(clip, models) for clip in track(self.ids.tolist(), "Encoding", len(self.ids), progress)]
-        if not any(one.has_face or one.has_voice for one in found):
+        models = find_models(self.visit.models)
+        check_models(models)
+        clips = track(self.ids.tolist(), "Encoding", len(self.ids), progress)
+        encoded = [self._describe(clip, models) for clip in clips]
+        if not any(query.has_face or query.has_voice for query in encoded):
             raise ps.InputError("No clip could be encoded. Are the recordings still where they were indexed?")
-        self._lay_out({name: _stacked([getattr(one, name) for one in found]) for name in ("face", "voice")})
+        faces = _stacked([query.face for query in encoded])
+        voices = _stacked([query.voice for query in encoded])
+        self._lay_out({"face": faces, "voice": voices})
 
     def _describe(self, clip: int, models: Models) -> Query:
         collection = self.material.collection
@@ -125,7 +144,8 @@ class EncoderLab(Panel):
             return Query()
 
     def _lay_out(self, modern: dict[str, Floats]) -> None:
-        self._vectors, material = {"paper": self._stored("paper"), "modern": modern}, self.material
+        material = self.material
+        self._vectors = {"paper": self._stored("paper"), "modern": modern}
         usable = np.intersect1d(self.ids, material.queries)
         self.picker = ClipPicker(material.collection, ids=(usable if len(usable) else self.ids).tolist(), label="Query")
         self.modality = toggles("Compare", material.modalities, material.modalities[-1])
@@ -135,14 +155,15 @@ class EncoderLab(Panel):
         self.watch([self.modality], self._measure)
         self.watch([self.picker], self._show)
         self._measure()
-        pages = [
-            part for key, name in NAMES.items() for part in (Text(f"{name}: nearest first", "heading"), self.grids[key])
-        ]
+        pages: list[Text | ClipGrid] = []
+        for features, name in NAMES.items():
+            pages += [Text(f"{name}: nearest first", "heading"), self.grids[features]]
         caveat = Text("" if material.collection.catalogue.detector else LOOSE_TEMPLATES, "note")
         self.children = [self.modality, self.summary, row(*self.charts.values()), caveat, self.picker, *pages]
 
     def _measure(self) -> None:
-        modality, person = self.modality.value, self.material.person[self.ids]
+        modality = self.modality.value
+        person = self.material.person[self.ids]
         self._pairs = {key: Pairs(unit(vectors[modality]), person) for key, vectors in self._vectors.items()}
         for features, pairs in self._pairs.items():
             self.charts[features].note = f"{self._vectors[features][modality].shape[1]} numbers for a {modality}"
@@ -156,16 +177,18 @@ class EncoderLab(Panel):
 
     def _show(self) -> None:
         query = self.picker.value
-        place, same = int(np.searchsorted(self.ids, query)), self.material.others(query)
+        place = int(np.searchsorted(self.ids, query))  # in the sample
+        same = self.material.others(query)
         for features, pairs in self._pairs.items():
             nearest = [other for other in pairs.ranking(place)[:PAGE] if np.isfinite(pairs.cosines[place, other])]
-            marks = ["✓ " if same[clip] else "✕ " if self.material.labelled else "" for clip in self.ids[nearest]]
-            cosines = pairs.cosines[place, nearest]
-            self.grids[features].show(
-                self.ids[nearest], [f"{mark}cosine {cosine:.2f}" for mark, cosine in zip(marks, cosines, strict=True)]
-            )
+            clips = self.ids[nearest]
+            captions = [f"cosine {cosine:.2f}" for cosine in pairs.cosines[place, nearest]]
+            if self.material.labelled:
+                captions = [f"{'✓' if same[clip] else '✕'} {text}" for clip, text in zip(clips, captions, strict=True)]
+            self.grids[features].show(clips, captions)
 
 
 def _stacked(vectors: list[Floats | None]) -> Floats:
+    """(clips, dimensions), with a row of NaN for a clip that has no vector."""
     size = max((len(vector) for vector in vectors if vector is not None), default=1)
     return np.array([np.full(size, np.nan) if vector is None else vector for vector in vectors])

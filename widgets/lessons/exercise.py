@@ -26,6 +26,16 @@ Outcome = tuple[bool, str]
 """Whether the answer is right, and what to tell the student."""
 Function = Callable[..., Any]
 OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+ROUNDING_SLACK = 1e-12  # so that an answer exactly at the tolerance counts
+
+# What students type around a number, and within it.
+DECORATION = re.compile(
+    r"\s*([x×]|times)?\.?\s*$"  # "3 times."
+    r"|^\s*[=≈~]"  # "= 3"
+    r"|(?<=\d)\s(?=\d{3}\b)"  # the space in "1 000"
+)
+THOUSANDS_COMMA = re.compile(r"(?<=\d)(?<!\b0),(?=\d{3}\b)")  # in "1,060", but not in "0,125"
+TO_PYTHON_OPERATORS = str.maketrans({"−": "-", "×": "*", "x": "*", "÷": "/"})
 
 
 class Verdict(Interactive):
@@ -46,7 +56,8 @@ class Exercise(Panel):
         return right
 
     def _lay_out(self, question: str, controls: list[ipywidgets.Widget], solution: Text) -> None:
-        self.question, self.solution = question, solution
+        self.question = question
+        self.solution = solution
         # A button, since the keyboard cannot reach the header of an Accordion.
         self._fold = self.button(SHOW, self._turn_fold).add_class("ps-fold")
         set_visible(solution, False)
@@ -67,16 +78,18 @@ class Exercise(Panel):
 
     def _follow(self, function: Function, on_edit: Callable[[], object]) -> None:
         """Keep `self.function` as the notebook defines it now: running its cell again makes a new one."""
-        self.function, names = function, getattr(function, "__globals__", {})
+        self.function = function
+        variables = getattr(function, "__globals__", {})
 
-        def look(_result: object) -> None:
-            if callable(now := names.get(function.__name__)) and now is not self.function:
-                self.function = now
+        def look_for_edit(_result: object) -> None:
+            latest = variables.get(function.__name__)
+            if callable(latest) and latest is not self.function:
+                self.function = latest
                 on_edit()
 
         shell = get_ipython()
-        if shell and names.get(getattr(function, "__name__", "")) is function:
-            shell.events.register("post_run_cell", look)
+        if shell and variables.get(getattr(function, "__name__", "")) is function:
+            shell.events.register("post_run_cell", look_for_edit)
 
 
 class Choice(Exercise):
@@ -112,21 +125,27 @@ class Number(Exercise):
         percent: bool = False,
     ) -> None:
         super().__init__()
-        self.answer, self._tolerance, self._hint, self._percent = answer, tolerance, hint, percent
+        self.answer = answer
+        self._tolerance = tolerance
+        self._hint = hint
+        self._percent = percent
         self.entry = ipywidgets.Text(description="Answer", continuous_update=False, layout={"width": "200px"})
         self.watch([self.entry], self.check)
         worked = solution or ("" if callable(answer) else f"{answer:.4g}")
         self._lay_out(question, [row(self.entry, self.button("Check", self.check))], Text(worked))
 
     def check(self) -> None:
-        if not (readings := _readings(self.entry.value)):
+        readings = _readings(self.entry.value)
+        if not readings:
             return self._say(False, "Type a number, such as 0.25, 1/4 or 25%.")
         if self._percent and "%" not in self.entry.value:
             readings = [reading / 100 if reading > 1 else reading for reading in readings]
         answer = self.answer() if callable(self.answer) else self.answer
-        if any(abs(given - answer) <= self._tolerance + 1e-12 for given in readings):
-            return self._say(True, f"It is {answer:{'.1%' if self._percent else '.4g'}}.")
-        return self._say(False, f"That is too {'high' if readings[0] > answer else 'low'}. {self._hint}".strip())
+        if any(abs(given - answer) <= self._tolerance + ROUNDING_SLACK for given in readings):
+            shown = f"{answer:.1%}" if self._percent else f"{answer:.4g}"
+            return self._say(True, f"It is {shown}.")
+        direction = "high" if readings[0] > answer else "low"
+        return self._say(False, f"That is too {direction}. {self._hint}".strip())
 
 
 class Task(Exercise):
@@ -142,14 +161,18 @@ class Task(Exercise):
         self, question: str, check: Callable[[], Outcome], solution: str = "", about: ipywidgets.Widget | None = None
     ) -> None:
         super().__init__()
-        self._check, self._about = check, about
+        self._check = check
+        self._about = about
         self._lay_out(question, [self.button("Check", self.check)], Text(solution))
 
     def check(self) -> None:
         self._withdraw()
         self._say(*self._check())
-        for part in parts(self._about) if self._about else ():  # only now, as a lab replaces some of its parts
-            part.observe(self._withdraw, [name for name in ("value", "order", "content") if part.has_trait(name)])
+        if not self._about:
+            return
+        for part in parts(self._about):  # only now, as a lab replaces some of its parts
+            traits = [name for name in ("value", "order", "content") if part.has_trait(name)]
+            part.observe(self._withdraw, traits)
 
 
 class Code(Exercise):
@@ -196,9 +219,11 @@ def like_solution(
     """
     model = defined(solution)
 
-    def check(own: Function) -> Outcome:
+    def check(attempt: Function) -> Outcome:
         for complaint, arguments in cases.items():
-            given, wanted = (np.asarray(each(*copy.deepcopy(arguments))) for each in (own, model))
+            # Each gets a copy, since a function may change its arguments.
+            given = np.asarray(attempt(*copy.deepcopy(arguments)))
+            wanted = np.asarray(model(*copy.deepcopy(arguments)))
             if given.shape != wanted.shape or given.dtype == object:
                 found = f"the shape {given.shape}" if given.dtype != object else "no numbers. Is `return` missing?"
                 return False, f"The result should have the shape {wanted.shape}, and has {found}"
@@ -241,10 +266,10 @@ def parts(widget: ipywidgets.Widget) -> Iterator[ipywidgets.Widget]:
 
 def _readings(text: str) -> list[float]:
     """What a number, a percentage or a little arithmetic may mean: 1,060 is thousands first, and then a decimal."""
-    text = re.sub(r"\s*([x×]|times)?\.?\s*$|^\s*[=≈~]|(?<=\d)\s(?=\d{3}\b)", "", text).replace("%", "/100")
-    text = text.translate(str.maketrans("−×x÷", "-**/")).strip()
+    text = DECORATION.sub("", text).replace("%", "/100")
+    text = text.translate(TO_PYTHON_OPERATORS).strip()
     readings = []
-    for spelling in re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", text), text:
+    for spelling in THOUSANDS_COMMA.sub("", text), text:
         try:
             readings.append(_value(ast.parse(spelling.replace(",", "."), mode="eval").body))
         except (SyntaxError, ValueError, ArithmeticError, RecursionError):
@@ -253,6 +278,7 @@ def _readings(text: str) -> list[float]:
 
 
 def _value(node: ast.expr) -> float:
+    """The result of the four basic operations on numbers. Anything else is a `ValueError`: nothing is executed."""
     if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
         return float(OPERATORS[type(node.op)](_value(node.left), _value(node.right)))
     return float(ast.unparse(node))

@@ -45,15 +45,20 @@ class Explore(Panel):
 
     def __init__(self, draw: Callable[..., Iterable["str | Figure"]], **controls: ipywidgets.Widget) -> None:
         super().__init__()
-        self._draw, self.controls, self.work = draw, controls, Background(self)
-        self.headline, self.charts, self.remark = Text(kind="stat"), row(), Text()
+        self._draw = draw
+        self.controls = controls
+        self.work = Background(self)
+        self.headline = Text(kind="stat")
+        self.charts = row()
+        self.remark = Text()
         self.children = [row(*controls.values()), self.headline, self.charts, self.remark, self.work]
         self.watch(controls.values(), lambda: self.work.run(self._show))
         self.work.run(self._show)
 
     def _show(self, progress: Progress) -> None:
         values = {name: control.value for name, control in self.controls.items()}
-        values |= {"progress": progress} if "progress" in inspect.signature(self._draw).parameters else {}
+        if "progress" in inspect.signature(self._draw).parameters:
+            values["progress"] = progress
         with ONE_AT_A_TIME:
             parts = list(self._draw(**values))
         figures = [part for part in parts if not isinstance(part, str)]

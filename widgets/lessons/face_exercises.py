@@ -33,12 +33,16 @@ def half_the_variance(lab: EigenfaceLab) -> Number:
 
 
 def write_rebuild(rebuild: Function) -> Code:
-    mean, eigenfaces = np.array([1.0, 2.0, 3.0]), np.array([[0.6, 0.8, 0.0], [0.0, 0.0, 1.0]])
-    within, across = mean + np.array([5.0, -2.0]) @ eigenfaces, np.array([0.8, -0.6, 0.0])
+    # Faces of three pixels, and two orthonormal eigenfaces.
+    mean = np.array([1.0, 2.0, 3.0])
+    eigenfaces = np.array([[0.6, 0.8, 0.0], [0.0, 0.0, 1.0]])
+    within = mean + np.array([5.0, -2.0]) @ eigenfaces
+    across = np.array([0.8, -0.6, 0.0])  # at right angles to both
     faces = {
         "The mean face should come back unchanged. Subtract it first, and add it again last.": mean,
         "A face that is the mean plus some eigenfaces should come back unchanged.": within,
         "What lies along no eigenface should be lost.": within + across,
     }
     praise = "The distance from a face to this is the reconstruction error, on which verification rests."
-    return like_solution(rebuild, REBUILD, {text: (face, mean, eigenfaces) for text, face in faces.items()}, praise)
+    cases = {complaint: (face, mean, eigenfaces) for complaint, face in faces.items()}
+    return like_solution(rebuild, REBUILD, cases, praise)

@@ -18,6 +18,8 @@ from .material import Material, toggles
 PAGE = 8
 PLOTTED = 300  # clips
 UNIT = (0.0, 1.0)
+GRID = np.linspace(*UNIT, 51)  # the scores at which a rule is evaluated for its contours
+DIAGONAL = np.arange(0.105, 1, 0.1)  # the thin contours cross the diagonal at these scores
 
 
 class RuleLab(Panel):
@@ -27,7 +29,8 @@ class RuleLab(Panel):
         super().__init__()
         self.material = Material(collection)
         self.picker = self.material.picker()
-        self.rule, self.ap = toggles("Rule", list(RULES)), dict[str, float]()
+        self.rule = toggles("Rule", list(RULES))
+        self.ap: dict[str, float] = {}
         self.noise = ipywidgets.FloatSlider(
             0, min=0, max=1, step=0.1, description="Spoil the voice", readout_format=".0%"
         )
@@ -38,7 +41,7 @@ class RuleLab(Panel):
         self.watch([self.noise], self._measure)
         with self.reporting():
             self._measure()
-            charts = row(self.plane, *[self.bars] * self.material.labelled)
+            charts = row(self.plane, self.bars) if self.material.labelled else row(self.plane)
             self.children = [self.picker, row(self.rule, self.noise), charts, self.grid]
 
     def _z_scores(self, query: int) -> list[Floats]:
@@ -51,17 +54,18 @@ class RuleLab(Panel):
         self._show()
         if not self.material.labelled:
             return
-        aps = []
+        aps = []  # (queries, face and voice and each rule)
         for query in self.material.sample:
-            z = self._z_scores(query)
-            aps.append([self.material.ap(query, s) for s in (*z, *(combine(z, "3-sigma", rule)[0] for rule in RULES))])
+            z_scores = self._z_scores(query)
+            fused = [_fused(z_scores, rule) for rule in RULES]
+            aps.append([self.material.ap(query, scores) for scores in (*z_scores, *fused)])
         self.ap = dict(zip(["face", "voice", *RULES], np.mean(aps, axis=0).tolist(), strict=True))
         values = list(self.ap.values())
-        groups = [([0], "face"), ([1], "voice"), (list(range(2, len(values))), "both")]
+        places_by_colour = {"face": [0], "voice": [1], "both": list(range(2, len(values)))}
         self.bars.draw(
             *[
-                bars(at, np.take(values, at), colour=colour, width=0.7, texttemplate="%{y:.3~r}")
-                for at, colour in groups
+                bars(places, np.take(values, places), colour=colour, width=0.7, texttemplate="%{y:.3~r}")
+                for colour, places in places_by_colour.items()
             ],
             x=categories(self.ap),
             y=axis("AP", UNIT),
@@ -69,24 +73,31 @@ class RuleLab(Panel):
         )
 
     def _show(self) -> None:
-        material, query, rule = self.material, self.picker.value, self.rule.value
-        z = self._z_scores(query)
-        (face, voice), fused = map(to_unit_range, z), combine(z, "3-sigma", rule)[0]
+        material = self.material
+        query = self.picker.value
+        rule = self.rule.value
+        z_scores = self._z_scores(query)
+        face, voice = map(to_unit_range, z_scores)
+        fused = _fused(z_scores, rule)
         order = np.argsort(-fused)[: np.isfinite(fused).sum()]  # NaN sorts last
-        page, plotted, same = order[:PAGE], order[:PLOTTED], material.others(query)
-        side = np.linspace(*UNIT, 51)
-        field = RULES[rule](*np.meshgrid(side, side))
-        levels = RULES[rule](*[np.arange(0.105, 1, 0.1)] * 2).tolist()  # evenly spaced along the diagonal
-        own, rest = plotted[same[plotted]], plotted[~same[plotted]]
-        beyond = f"The best {len(page)} lie beyond"
-        self.plane.draw(
-            *[contour(field, UNIT, level, colour="muted", line_width=0.6) for level in levels],
-            *[contour(field, UNIT, level, beyond, "both", line_width=2.5) for level in fused[page[-1:]]],
-            points(face[rest], voice[rest], "Other clips", "muted", size=4.8, opacity=0.7),
-            *[points(face[own], voice[own], "The person", "yes", symbol="diamond", size=10)] * material.labelled,
-            title=f"The {rule} rule",
-            note="Clips on one line get the same fused score",
-        )
+        page = order[:PAGE]
+
+        field = RULES[rule](*np.meshgrid(GRID, GRID))
+        levels = RULES[rule](DIAGONAL, DIAGONAL).tolist()
+        parts = [contour(field, UNIT, level, colour="muted", line_width=0.6) for level in levels]
+        if len(page):
+            label = f"The best {len(page)} lie beyond"
+            parts.append(contour(field, UNIT, fused[page[-1]], label, "both", line_width=2.5))
+
+        plotted = order[:PLOTTED]
+        is_person = material.others(query)[plotted]
+        hits = plotted[is_person]
+        rest = plotted[~is_person]
+        parts.append(points(face[rest], voice[rest], "Other clips", "muted", size=4.8, opacity=0.7))
+        if material.labelled:
+            parts.append(points(face[hits], voice[hits], "The person", "yes", symbol="diamond", size=10))
+        self.plane.draw(*parts, title=f"The {rule} rule", note="Clips on one line get the same fused score")
+
         rows = material.collection.clips.loc[page].assign(face_score=face[page], voice_score=voice[page])
         self.grid.show_page(rows, material.answers(query))
 
@@ -96,3 +107,8 @@ class RuleLab(Panel):
         if self.error:
             return False, self.error
         return self.ap["sum"] < self.ap["face"], f"The sum has AP {self.ap['sum']:.3f}, the face {self.ap['face']:.3f}."
+
+
+def _fused(z_scores: list[Floats], rule: str) -> Floats:
+    score, _ = combine(z_scores, "3-sigma", rule)
+    return score

@@ -26,7 +26,9 @@ class LearnerExercise(Exercise):
 
     def __init__(self, collection: ps.Collection, learner: Function, solution: str) -> None:
         super().__init__()
-        self.work, self.chart, self.outcome = Background(self), Plot(), Text()
+        self.work = Background(self)
+        self.chart = Plot()
+        self.outcome = Text()
         worked = self.button("Test the solution", lambda: self._test(defined(solution), "The solution"))
         buttons = row(self.button("Test my learner", self.check), worked)
         with self.reporting():
@@ -39,7 +41,7 @@ class LearnerExercise(Exercise):
         self._test(self.function, YOURS)
 
     def _test(self, learner: Function, name: str) -> None:
-        def excused(vectors: Floats, positives: Floats, negatives: Floats) -> Floats:
+        def with_plain_errors(vectors: Floats, positives: Floats, negatives: Floats) -> Floats:
             try:
                 return np.asarray(learner(vectors, positives, negatives))
             except Exception as error:
@@ -51,7 +53,7 @@ class LearnerExercise(Exercise):
             self.outcome.value = ""
             set_visible(self.chart, False)
             try:
-                self._simulate(excused, name, progress)
+                self._simulate(with_plain_errors, name, progress)
             except InputError as error:  # a student's mistake, and no fault of the page
                 self._say(False, str(error))
 
@@ -62,16 +64,19 @@ class LearnerExercise(Exercise):
         experiment = self.experiment
         queries = experiment.queries[: 2 * SAMPLE]
         cases = [experiment.case("both", learner=choice) for choice in (learner, "svm", "none")]
-        own, svm, control = experiment.frames(cases, queries, progress)
-        named = {"No learning": control, "SVM": svm, name: own}
+        tested, svm, control = experiment.frames(cases, queries, progress)
+        named = {"No learning": control, "SVM": svm, name: tested}
         table = pd.concat(evaluation.summarise(runs).assign(system=label) for label, runs in named.items())
         note = f"Face and voice, {experiment.label}, {len(queries)} queries"
         figure = figures.rounds(table[["system", "round", "ap"]]).update_yaxes(range=None, rangemode="normal")
         self.chart.show(figure, f"{name} against the SVM", note)
         set_visible(self.chart, True)
-        gain, rivalry = evaluation.compare(own, control), evaluation.compare(own, svm)
-        standing = "too close to call" if not rivalry.clear else "better" if rivalry.difference > 0 else "worse"
-        text = f"{name}, in AP\nagainst no learning: {gain}\nagainst the SVM: {rivalry}, {standing}"
+
+        gain = evaluation.compare(tested, control)
+        against_svm = evaluation.compare(tested, svm)
+        direction = "better" if against_svm.difference > 0 else "worse"
+        verdict = direction if against_svm.clear else "too close to call"
+        text = f"{name}, in AP\nagainst no learning: {gain}\nagainst the SVM: {against_svm}, {verdict}"
         if name == YOURS:
             self._say(gain.low > 0, text)
         else:

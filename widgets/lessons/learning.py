@@ -4,11 +4,13 @@ import time
 
 import ipywidgets
 import numpy as np
+import pandas as pd
 
 import personsearch as ps
 from personsearch.figures.parts import axis, line, points
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings, minkowski
+from personsearch.retrieval.arrays import Ids
 
 from ..clips.clip_map import ClipMap
 from ..clips.grid import ClipGrid
@@ -19,7 +21,9 @@ from ..search.feedback import split
 from .exercise import Outcome
 from .material import Material, simulate, toggles
 
-PAGE, ROUNDS = 8, 5
+PAGE = 8
+ROUNDS = 5
+NEAR_SHARE = 0.1  # of the mapped clips: those nearest to the query in all dimensions never count as far
 PAUSE = 1.6  # seconds on each page of a replay
 LEARNERS = [("SVM", "svm"), ("Gaussian", "gaussian"), ("Query point movement", "rocchio"), ("Reweighting", "reweight")]
 
@@ -30,13 +34,15 @@ class LearnerMaps(Panel):
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.material = material = Material(collection)
-        self.picker, self.modality = material.picker(material.modalities[0]), toggles("Map of", material.modalities)
+        self.picker = material.picker(material.modalities[0])
+        self.modality = toggles("Map of", material.modalities)
         self.round = ipywidgets.IntSlider(1, min=0, max=ROUNDS, description="Round")
         self.shrinkage = ipywidgets.SelectionSlider(
             options=[0.001, 0.01, 0.03, 0.1, 0.5, 1], value=0.01, description="Shrinkage"
         )
         self.real = ipywidgets.Checkbox(description="Learn in all dimensions, as the real search does", indent=False)
-        self._figures, self.summary = row(), Text()
+        self._figures = row()
+        self.summary = Text()
         set_visible(self.round, material.labelled)
         controls = row(self.round, self.shrinkage, self.real)
         self.children = [self.picker, self.modality, controls, self._figures, self.summary]
@@ -46,13 +52,15 @@ class LearnerMaps(Panel):
 
     @property
     def marks(self) -> dict[int, bool]:
-        played = {clip: clip in step.relevant for step in self._rounds[: self.round.value] for clip in step.changes}
+        rounds = self._rounds[: self.round.value]
+        played = {clip: clip in step.relevant for step in rounds for clip in step.changes}
         return {clip: mark for clip, mark in (played | self._clicked).items() if mark is not None}
 
     def _start(self) -> None:
         material, query, modality = self.material, self.picker.value, self.modality.value
         search = material.search(query, modality)
-        simulate(search, PAGE, ROUNDS * material.labelled)
+        if material.labelled:
+            simulate(search, PAGE, ROUNDS)
         self._rounds = search.rounds
         self._clicked: dict[int, bool | None] = {}
         self.maps = {
@@ -71,7 +79,8 @@ class LearnerMaps(Panel):
             self._show()
 
     def _show(self) -> None:
-        query, (relevant, irrelevant) = self.picker.value, split(self.marks)
+        query = self.picker.value
+        relevant, irrelevant = split(self.marks)
         answers = np.flatnonzero(self.material.others(query)).tolist()
         for learner, clip_map in self.maps.items():
             settings = Settings(learner=learner, shrinkage=self.shrinkage.value)
@@ -83,17 +92,29 @@ class LearnerMaps(Panel):
 
     def has_a_mistake(self) -> Outcome:
         """Whether a clip of someone else is marked relevant that is far from the query, on the map and in truth."""
-        material, query, chart = self.material, self.picker.value, self.maps["svm"]
+        material = self.material
+        query = self.picker.value
         material.need_labels()
-        wrong = [clip for clip in split(self.marks)[0] if not material.others(query)[clip]]
+        relevant, _ = split(self.marks)
+        is_person = material.others(query)
+        wrong = [clip for clip in relevant if not is_person[clip]]
         if not wrong:
             return False, "Every relevant mark is correct so far. Click a small grey point far from the star."
-        at, vectors = np.searchsorted(chart.ids, query), material.vectors(self.modality.value)[chart.ids]
-        on_map, real = minkowski(chart.places, chart.places[at]), minkowski(vectors, vectors[at])
-        far = np.intersect1d(wrong, chart.ids[(on_map >= np.median(on_map)) & (real > np.quantile(real, 0.1))])
+        far = np.intersect1d(wrong, self._far_from(query))
         if not len(far):
             return False, f"Clip {wrong[0]} is someone else, but near the query. Choose one on the far side of the map."
         return True, f"Clip {far[0]} is someone else. Compare what it did to the two shapes."
+
+    def _far_from(self, query: int) -> Ids:
+        """The clips in the farther half of the map that are not among the nearest in all dimensions."""
+        chart = self.maps["svm"]
+        place = np.searchsorted(chart.ids, query)
+        vectors = self.material.vectors(self.modality.value)[chart.ids]
+        map_distances = minkowski(chart.places, chart.places[place])
+        real_distances = minkowski(vectors, vectors[place])
+        far_on_map = map_distances >= np.median(map_distances)
+        far_in_truth = real_distances > np.quantile(real_distances, NEAR_SHARE)
+        return np.asarray(chart.ids[far_on_map & far_in_truth])
 
 
 class Replay(Panel):
@@ -102,10 +123,13 @@ class Replay(Panel):
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.material = material = Material(collection)
-        self.picker, self.work = material.picker(), Background(self)
-        self.learner, self.modality = toggles("Learner", LEARNERS), toggles("By", ["both", *material.modalities])
+        self.picker = material.picker()
+        self.work = Background(self)
+        self.learner = toggles("Learner", LEARNERS)
+        self.modality = toggles("By", ["both", *material.modalities])
         self.page = ipywidgets.IntSlider(1, min=1, max=ROUNDS, description="Page")
-        self.grid, self.summary = ClipGrid(collection, label="The page that was shown"), Text(kind="stat")
+        self.grid = ClipGrid(collection, label="The page that was shown")
+        self.summary = Text(kind="stat")
         self.chart = Plot("Clips found", axis("Clips viewed", dtick=1), axis("Found", dtick=1), height=220)
         self.watch([self.picker, self.learner, self.modality], self._search)
         self.watch([self.page], self._show)
@@ -116,22 +140,29 @@ class Replay(Panel):
             controls = [row(self.learner, self.modality), row(play, self.page, self.work)]
             self.children = [self.picker, *controls, self.summary, self.grid, self.chart]
 
+    def _simulate(self, learner: str) -> list[pd.DataFrame]:
+        search = self.material.search(self.picker.value, self.modality.value, learner=learner)
+        return simulate(search, PAGE, ROUNDS)
+
+    def _count_found(self, pages: list[pd.DataFrame]) -> Ids:
+        """How many of the person's clips are among the first 0, 1, 2... that were viewed."""
+        is_person = self.material.others(self.picker.value)
+        hits = [is_person[page.index] for page in pages]
+        return np.cumsum(np.concatenate([[0], *hits]))
+
     def _search(self) -> None:
-        material, query, modality = self.material, self.picker.value, self.modality.value
-        self._pages, control = (
-            simulate(material.search(query, modality, learner=learner), PAGE, ROUNDS)
-            for learner in (self.learner.value, "none")
-        )
-        self.found, self.found_without = (
-            np.cumsum(np.concatenate([[0], *(material.others(query)[page.index] for page in pages)]))
-            for pages in (self._pages, control)
-        )
+        self._pages = self._simulate(self.learner.value)
+        self.found = self._count_found(self._pages)
+        self.found_without = self._count_found(self._simulate("none"))
         self.page.max = len(self._pages)
         self._show()
 
     def _show(self) -> None:
-        material, query, pages = self.material, self.picker.value, self._pages[: self.page.value]
-        viewed, wanted = sum(map(len, pages)), int(material.others(query).sum())
+        material = self.material
+        query = self.picker.value
+        pages = self._pages[: self.page.value]
+        viewed = sum(map(len, pages))
+        wanted = int(material.others(query).sum())
         self.grid.show_page(pages[-1], material.answers(query))
         self.summary.value = (
             f"After page {len(pages)}: {self.found[viewed]} of {wanted} found; "

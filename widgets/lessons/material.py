@@ -1,5 +1,6 @@
 """What the lessons on retrieval need of a collection: its vectors, a query worth looking at, and the answers."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,7 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 from ..clips.picker import ClipPicker
 
 SAMPLE = 48  # queries that an average in a lesson rests on, so that it follows a slider
-MIDDLING_AP = 0.45
+MIDDLING_AP = 0.45  # of the query on which a lesson starts
 PAPER = Settings(learner="svm", fusion="sum")
 NO_LABELS = "This needs labels that give someone two clips. Index with a label file, or choose the synthetic cast."
 
@@ -34,16 +35,18 @@ class Material:
         self.modalities = list(present)
         self.harder = self.modalities[-1]  # the voice, if any: faces are often found at once, which shows nothing
         self.person = pd.factorize(collection.clips["person"])[0]  # -1 for no label
-        described = np.sum(list(present.values()), axis=0)
-        complete = described == described.max()
-        scorable = complete & (self.person >= 0) & (np.bincount(self.person + 1)[self.person + 1] > 1)
+        modality_count = np.sum(list(present.values()), axis=0)  # (clips,)
+        complete = modality_count == modality_count.max()
+        clips_of_same_person = np.bincount(self.person + 1)[self.person + 1]  # (clips,)
+        scorable = complete & (self.person >= 0) & (clips_of_same_person > 1)
         self.labelled = bool(scorable.any())
         self.queries: Ids = np.flatnonzero(scorable if self.labelled else complete)
 
     @cached_property
     def sample(self) -> list[int]:
         """Some queries, spread over the collection."""
-        return [int(clip) for clip in self.queries[:: -(-len(self.queries) // SAMPLE)]]
+        stride = math.ceil(len(self.queries) / SAMPLE)
+        return [int(clip) for clip in self.queries[::stride]]
 
     def need_labels(self) -> None:
         if not self.labelled:
@@ -58,8 +61,8 @@ class Material:
     def by_person(self, among: Mask, people: int, clips: int) -> list[Ids]:
         """Up to `clips` of the clips `among`, for each of the first `people` who have two or more there."""
         ids = np.flatnonzero(among & (self.person >= 0))
-        enough = np.flatnonzero(np.bincount(self.person[ids]) > 1)
-        return [ids[self.person[ids] == who][:clips] for who in enough[:people]]
+        with_two_clips = np.flatnonzero(np.bincount(self.person[ids]) > 1)
+        return [ids[self.person[ids] == person][:clips] for person in with_two_clips[:people]]
 
     def answers(self, query: int) -> dict[int, bool] | None:
         """What a grid needs to show which clips are right."""
@@ -69,7 +72,8 @@ class Material:
         """Of the ranking by `scores`, without the query."""
         self.need_labels()
         order = np.argsort(-np.nan_to_num(scores, nan=-np.inf), kind="stable")
-        return evaluation.average_precision(self.others(query)[order[order != query]])
+        order = order[order != query]
+        return evaluation.average_precision(self.others(query)[order])
 
     def search(self, query: int, modality: str = "both", **settings: Any) -> ps.Search:
         """With the paper's SVM and sum rule, unless `settings` say otherwise."""
@@ -99,7 +103,8 @@ class Material:
         """Starts on a query that is neither hopeless nor solved at once, since those show nothing."""
 
         def distance_from_middling(query: int) -> float:
-            return abs(self.ap(query, rank(self.space, [query], modality=modality, settings=PAPER).score) - MIDDLING_AP)
+            ranking = rank(self.space, [query], modality=modality, settings=PAPER)
+            return abs(self.ap(query, ranking.score) - MIDDLING_AP)
 
         first = min(self.sample, key=distance_from_middling) if self.labelled else self.sample[0]
         return ClipPicker(self.collection, first, self.queries.tolist(), "Query")
@@ -107,13 +112,18 @@ class Material:
 
 def toggles(description: str, options: Any, value: Any = None) -> ipywidgets.ToggleButtons:
     """A row of buttons of which one is down: the first, unless `value` says otherwise."""
-    return ipywidgets.ToggleButtons(options=options, description=description, **({"value": value} if value else {}))
+    if value:
+        return ipywidgets.ToggleButtons(options=options, description=description, value=value)
+    return ipywidgets.ToggleButtons(options=options, description=description)
 
 
 def simulate(search: ps.Search, page: int, rounds: int) -> list[pd.DataFrame]:
     """Let the simulated user mark `rounds` pages, and return them."""
     pages: list[pd.DataFrame] = []
-    while len(pages) < rounds and len(shown := search.page(page)):
+    for _ in range(rounds):
+        shown = search.page(page)
+        if not len(shown):
+            break
         pages.append(shown)
         search.mark(*evaluation.simulated_marks(search, shown.index))
     return pages

@@ -8,6 +8,7 @@ import numpy as np
 import personsearch as ps
 from personsearch.figures.parts import axis, contour, line, points, rule
 from personsearch.retrieval import minkowski
+from personsearch.retrieval.arrays import Floats, Mask
 
 from ..clips.grid import ClipGrid
 from ..common.panel import Panel, Text, row
@@ -18,6 +19,9 @@ from .material import Material, toggles
 ORDERS = [("1", 1.0), ("1.5", 1.5), ("2", 2.0), ("3", 3.0), ("6", 6.0), ("∞", math.inf)]
 PAGE = 8
 PLOTTED = 300  # clips
+SHARE_IN_VIEW = 0.9  # of the plotted clips' coordinates, which the plane's axes take in
+LEAST_REACH = np.float64(1e-6)  # counted as one more coordinate, so that there always is one
+CONTOURS = (0.31, 0.61, 0.91)  # distances from the query, as shares of the axes' reach
 
 
 class QueryLab(Panel):
@@ -29,11 +33,13 @@ class QueryLab(Panel):
         self.picker = material.picker(material.modalities[0])
         self.modality = toggles("Compare", material.modalities)
         self.order = ipywidgets.SelectionSlider(options=ORDERS, value=2.0, description="Order p")
-        self.grid, self.summary = ClipGrid(collection, label="The nearest clips"), Text(kind="stat")
+        self.grid = ClipGrid(collection, label="The nearest clips")
+        self.summary = Text(kind="stat")
         self.plane = Plot("Equally far from the query", height=300)
         self.curve = Plot("Distance down the ranking", axis("Rank", type="log"), axis("Distance"), height=300)
         self.plane.layout.flex = "0 1 345px"  # as wide as high, so that a circle looks like one
-        controls, charts = row(self.modality, self.order), row(self.plane, self.curve)
+        controls = row(self.modality, self.order)
+        charts = row(self.plane, self.curve)
         self.children = [self.picker, controls, self.summary, self.grid, charts]
         self.watch([self.picker, self.modality, self.order], self._show)
         self._show()
@@ -43,31 +49,45 @@ class QueryLab(Panel):
         return self.material.ap(self.picker.value, self.search.result.score)
 
     def _show(self) -> None:
-        material, query, modality, p = self.material, self.picker.value, self.modality.value, self.order.value
+        material = self.material
+        query = self.picker.value
+        modality = self.modality.value
+        p = self.order.value
         self.search = material.search(query, modality, learner="none", p=p)
-        page, same = self.search.page(PAGE), material.others(query)
+        page = self.search.page(PAGE)
+        same = material.others(query)
         self.grid.show_page(page, material.answers(query))
         if material.labelled:
             self.summary.value = f"{same[page.index].sum()} of the nearest {len(page)} are right; AP {self.ap:.2f}"
 
-        vectors, order = material.space.modalities[modality].values, self.search.result.order
+        vectors = material.space.modalities[modality].values
+        order = self.search.result.order
         order = order[order != query][:PLOTTED]
-        distances, ranks, hit = minkowski(vectors[order], vectors[query], p), np.arange(len(order)) + 1, same[order]
-        self.curve.draw(
-            line(ranks, distances, colour="muted", mode="lines"),
-            *[points(ranks[hit], distances[hit], "The person", "yes", size=10)] * material.labelled,
-            rule(x=PAGE + 0.5, text="end of the page"),
-            note=f"In all {vectors.shape[1]} dimensions",
-        )
-        offsets = np.pad(vectors[order] - vectors[query], ((0, 0), (0, 1)))[:, :2]
-        reach = float(np.nanquantile(np.append(np.abs(offsets), np.float64(1e-6)), 0.9))
+        self._draw_curve(minkowski(vectors[order], vectors[query], p), same[order], vectors.shape[1])
+        self._draw_plane(vectors[order] - vectors[query], same[order], p, modality)
+
+    def _draw_curve(self, distances: Floats, hit: Mask, dimensions: int) -> None:
+        ranks = np.arange(len(distances)) + 1
+        parts = [line(ranks, distances, colour="muted", mode="lines")]
+        if self.material.labelled:
+            parts.append(points(ranks[hit], distances[hit], "The person", "yes", size=10))
+        self.curve.draw(*parts, rule(x=PAGE + 0.5, text="end of the page"), note=f"In all {dimensions} dimensions")
+
+    def _draw_plane(self, offsets: Floats, hit: Mask, p: float, colour: str) -> None:
+        """The clips about the query, with lines of equal distance. `offsets` is (clips, dimensions)."""
+        offsets = np.pad(offsets, ((0, 0), (0, 1)))[:, :2]  # vectors of one dimension get a second, of zeros
         x, y = offsets.T
-        side, extent = np.linspace(-reach, reach, 81), (-reach, reach)
+        reach = float(np.nanquantile(np.append(np.abs(offsets), LEAST_REACH), SHARE_IN_VIEW))
+        extent = (-reach, reach)
+        side = np.linspace(*extent, 81)
         field = minkowski(np.dstack(np.meshgrid(side, side)), np.zeros(2), p)
+
+        parts = [points(x[~hit], y[~hit], colour="muted", size=4.4, opacity=0.6)]
+        parts += [contour(field, extent, share * reach, colour=colour, line_width=1.8) for share in CONTOURS]
+        if self.material.labelled:
+            parts.append(points(x[hit], y[hit], "The person", "yes", size=10))
         self.plane.draw(
-            points(x[~hit], y[~hit], colour="muted", size=4.4, opacity=0.6),
-            *[contour(field, extent, part * reach, colour=modality, line_width=1.8) for part in (0.31, 0.61, 0.91)],
-            *[points(x[hit], y[hit], "The person", "yes", size=10)] * material.labelled,
+            *parts,
             points([0], [0], "Query", "text", symbol="star", size=12),
             x=axis("Difference in dimension 1", extent),
             y=axis("Difference in dimension 2", extent),

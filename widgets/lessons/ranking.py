@@ -16,6 +16,7 @@ from ..common.panel import Interactive, Panel, Text, column, row
 from ..common.plot import Plot
 
 START = (True, False, False, True, False, True, False, False, False, True, False, False)
+"""Which places of the ranking hold a relevant clip at first."""
 
 
 class Reorder(Interactive):
@@ -31,10 +32,13 @@ def posters(collection: ps.Collection) -> list[bytes]:
     clips = collection.clips.query("has_face").dropna(subset="person")
     if clips["person"].nunique() < 2:
         return [b""] * len(START)
-    own = clips["person"] == clips["person"].mode()[0]
+    is_person = clips["person"] == clips["person"].mode()[0]  # whoever has the most clips
+    strangers = clips[~is_person].drop_duplicates("person")
+    relevant = np.array(START)
     ids = np.empty(len(START), int)
-    ids[np.array(START)] = np.resize(clips.index[own], sum(START))
-    ids[~np.array(START)] = np.resize(clips[~own].drop_duplicates("person").index, len(START) - sum(START))
+    # `resize` repeats the clips if there are too few.
+    ids[relevant] = np.resize(clips.index[is_person], relevant.sum())
+    ids[~relevant] = np.resize(strangers.index, (~relevant).sum())
     return [collection.poster(clip) for clip in ids.tolist()]
 
 
@@ -46,7 +50,8 @@ class RankingLab(Panel):
         items = [{"poster": poster, "relevant": hit} for poster, hit in zip(posters(collection), START, strict=True)]
         self.tiles = Reorder(items=items, order=list(range(len(START))))
         self.tiles.observe(self.guard(lambda _: self._show()), "order")
-        self._ap, self._nar, self._ap_sum, self._nar_sum = Text(kind="stat"), Text(kind="stat"), Text(), Text()
+        self._ap, self._nar = Text(kind="stat"), Text(kind="stat")
+        self._ap_sum, self._nar_sum = Text(), Text()
         x = axis("Rank", (0.6, len(START) + 0.4), ticks=range(1, len(START) + 1))
         self.chart = Plot("Precision down the ranking", x, axis("Precision", (0, 1)), height=190)
         buttons = row(self.button("Shuffle", self._shuffle), self.button("Reverse", self._reverse))
@@ -76,11 +81,19 @@ class RankingLab(Panel):
         self.tiles.order = self.tiles.order[::-1]
 
     def _show(self) -> None:
-        places, hits = np.arange(1, len(START) + 1), sum(START)
+        places = np.arange(1, len(START) + 1)
         ranks = places[self.relevant]
-        self._ap.value, self._nar.value = f"AP {self.ap:.3f}", f"NAR {self.nar:.3f}"
-        self._ap_sum.value = f"({' + '.join(f'{found}/{rank}' for found, rank in enumerate(ranks, 1))}) / {hits}"
-        self._nar_sum.value = f"({' + '.join(map(str, ranks))} − {hits * (hits + 1) // 2}) / ({len(START)} × {hits})"
+        hits = len(ranks)
+
+        precision_terms = " + ".join(f"{found}/{rank}" for found, rank in enumerate(ranks, 1))
+        self._ap.value = f"AP {self.ap:.3f}"
+        self._ap_sum.value = f"({precision_terms}) / {hits}"
+
+        rank_terms = " + ".join(map(str, ranks))
+        least_rank_sum = hits * (hits + 1) // 2  # with all hits first
+        self._nar.value = f"NAR {self.nar:.3f}"
+        self._nar_sum.value = f"({rank_terms} − {least_rank_sum}) / ({len(START)} × {hits})"
+
         self.chart.draw(
             rule(y=self.ap, label="AP", colour="accent"),
             line(places, self.relevant.cumsum() / places, colour="muted", mode="lines"),

@@ -53,18 +53,21 @@ class Recorder(Panel):
         super().__init__()
         if not (isinstance(seconds, int) and 1 <= seconds <= LONGEST):
             raise ps.InputError(f"A recording takes a whole number of seconds from 1 to {LONGEST}, not {seconds!r}.")
-        self.collection, self._models = collection, visit.current().models
+        self.collection = collection
+        self._models = visit.current().models
         self.volunteers: ps.Collection | None = None
         self.search: ps.Search | None = None
         if visit.is_visitor():
             self.children = [Text("Only the host can record, since the clips would be kept on their computer.")]
             return
-        self.folder, self.work = data_folder() / "recordings", Background(self)
+        self.folder = data_folder() / "recordings"
+        self.work = Background(self)
         self.camera = Camera(seconds, self.guard(self._receive))
         others = [] if collection is None else [(collection.title or "The collection", "collection")]
         self.among = toggles("A query searches", [("The volunteers", "volunteers"), *others])
         set_visible(self.among, bool(others))
-        self.clips, self.results, self.status = Panel(), Panel(), Text(kind="note")
+        self.clips, self.results = Panel(), Panel()
+        self.status = Text(kind="note")
         where = Text(
             f"The camera is on only while it records. Clips and their index go to {self.folder}, on the computer that "
             "runs this page, and stay until you erase them. A query is not kept."
@@ -92,7 +95,10 @@ class Recorder(Panel):
             return self.work.run(lambda progress: self._ask(video, suffix, progress))
         path = self._write(self.folder / "clips", video, suffix)
         with (self.folder / "labels.csv").open("a", encoding="utf-8", newline="") as labels:
-            csv.writer(labels).writerows([("file", "person")] * (labels.tell() == 0) + [(path.name, person)])
+            writer = csv.writer(labels)
+            if labels.tell() == 0:
+                writer.writerow(("file", "person"))
+            writer.writerow((path.name, person))
         _replace(self.results)  # a new clip changes the others' ids
         self.work.run(self._index)
 
@@ -100,7 +106,8 @@ class Recorder(Panel):
         from personsearch import media
 
         folder.mkdir(parents=True, exist_ok=True)
-        (path := folder / f"{secrets.token_hex(6)}{suffix}").write_bytes(video)
+        path = folder / f"{secrets.token_hex(6)}{suffix}"
+        path.write_bytes(video)
         try:
             media.probe(path)
         except ps.InputError:
@@ -109,7 +116,8 @@ class Recorder(Panel):
         return path
 
     def _index(self, progress: Progress) -> None:
-        if not (labels := self.folder / "labels.csv").exists():
+        labels = self.folder / "labels.csv"
+        if not labels.exists():
             return
         self.volunteers = volunteers = ps.index(
             self.folder / "clips",
@@ -131,7 +139,8 @@ class Recorder(Panel):
         grid.on_pick(self.guard(lambda clip: self._search(volunteers, clip)), "Search")
         _replace(self.clips, Text("The volunteers", "heading"), grid)
         features = "neural encoders" if volunteers.features == "modern" else "paper's features, for want of the models"
-        self.status.value = f"{len(clips)} clip{'s' * (len(clips) != 1)}, described by the {features}."
+        noun = "clip" if len(clips) == 1 else "clips"
+        self.status.value = f"{len(clips)} {noun}, described by the {features}."
 
     def _ask(self, video: bytes, suffix: str, progress: Progress) -> None:
         self._index(progress)  # which this query may have interrupted
@@ -146,7 +155,8 @@ class Recorder(Panel):
 
     def _search(self, searched: ps.Collection, query: int | Query) -> None:
         self.search = searched.search(query)
-        page, grid = self.search.page(PAGE), ClipGrid(searched, label="Results", empty="There is no other clip yet.")
+        page = self.search.page(PAGE)
+        grid = ClipGrid(searched, label="Results", empty="There is no other clip yet.")
         grid.show_page(page)
         names = searched.clips["person"][page.index].astype(object).fillna("")
         grid.tiles = [tile | {"caption": name or tile["caption"]} for tile, name in zip(grid.tiles, names, strict=True)]
@@ -155,6 +165,7 @@ class Recorder(Panel):
 
 def _replace(panel: Panel, *children: Text | ClipGrid) -> None:
     """The old children are closed, or the kernel and the browser would keep their faces."""
-    old, panel.children = panel.children[1:], children
+    old = panel.children[1:]  # a panel's first child is its banner, which stays
+    panel.children = children
     for child in old:
         child.close()

@@ -1,5 +1,6 @@
 """Audio to the rescue: each expert by itself, the line between their opinions, and the clips that it saves."""
 
+import math
 from contextlib import suppress
 
 import ipywidgets
@@ -23,20 +24,28 @@ from .face import as_picture
 
 FRAMES_SHOWN = 6
 PEOPLE_TRIED = 7
-SHARES = np.linspace(0, 1, 21)
+SHARES = np.linspace(0, 1, 21)  # the voice's, in a weighted sum of the two opinions
+AS_GOOD_AS_BEST = 0.002  # an equal error rate within this of the lowest passes the exercise
+HISTOGRAM_BINS = 30
+FACE, VOICE = 0, 1  # the columns of the opinions
 
 
 def typical(enrolment: Enrolment) -> Enrolment:
     """Set to the person whom the voice helps as much as is usual: the median of a few, in clips decided rightly."""
     if enrolment.error or not enrolment.collection.labelled:
         return enrolment
-    people, gains = [person for _, person in enrolment.person.options], {}
-    for person in people[:: -(-len(people) // PEOPLE_TRIED)]:
+    people = [person for _, person in enrolment.person.options]
+    stride = math.ceil(len(people) / PEOPLE_TRIED)
+    gains = {}
+    for person in people[::stride]:
         enrolment.person.value = person
         with suppress(ps.InputError):  # too few frames to enrol from
-            verdicts, truth = decide(enrolment.experts, enrolment.value, progress=lambda *_: None), enrolment.truth
-            gains[person] = np.sum(verdicts.accepted() == truth) - np.sum(verdicts.accepted("face") == truth)
-    enrolment.person.value = sorted(gains, key=gains.__getitem__)[len(gains) // 2] if gains else people[0]
+            verdicts = decide(enrolment.experts, enrolment.value, progress=lambda *_: None)
+            right_by_both = np.sum(verdicts.accepted() == enrolment.truth)
+            right_by_face = np.sum(verdicts.accepted("face") == enrolment.truth)
+            gains[person] = right_by_both - right_by_face
+    by_gain = sorted(gains, key=lambda person: gains[person])
+    enrolment.person.value = by_gain[len(by_gain) // 2] if by_gain else people[0]
     return enrolment
 
 
@@ -58,20 +67,23 @@ class EnrolledLab(Panel):
     def _show(self) -> None:
         raise NotImplementedError
 
-    def _spread(self, person: Person, column: int) -> tuple[list[Part], str]:
+    def _histograms(self, person: Person, column: int) -> tuple[list[Part], str]:
         """One expert's opinions of the clips not enrolled from, as histograms, and how well they separate."""
         enrolment = self.enrolment
         clips = np.setdiff1d(np.arange(len(enrolment.experts)), enrolment.value)
         opinions = enrolment.experts.opinions([person], clips.tolist(), lambda *_: None)[0, :, column]
-        clips, opinions = clips[np.isfinite(opinions)], opinions[np.isfinite(opinions)]
-        edges, truth = np.histogram_bin_edges(opinions, 30), enrolment.truth
-        if truth is None or len(set(true := truth[clips])) < 2:
+        has_opinion = np.isfinite(opinions)
+        clips, opinions = clips[has_opinion], opinions[has_opinion]
+        edges = np.histogram_bin_edges(opinions, HISTOGRAM_BINS)
+        truth = enrolment.truth
+        if truth is None or len(set(truth[clips])) < 2:
             return [histogram(opinions, edges, "Other clips", "muted")], ""
-        marks = [
-            histogram(opinions[~true], edges, "Someone else", "muted"),
-            histogram(opinions[true], edges, "The person", "yes"),
+        genuine = truth[clips]
+        histograms: list[Part] = [
+            histogram(opinions[~genuine], edges, "Someone else", "muted"),
+            histogram(opinions[genuine], edges, "The person", "yes"),
         ]
-        return [*marks], f"Equal error rate for this person: {verification.equal_error_rate(opinions, true):.1%}"
+        return histograms, f"Equal error rate for this person: {verification.equal_error_rate(opinions, genuine):.1%}"
 
 
 class FaceExpert(EnrolledLab):
@@ -79,9 +91,11 @@ class FaceExpert(EnrolledLab):
 
     def _build(self) -> list[ipywidgets.Widget]:
         enrolment = self.enrolment
-        faces_of_person = enrolment.collection.clips["has_face"] & (enrolment.truth is None or enrolment.truth)
-        unseen = np.setdiff1d(np.flatnonzero(faces_of_person), enrolment.value)
-        self.picker = face_picker(enrolment.collection, int(unseen[0]) if len(unseen) else None)
+        candidates = enrolment.collection.clips["has_face"]
+        if enrolment.truth is not None:
+            candidates = candidates & enrolment.truth
+        not_enrolled = np.setdiff1d(np.flatnonzero(candidates), enrolment.value)
+        self.picker = face_picker(enrolment.collection, int(not_enrolled[0]) if len(not_enrolled) else None)
         self.dimensions = ipywidgets.IntSlider(faces.DIMENSIONS, max=40, description="Self-eigenfaces")
         self.model = SelfEigenfaces()
         self.frames = Pictures(title="The clip's frames, above what the person's model makes of them", height=176)
@@ -90,7 +104,8 @@ class FaceExpert(EnrolledLab):
         return [self.picker, self.dimensions]
 
     def _show(self) -> None:
-        experts, clips = self.enrolment.experts, self.enrolment.value
+        experts = self.enrolment.experts
+        clips = self.enrolment.value
         model = experts.model([experts.templates[clip] for clip in clips], [], self.dimensions.value).face
         self.model.show(experts, clips, model)
         if model is None:
@@ -98,12 +113,13 @@ class FaceExpert(EnrolledLab):
         frames = faces.vectors(experts.templates[self.picker.value])
         if not len(frames):
             raise ps.InputError(f"The face of clip {self.picker.value} has no template. Choose another.")
-        fits, shown = faces.confidence(frames, model, experts.mean_face), frames[:FRAMES_SHOWN]
+        fits = faces.confidence(frames, model, experts.mean_face)
+        shown = frames[:FRAMES_SHOWN]
         pairs = [np.vstack([as_picture(frame), as_picture(model.reconstruct(frame))]) for frame in shown]
         self.frames.show(pairs, [f"{fit:.2f}" for fit in fits])
         self.frames.note = f"The median, and so the clip's opinion, is {np.median(fits):.2f}."
-        marks, note = self._spread(Person(model, None), 0)
-        self.chart.draw(*marks, rule(x=float(np.median(fits)), colour="face", text="this clip"), note=note)
+        histograms, note = self._histograms(Person(model, None), FACE)
+        self.chart.draw(*histograms, rule(x=float(np.median(fits)), colour="face", text="this clip"), note=note)
 
 
 class VoiceExpert(EnrolledLab):
@@ -124,7 +140,8 @@ class VoiceExpert(EnrolledLab):
             raise ps.InputError("These enrolment clips have too little speech. Enrol from more.")
         anybody = experts.background_voice
         person = voices.adapt(anybody, speech, self.relevance.value)
-        old, new, some = anybody.means, person.means, speech[:: len(speech) // MOST_POINTS + 1]
+        old, new = anybody.means, person.means  # (Gaussians, dimensions)
+        some = speech[:: _stride(len(speech))]
         steps = np.stack([old, new, np.full_like(new, np.nan)], axis=1).reshape(-1, new.shape[1])  # NaN lifts the pen
         self.means.draw(
             points(some[:, 0], some[:, 1], "The person's frames", "muted", size=3.2, opacity=0.4),
@@ -133,8 +150,8 @@ class VoiceExpert(EnrolledLab):
             points(new[:, 0], new[:, 1], "Adapted", "voice", size=7),
             note=f"Two of {speech.shape[1]} dimensions; {len(speech):,} frames of speech.",
         )
-        marks, note = self._spread(Person(None, person), 1)
-        self.chart.draw(*marks, note=note)
+        histograms, note = self._histograms(Person(None, person), VOICE)
+        self.chart.draw(*histograms, note=note)
 
 
 class VoiceWeight(Panel):
@@ -143,12 +160,14 @@ class VoiceWeight(Panel):
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
         self.share = ipywidgets.FloatSlider(0, max=1, step=SHARES[1], description="Voice's share", readout_format=".0%")
-        self.summary, self.plane = Text(kind="stat"), Plot("Every claim", height=320)
+        self.summary = Text(kind="stat")
+        self.plane = Plot("Every claim", height=320)
         self.curve = Plot("Equal error rate", axis("Voice's share"), height=320)
         self.rates: list[float] = []
         with self.reporting():
             trials = verification.trials(collection, splits=1, progress=lambda *_: None).dropna()
-            self._opinions, self._genuine = trials[["face", "voice"]].to_numpy(), trials["genuine"].to_numpy()
+            self._opinions = trials[["face", "voice"]].to_numpy()  # (claims, 2)
+            self._genuine = trials["genuine"].to_numpy()
             if len(set(self._genuine)) < 2:
                 raise ps.InputError("This needs people whose clips have both a face and a voice.")
             self._learnt = verification.equal_error_rate(trials["both"], self._genuine)
@@ -166,15 +185,19 @@ class VoiceWeight(Panel):
         return np.asarray(self._opinions @ [1 - share, share], np.float64)
 
     def _show(self) -> None:
-        share, genuine = self.share.value, self._genuine
-        x, y = opinion_axis("Voice's score", self._opinions[:, 1]), opinion_axis("Face's score", self._opinions[:, 0])
+        share = self.share.value
+        genuine = self._genuine
+        x = opinion_axis("Voice's score", self._opinions[:, VOICE])
+        y = opinion_axis("Face's score", self._opinions[:, FACE])
+        # At this threshold, the share of false claims that pass is the equal error rate.
         threshold = np.quantile(self._scores(share)[~genuine], 1 - self.rate)
-        false, true = (
-            claims[:: len(claims) // MOST_POINTS + 1] for claims in (self._opinions[~genuine], self._opinions[genuine])
-        )
+        false = self._opinions[~genuine]
+        false = false[:: _stride(len(false))]
+        true = self._opinions[genuine]
+        true = true[:: _stride(len(true))]
         self.plane.draw(
-            points(false[:, 1], false[:, 0], "False claims", "muted", size=4, opacity=0.5),
-            points(true[:, 1], true[:, 0], "True claims", "yes", symbol="diamond"),
+            points(false[:, VOICE], false[:, FACE], "False claims", "muted", size=4, opacity=0.5),
+            points(true[:, VOICE], true[:, FACE], "True claims", "yes", symbol="diamond"),
             boundary_line(Boundary(np.array([1 - share, share]), -float(threshold)), x, y, "Your line"),
             x=x,
             y=y,
@@ -192,7 +215,7 @@ class VoiceWeight(Panel):
         """Whether the chosen share errs about as little as any."""
         if not self.rates:
             raise ps.InputError(self.error)
-        if self.rate > min(self.rates) + 0.002:
+        if self.rate > min(self.rates) + AS_GOOD_AS_BEST:
             return False, f"Yours is {self.rate:.1%}, and another share gets {min(self.rates):.1%}."
         return True, f"{self.rate:.1%}, against {self.rates[0]:.1%} by face alone and {self.rates[-1]:.1%} by voice."
 
@@ -202,12 +225,14 @@ class PoorCamera(EnrolledLab):
 
     def _build(self) -> list[ipywidgets.Widget]:
         self.noise = ipywidgets.IntSlider(0, max=60, step=5, description="Noise on every face", continuous_update=False)
-        self.scatter, self.rescues = OpinionScatter(self.enrolment.collection), Rescues(self.enrolment.collection)
+        self.scatter = OpinionScatter(self.enrolment.collection)
+        self.rescues = Rescues(self.enrolment.collection)
         self.children = [self.noise, self.scatter, self.rescues]
         return [self.noise]
 
     def _show(self) -> None:
-        clean, rng = self.enrolment.experts, np.random.default_rng(0)
+        clean = self.enrolment.experts
+        rng = np.random.default_rng(0)
         noisy = [np.clip(rng.normal(frames, self.noise.value), 0, 255).astype(np.uint8) for frames in clean.templates]
         experts = Experts(noisy, clean.mfccs)
         if any(map(len, clean.mfccs)):
@@ -215,3 +240,8 @@ class PoorCamera(EnrolledLab):
         self.verdicts = decide(experts, self.enrolment.value)
         self.scatter.show(self.verdicts, self.enrolment.truth)
         self.rescues.show(self.verdicts, self.enrolment.truth)
+
+
+def _stride(count: int) -> int:
+    """The step that thins `count` points to as many as a chart takes."""
+    return count // MOST_POINTS + 1

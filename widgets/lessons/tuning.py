@@ -15,7 +15,8 @@ from ..experiments.controls import SettingsControls
 from ..experiments.tuning_view import TuningView
 from .material import SAMPLE, Material
 
-MARKED = 30
+MARKED = 30  # clips on the one page, or half of a smaller collection
+FEW = 3  # a query to start on has at least this many hits on that page, and leaves more than this to find
 
 
 class KernelLab(Panel):
@@ -23,59 +24,67 @@ class KernelLab(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.work, self.marked_ap, self.unseen_ap = Background(self), 0.0, 0.0
+        self.work = Background(self)
+        self.marked_ap = self.unseen_ap = 0.0
         with self.reporting():
             material = Material(collection)
             self.experiment = experiment = material.experiment("strict")
-            self.space, self.modality = material.space, material.harder
+            self.space = material.space
+            self.modality = material.harder
             present = self.space.modalities[self.modality].present
             queries = [query for query in experiment.chosen(None) if present[query]]
-            self.picker = ClipPicker(collection, next(filter(self._teaches, queries[:SAMPLE]), None), queries, "Query")
+            first = next(filter(self._teaches, queries[:SAMPLE]), None)
+            self.picker = ClipPicker(collection, first, queries, "Query")
             self.controls = SettingsControls(experiment, ["C", "sigma"])
             self.controls.on_change(lambda: self.work.run(self._compute))
             self.watch([self.picker], lambda: self.work.run(self._compute))
-            self._figures, self._scores = row(), Text(kind="stat")
+            self._figures = row()
+            self._scores = Text(kind="stat")
             self._maps: list[ClipMap] = []
-            self._mapped = -1
+            self._mapped_query: int | None = None
             self.children = [self.picker, row(*self.controls.controls.values()), self._scores, self._figures, self.work]
             self.work.run(self._compute)
 
     def _first_page(self, query: int) -> tuple[list[int], list[int]]:
+        """The clips on the page that show the query's person, and those that do not."""
         order = rank(self.space, [query], modality=self.modality).order
-        page, relevant = (
-            order[order != query][: min(MARKED, len(order) // 2)],
-            self.experiment.truth.task(query).relevant,
-        )
+        page_size = min(MARKED, len(order) // 2)
+        page = order[order != query][:page_size]
+        relevant = self.experiment.truth.task(query).relevant
         return page[relevant[page]].tolist(), page[~relevant[page]].tolist()
 
     def _teaches(self, query: int) -> bool:
         """Whether the first page holds some of the person's clips and leaves some to find."""
-        return 3 <= len(self._first_page(query)[0]) < int(self.experiment.truth.task(query).relevant.sum()) - 3
+        hits, _ = self._first_page(query)
+        wanted = int(self.experiment.truth.task(query).relevant.sum())
+        return len(hits) >= FEW and wanted - len(hits) > FEW
 
     def _compute(self, _progress: Progress) -> None:
-        query, settings = self.picker.value, self.controls.settings
-        marks, relevant = self._first_page(query), self.experiment.truth.task(query).relevant
-        order = rank(self.space, [query], *marks, self.modality, settings).order
-        trained = np.isin(order, [query, *marks[0], *marks[1]])
+        query = self.picker.value
+        settings = self.controls.settings
+        positives, negatives = self._first_page(query)
+        relevant = self.experiment.truth.task(query).relevant
+        order = rank(self.space, [query], positives, negatives, self.modality, settings).order
+        trained = np.isin(order, [query, *positives, *negatives])
         self.marked_ap = evaluation.average_precision(relevant[order[trained]])
         unseen = relevant[order[~trained]]
         self.unseen_ap = evaluation.average_precision(unseen) if unseen.any() else 0.0
         rest = f"{self.unseen_ap:.2f} on the unseen ones" if unseen.any() else "nothing is left to find"
         self._scores.value = f"AP {self.marked_ap:.2f} on the marked clips; {rest}"
-        if self._mapped != query:
+
+        if self._mapped_query != query:
             titles = ("The shape, in two dimensions", f"The real search by {self.modality}")
-            self._maps, self._mapped = (
-                [ClipMap(self.space, self.modality, query, title, 300) for title in titles],
-                query,
-            )
+            self._maps = [ClipMap(self.space, self.modality, query, title, 300) for title in titles]
+            self._mapped_query = query
             self._figures.children = self._maps
+        answers = np.flatnonzero(relevant).tolist()
         for clip_map, flat in zip(self._maps, (True, False), strict=True):
-            clip_map.show_search(query, *marks, settings, flat=flat, answers=np.flatnonzero(relevant).tolist())
+            clip_map.show_search(query, positives, negatives, settings, flat=flat, answers=answers)
 
 
 def clear_difference(view: TuningView) -> tuple[bool, str]:
     """Whether some pin differs clearly from the view's settings, for the same effort of the user."""
-    if not view.children[1:]:
+    if not view.children[1:]:  # only the banner: the view could not be built
         return False, view.error
     effort = view.settings.page, view.settings.rounds
     pins = list(view.scores.comparisons.items())

@@ -26,6 +26,11 @@ LONGEST = 8.0  # seconds of a clip that are shown
 PAGE = 8
 NOISE_LEVELS = [("none", math.inf), *((f"−{ratio} dB" if ratio else "0 dB", ratio) for ratio in range(40, -1, -5))]
 FREQUENCIES = np.fft.rfftfreq(FRAME, 1 / RATE)
+LEAD_IN = 0.3  # seconds that are shown before a long clip's first speech
+PLAYED_PEAK = 0.5  # of full scale
+LEAST_PEAK = 1e-9  # so that silence is not divided by zero
+WAVE_BLOCK = 80  # samples, or 5 ms, that are drawn as one stroke of the waveform
+MEL_RANGE = 70  # dB below the loudest level that the spectrogram's colours cover
 
 
 class Sound(ipywidgets.Audio):  # type: ignore[misc]
@@ -40,7 +45,8 @@ class Sound(ipywidgets.Audio):  # type: ignore[misc]
     def load(self, samples: Floats) -> None:
         with self.hold_sync():
             self.autoplay = self.value != self._silence
-            self.value = media.wav(samples * np.float32(0.5 / max(np.abs(samples).max(), 1e-9)))
+            peak = max(np.abs(samples).max(), LEAST_PEAK)
+            self.value = media.wav(samples * np.float32(PLAYED_PEAK / peak))
 
 
 class SoundLab(Panel):
@@ -48,7 +54,9 @@ class SoundLab(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__()
-        self.collection, self.sound, self.work = collection, Sound(), Background(self)
+        self.collection = collection
+        self.sound = Sound()
+        self.work = Background(self)
 
     def _once_shown(self, start: Callable[[], object], *handlers: tuple[ipywidgets.Widget, Callable[[], None]]) -> None:
         """`start` loads librosa, for which a page's first paint must not wait. The controls work from then on."""
@@ -75,10 +83,12 @@ class SoundLab(Panel):
 
     def _read(self, clip: int) -> Floats:
         """The clip's sound, from just before its first speech if it is long."""
-        path, clips = self.collection.source(clip), self.collection.clips
+        path = self.collection.source(clip)
+        clips = self.collection.clips
         start, end = float(clips["start"][clip]), float(clips["end"][clip])
         if end - start > LONGEST:
-            start = float(np.clip(self.collection.extent(clip, "voice")[0] - 0.3, start, end - LONGEST))
+            first_speech = self.collection.extent(clip, "voice")[0]
+            start = float(np.clip(first_speech - LEAD_IN, start, end - LONGEST))
         return media.sound(path, start, min(end, start + LONGEST))
 
 
@@ -106,7 +116,8 @@ class OneFrame(SoundLab):
     def _open(self) -> None:
         samples = self._read(self.picker.value)
         samples = samples / np.abs(samples).max()
-        self.frames, self.steps = cepstrum.split_frames(samples), voice.mfcc_steps(samples)
+        self.frames = cepstrum.split_frames(samples)
+        self.steps = voice.mfcc_steps(samples)
         self.moment.max = (len(self.frames) - 1) * HOP
         self.moment.value = self.steps.power.sum(axis=1).argmax() * HOP  # the loudest frame is a vowel
         self._rebuild()
@@ -116,20 +127,25 @@ class OneFrame(SoundLab):
         self._show()
 
     def _show(self) -> None:
-        at, kept, steps = round(self.moment.value / HOP), self.kept.value, self.steps
-        clock, bands, mfcc = 1000 * np.arange(FRAME) / RATE, np.arange(BANDS), steps.mfcc[at]
+        frame = round(self.moment.value / HOP)
+        kept = self.kept.value
+        steps = self.steps
+        milliseconds = 1000 * np.arange(FRAME) / RATE
         self.frame.draw(
-            line(clock, self.frames[at], "The sound", "muted", line_width=0.8),
-            line(clock, steps.windowed[at], "Under the Hamming window", "voice", line_width=1.4),
+            line(milliseconds, self.frames[frame], "The sound", "muted", line_width=0.8),
+            line(milliseconds, steps.windowed[frame], "Under the Hamming window", "voice", line_width=1.4),
         )
         self.spectrum.draw(
-            line(FREQUENCIES, cepstrum.decibels(steps.power[at]), colour="voice", line_width=1.2),
+            line(FREQUENCIES, cepstrum.decibels(steps.power[frame]), colour="voice", line_width=1.2),
             note="In a vowel, the fine ripple is the pitch, and the broad hills are the shape of the mouth.",
         )
-        outline = mfcc[:kept] @ cepstrum.cosine_basis(kept)
+        mfcc = steps.mfcc[frame]
+        bands = np.arange(BANDS)
+        outline = mfcc[:kept] @ cepstrum.cosine_basis(kept)  # (bands,)
+        noun = "coefficients" if kept > 1 else "coefficient"
         self.bands.draw(
-            points(bands, steps.mel[at], f"{BANDS} levels", "voice"),
-            line(bands, outline, f"Rebuilt from {kept} coefficient{'s' * (kept > 1)}", "text"),
+            points(bands, steps.mel[frame], f"{BANDS} levels", "voice"),
+            line(bands, outline, f"Rebuilt from {kept} {noun}", "text"),
             x=_band_axis(),
         )
         numbers = np.arange(1, COEFFICIENTS)
@@ -151,10 +167,12 @@ class VoiceLab(SoundLab):
         self.mel = Plot("2. Mel levels of every frame", height=170)
         self.mfcc = Plot("3. MFCCs of the speech", y=axis("Coefficient", dtick=1), height=170)
         self.bars = Plot("4. Their mean: the voice vector", axis("Coefficient", dtick=1), axis(), height=170)
-        self.grid, self.summary = ClipGrid(collection, size=104, label="The nearest voices"), Text(kind="stat")
+        self.grid = ClipGrid(collection, size=104, label="The nearest voices")
+        self.summary = Text(kind="stat")
         self.nearest: list[int] = []
         with self.reporting():
-            self.material, self.picker = Material(collection), ClipPicker(collection, ids=self._voices())
+            self.material = Material(collection)
+            self.picker = ClipPicker(collection, ids=self._voices())
             self._once_shown(self._show, (self.picker, self._show), (self.noise, self._show))
             charts = [row(self.wave, self.mel), row(self.mfcc, self.bars)]
             self.children = [self.picker, row(self.noise, self.sound), *charts, self.summary, self.grid, self.work]
@@ -162,23 +180,25 @@ class VoiceLab(SoundLab):
     def _show(self) -> None:
         clip = self.picker.value
         samples = self._with_noise(self._read(clip), self.noise.value)
-        steps, speech = voice.mfcc_steps(samples), voice.speech_frames(samples)
+        steps = voice.mfcc_steps(samples)
+        speech = voice.speech_frames(samples)
         self.sound.load(samples)
         self._draw_sound(samples, steps, speech)
         numbers = np.arange(1, COEFFICIENTS)
         clean = bars(numbers, self._stored[clip], "In the index", "muted")
         if not speech.any():
-            self.nearest, self.summary.value = [], "No speech is left to describe"
+            self.nearest = []
+            self.summary.value = "No speech is left to describe"
             self.bars.draw(clean)
             return self.grid.show([])
         vector = self._vector(steps.mfcc[speech])
         self.bars.draw(clean, bars(numbers, vector, "As heard now", "voice"))
         order = self._ranking(vector)
-        self.nearest, same = order[:PAGE], self.material.others(clip)
-        captions = [
-            "the clip itself" if other == clip else "the same person" if same[other] else f"clip {other}"
-            for other in self.nearest
-        ]
+        self.nearest = order[:PAGE]
+        same = self.material.others(clip)
+        captions = ["the same person" if same[other] else f"clip {other}" for other in self.nearest]
+        if clip in self.nearest:
+            captions[self.nearest.index(clip)] = "the clip itself"
         self.grid.show(self.nearest, captions)
         self.summary.value = f"Among {len(order):,} voices, its clean self comes in place {order.index(clip) + 1}"
 
@@ -192,15 +212,19 @@ class VoiceLab(SoundLab):
     def _ranking(self, vector: Floats) -> list[int]:
         """The voices, nearest first. Clips that share a speaker turn tie, and the chosen clip wins a tie."""
         distances = minkowski(self._stored, vector)
-        order = np.lexsort((np.arange(len(distances)) != self.picker.value, distances))
+        is_other_clip = np.arange(len(distances)) != self.picker.value
+        order = np.lexsort((is_other_clip, distances))  # by the last key first
         return [int(clip) for clip in order[: np.isfinite(distances).sum()]]
 
     def _draw_sound(self, samples: Floats, steps: voice.MfccSteps, speech: voice.speech.Mask) -> None:
         extent = (0.0, len(speech) * HOP)
         seconds = axis("Seconds", extent)
-        blocks = samples[: len(samples) // 80 * 80].reshape(-1, 80)  # 5 ms each
-        times, peaks = np.arange(len(blocks)) * 80 / RATE, np.abs(blocks).max(axis=1)
-        runs = np.flatnonzero(np.diff(speech, prepend=False, append=False)).reshape(-1, 2) * HOP
+        block_count = len(samples) // WAVE_BLOCK
+        blocks = samples[: block_count * WAVE_BLOCK].reshape(-1, WAVE_BLOCK)
+        times = np.arange(block_count) * WAVE_BLOCK / RATE
+        peaks = np.abs(blocks).max(axis=1)
+        speech_edges = np.flatnonzero(np.diff(speech, prepend=False, append=False))
+        runs = speech_edges.reshape(-1, 2) * HOP  # (runs, 2): from and to, in seconds
         self.wave.draw(
             *[shade(tuple(run), None, "" if place else "Speech", "voice") for place, run in enumerate(runs)],
             line(times.repeat(2), np.column_stack([peaks, -peaks]), colour="text", line_width=0.7),
@@ -208,7 +232,7 @@ class VoiceLab(SoundLab):
         )
         loudest = float(steps.mel.max())
         self.mel.draw(
-            heatmap(steps.mel.T, extent, (-0.5, BANDS - 0.5), "dB", "heat", (loudest - 70, loudest)),
+            heatmap(steps.mel.T, extent, (-0.5, BANDS - 0.5), "dB", "heat", (loudest - MEL_RANGE, loudest)),
             x=seconds,
             y=_band_axis(),
         )
@@ -224,11 +248,17 @@ class VoiceLab(SoundLab):
             return False, "That is so much noise that no speech is found. Use a little less."
         if self.nearest[0] == self.picker.value:
             return False, "The clip still finds itself first. Add more noise."
-        clean = self._read(self.picker.value)  # may be only a part of the turn that the index describes
-        speech = voice.speech_frames(clean)
-        if not speech.any() or self._ranking(self._vector(voice.mfcc(clean)[speech]))[0] != self.picker.value:
+        if not self._finds_itself_without_noise():
             return False, "This clip does not find itself first even without noise. Choose another."
         return True, f"The words and the speaker are the same, and yet clip {self.nearest[0]} is nearer."
+
+    def _finds_itself_without_noise(self) -> bool:
+        clean = self._read(self.picker.value)  # may be only a part of the turn that the index describes
+        speech = voice.speech_frames(clean)
+        if not speech.any():
+            return False
+        vector = self._vector(voice.mfcc(clean)[speech])
+        return bool(self._ranking(vector)[0] == self.picker.value)
 
 
 def _band_axis() -> Part:
