@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,14 @@ if TYPE_CHECKING:
     from personsearch.collection import Collection
 
 
+class _AmongOthers(NamedTuple):
+    """A saved person's presence less what other people own, with what it was worked out from."""
+
+    presence: Presence
+    alone: Presence
+    revision: str  # of the log of changes
+
+
 class Search:
     """Made by `Collection.search`. Once it has a name, every mark is saved in the index as it is made.
 
@@ -54,10 +62,13 @@ class Search:
     ) -> None:
         self.collection = collection
         self._feedback = Feedback(Said(tuple(dict.fromkeys(queries))))
-        self.modality, self.features, self._chosen = modality, collection.descriptors.choose(features), settings
-        self._shown, self._shown_at = tuple[int, ...](), 0.0
+        self.modality = modality
+        self.features = collection.descriptors.choose(features)
+        self._chosen = settings
+        self._shown: tuple[int, ...] = ()  # the last page, until a round records it
+        self._shown_at = 0.0
         self._alone: Presence | None = None  # as if nobody else were saved
-        self._among_others: tuple[Presence, str, Presence] | None = None  # that, the log's revision, and the result
+        self._among_others: _AmongOthers | None = None
         if name is not None:
             self._feedback = saving.recall(self._saved, self._feedback, collection.people.saved_as(name).id)
         if name is not None and features is None and self._reading.needs_paper_features(self._said):
@@ -178,18 +189,17 @@ class Search:
         {3: True, 5: False}
         """
         check_choice("value of about", about, ABOUT)
-        given: list[Any] = (
-            list(irrelevant) if isinstance(irrelevant, Iterable) else self.collection.catalogue.check_ids(irrelevant)
-        )
+        check_ids = self.collection.catalogue.check_ids
+        given: list[Any] = list(irrelevant) if isinstance(irrelevant, Iterable) else check_ids(irrelevant)
         dropped = [query for query in given if isinstance(query, Query)]
         if any(query not in self.asked for query in dropped):
             raise InputError("That example is not one of this search's. Take it from `search.queries`.")
-        yes, no, cleared = map(
-            self.collection.catalogue.check_ids, (relevant, [one for one in given if one not in dropped], unmarked)
-        )
+        yes = check_ids(relevant)
+        no = check_ids([clip for clip in given if clip not in dropped])
+        cleared = check_ids(unmarked)
         if both := set(yes) & set(no):
             raise InputError(f"Clip {min(both)} cannot be both relevant and not relevant.")
-        words = [Word(clip, about, mark) for clips, mark in [(yes, True), (no, False)] for clip in clips]
+        words = [Word(clip, about, True) for clip in yes] + [Word(clip, about, False) for clip in no]
         self.record({**self._changes(words), **dict.fromkeys(cleared)}, dropped)
 
     def mark_stretch(self, file: PathLike, start: float, end: float, relevant: bool, about: str | None = None) -> None:
@@ -207,20 +217,21 @@ class Search:
         check_number("end", end, least=check_number("start", start, least=0))
         if about is not None:
             check_choice("value of about", about, ABOUT[1:])
-        contents, ids, relevant = self.collection.contents, np.flatnonzero(self._within(None, file)), bool(relevant)
+        relevant = bool(relevant)
+        contents, in_file = self.collection.contents, np.flatnonzero(self._within(None, file))
         scores = self._reading.presence(self._said).score | self._presence_alone.score
         chosen = {
-            name: stretches.within(contents, name, ids, (start, end), score, self.result.score, relevant)
+            name: stretches.within(contents, name, in_file, (start, end), score, self.result.score, relevant)
             for name, score in scores.items()
         }
-        best = {
-            name: scores[name][ids].max() for name, ids in chosen.items() if len(ids) and about in (None, "both", name)
-        }
-        if not best:
+        judged = [name for name, clips in chosen.items() if len(clips) and about in (None, "both", name)]
+        if not judged:
             wanted = about if about in ("face", "voice") else "face or voice"
             raise InputError(f"There is no {wanted} in {file} from {start:g} to {end:g} s.")
-        names = [name for name in best if about or best[name] >= min(0.5, max(best.values()))]
-        self.record(self._changes(Word(clip, name, relevant) for name in names for clip in chosen[name].tolist()))
+        if about is None:  # whatever is likelier the person's than not, or else the likeliest
+            best = {name: scores[name][chosen[name]].max() for name in judged}
+            judged = [name for name in judged if best[name] >= min(0.5, max(best.values()))]
+        self.record(self._changes(Word(clip, name, relevant) for name in judged for clip in chosen[name].tolist()))
 
     def hold(self, marks: Mapping[int, bool]) -> None:
         """Set the marks that wait for the next round. They count and are saved at once, but do not move the ranking.
@@ -312,7 +323,8 @@ class Search:
         if self.name is None or self.collection.read_only:
             return False
         new = saving.refresh(self._saved, self._feedback)
-        if changed := (new.said.verdicts, set(new.said.examples)) != (self._said.verdicts, set(self._said.examples)):
+        changed = new.said.verdicts != self._said.verdicts or set(new.said.examples) != set(self._said.examples)
+        if changed:
             with self._all_or_nothing():
                 self._feedback = new
                 self._rank()
@@ -327,12 +339,13 @@ class Search:
         [[0], [0, 3]]
         """
         modality = modality or self.modality
-        return [
-            self.result
-            if (modality, count) == (self.modality, len(self.rounds))
-            else self._reading.ranking(self._feedback.as_of(count).said, modality)
-            for count in range(len(self.rounds) + 1)
-        ]
+
+        def ranking_after(rounds: int) -> Ranking:
+            return self._reading.ranking(self._feedback.as_of(rounds).said, modality)
+
+        earlier = [ranking_after(rounds) for rounds in range(len(self.rounds))]
+        latest = self.result if modality == self.modality else ranking_after(len(self.rounds))
+        return [*earlier, latest]
 
     def marks_after(self, rounds: int) -> dict[int, bool]:
         """`marks` as they stood after so many rounds. After none, they are those that were saved under the name."""
@@ -361,10 +374,10 @@ class Search:
         allowed = self._within(folder, file)
         allowed[[*self._said.example_clips, *self._feedback.as_of().said.verdicts]] = False
         settings = self.settings
-        ids = self.result.select(
-            settings.page if size is None else check_count("size", size), allowed, settings.selection
-        )
-        if (shown := tuple(ids.tolist())) != self._shown:
+        size = settings.page if size is None else check_count("size", size)
+        ids = self.result.select(size, allowed, settings.selection)
+        shown = tuple(ids.tolist())
+        if shown != self._shown:
             self._shown, self._shown_at = shown, time.time()
         reasons = self.result.why(ids)
         table = self._table(ids).assign(
@@ -384,9 +397,10 @@ class Search:
         if person is None:
             return alone
         revision, known = self._saved.record.log.revision, self._among_others
-        if known is None or known[0] is not alone or known[1] != revision:
-            known = self._among_others = alone, revision, self._saved.without_others(alone, person, self.features)
-        return known[2]
+        if known is None or known.alone is not alone or known.revision != revision:
+            presence = self._saved.without_others(alone, person, self.features)
+            known = self._among_others = _AmongOthers(presence, alone, revision)
+        return known.presence
 
     def appearances(
         self, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
@@ -431,7 +445,8 @@ class Search:
         if not feedback.said.examples and not feedback.said.marked(True) and (self.queries or self.confirmed):
             raise InputError("That is the query, and the only example, so it cannot be marked not relevant.")
         with self._all_or_nothing():
-            old, self._feedback, self._alone = self._feedback, feedback, None
+            old, self._feedback = self._feedback, feedback
+            self._alone = None
             if feedback.rounds != old.rounds:
                 self._rank()
             self._feedback = saving.store(self._saved, old, feedback, said_anew)
@@ -463,7 +478,9 @@ class Search:
 
     def _rank(self) -> None:
         self.result = self._reading.ranking(self._feedback.as_of().said, self.modality)
-        meaning, heeds_every_mark = self.result.meaning, not self._feedback.waiting and self.settings.learner != "none"
+        # The adaptive rule has worked the presence out already, unless it left some marks aside.
+        meaning = self.result.meaning
+        heeds_every_mark = not self._feedback.waiting and self.settings.learner != "none"
         self._alone = meaning.presence if isinstance(meaning, ByPresence) and heeds_every_mark else None
 
     def _within(self, folder: PathLike | None, file: PathLike | None) -> Mask:
@@ -472,7 +489,6 @@ class Search:
     def _table(self, ids: Ids) -> pd.DataFrame:
         result, clips = self.result, self.collection.clips.take(ids)
         modalities = dict.fromkeys(["face", "voice", *self.space.modalities])
-        scores = {"score": result.score[ids]} | {
-            f"{name}_score": result.modality_score(name)[ids] for name in modalities
-        }
+        scores = {"score": result.score[ids]}
+        scores |= {f"{name}_score": result.modality_score(name)[ids] for name in modalities}
         return pd.concat([pd.DataFrame(scores, index=clips.index), clips], axis="columns")

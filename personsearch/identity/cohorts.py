@@ -1,7 +1,8 @@
 """What a shared room adds to a likeness, measured on a person's own neighbours: adaptive score normalisation.
 
 After Matějka et al., "Analysis of score normalization in multilingual speaker recognition". Here a cohort holds only
-people who seem to have been recorded in the same room, so the rest of the collection has no say.
+people who seem to have been recorded in the same room, so the rest of the collection has a say only through someone
+who sounds as if they were.
 """
 
 from collections.abc import Mapping

@@ -1,6 +1,6 @@
 """A calibration for features of which nothing is known, such as the paper's and the user's own.
 
-With no record to go by, it must come from the collection itself. So these alone depend on what else is in it.
+With no record to go by, it must come from the collection itself. So such features' scores depend on what else is in it.
 """
 
 from typing import Any, cast
@@ -11,7 +11,7 @@ from personsearch import sizes
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.neighbours import closest
 from personsearch.retrieval.arrays import Floats, Ids, unit
-from personsearch.retrieval.space import BLOCK
+from personsearch.retrieval.vectors import BLOCK
 
 SAMPLE = 500  # tracks or turns that stand for all
 CROWD = 15  # lookalikes in the sample, from which a vector counts for less

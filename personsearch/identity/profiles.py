@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from personsearch.retrieval.arrays import Floats, Ids, Mask
-from personsearch.retrieval.space import BLOCK
+from personsearch.retrieval.vectors import BLOCK
 
 NOTHING = 1e-3  # a weight that is only rounding
 

@@ -19,8 +19,9 @@ from personsearch.retrieval.settings import (
     name_of,
     resolve,
 )
-from personsearch.retrieval.space import Example, Space, Vectors
+from personsearch.retrieval.space import Example, Space
 from personsearch.retrieval.svm import SVM, BackgroundSVM
+from personsearch.retrieval.vectors import Vectors
 from personsearch.retrieval.weights import estimated_weights
 
 __all__ = [

@@ -22,13 +22,14 @@ def best_first(scores: Floats, size: int | None = None) -> Ids:
     if size is not None and size < len(scores):
         if size < 1:
             return np.empty(0, np.intp)
-        cut = np.partition(scores, len(scores) - size)[len(scores) - size]
-        kept = np.flatnonzero(scores >= cut)
+        least_kept = np.partition(scores, len(scores) - size)[len(scores) - size]
+        kept = np.flatnonzero(scores >= least_kept)
         return kept[np.argsort(-scores[kept], kind="stable")[:size]]
     order = (-scores).argsort()
     ordered = scores[order]
     # The stable sort is several times slower, and matters only where there are ties.
-    return np.argsort(-scores, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
+    has_ties = (ordered[1:] == ordered[:-1]).any()
+    return np.argsort(-scores, kind="stable") if has_ties else order
 
 
 def take_largest(matrix: Floats, count: int) -> tuple[Ids, Floats]:
@@ -37,13 +38,15 @@ def take_largest(matrix: Floats, count: int) -> tuple[Ids, Floats]:
     for place in range(count):  # for so few, this is quicker than a partition
         columns[:, place] = matrix.argmax(axis=1)
         found = np.arange(len(matrix)), columns[:, place]
-        values[:, place], matrix[found] = matrix[found], -np.inf
+        values[:, place] = matrix[found]
+        matrix[found] = -np.inf
     return columns, values
 
 
 def nearest(points: Floats, count: int) -> Ids:
     """For each of a few thousand `points` at most, the positions of its `count` nearest others, the nearest first."""
+    # -|x - z|^2 = 2 x.z - z.z - x.x, of which the last term changes nothing in the order within a row.
     nearness = points @ (2 * points.T)
-    nearness -= np.vecdot(points, points)  # each row's own length changes nothing in its order
+    nearness -= np.vecdot(points, points)
     np.fill_diagonal(nearness, -np.inf)
     return take_largest(nearness, count)[0]

@@ -9,6 +9,8 @@ from personsearch.errors import InputError
 
 Vectors = NDArray[np.float32]
 
+NO_VARIANCE = 1e-10  # as a share of the first eigenface's: less is rounding
+
 
 @dataclass(frozen=True, eq=False)
 class Eigenfaces:
@@ -45,7 +47,8 @@ def fit(vectors: ArrayLike) -> Eigenfaces:
     if (faces == faces[0]).all():
         return Eigenfaces(faces[0].astype(np.float32), faces[:0].astype(np.float32), np.zeros(0, np.float32))
     # Both solvers are exact, and make each component's largest entry positive, so that every machine agrees.
-    pca = PCA(svd_solver="full" if len(faces) < faces.shape[1] / 2 else "covariance_eigh").fit(faces)
-    kept = pca.explained_variance_ > 1e-10 * pca.explained_variance_[0]
+    are_few = len(faces) < faces.shape[1] / 2
+    pca = PCA(svd_solver="full" if are_few else "covariance_eigh").fit(faces)
+    kept = pca.explained_variance_ > NO_VARIANCE * pca.explained_variance_[0]
     parts = pca.mean_, pca.components_[kept], pca.explained_variance_[kept]
     return Eigenfaces(*(np.asarray(part, np.float32) for part in parts))

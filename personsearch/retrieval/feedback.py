@@ -6,7 +6,7 @@ import numpy as np
 
 from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.marks import Marks
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.vectors import Vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +32,14 @@ class Feedback:
     @classmethod
     def from_points(cls, vectors: Floats, positives: Floats, negatives: Floats | None = None) -> "Feedback":
         """For plain arrays: the examples are appended to `vectors`, and the first positive is the query."""
-        parts = [np.atleast_2d(part) for part in (vectors, positives, negatives) if part is not None and len(part)]
-        joined = Vectors(np.concatenate(parts))
-        first, after = len(vectors), len(vectors) + len(np.atleast_2d(positives))
-        ids = np.arange(len(joined))
-        joined.sample = ids[:first][joined.present[:first]]  # the examples do not count as part of the collection
-        return cls(joined, joined.values[:0], ids[first : first + 1], ids[first + 1 : after], ids[after:])
+        given = [part for part in (vectors, positives, negatives) if part is not None and len(part)]
+        joined = Vectors(np.concatenate([np.atleast_2d(part) for part in given]))
+        first_negative = len(vectors) + len(np.atleast_2d(positives))
+        collection, query, relevant, irrelevant = np.split(
+            np.arange(len(joined)), [len(vectors), len(vectors) + 1, first_negative]
+        )
+        joined.sample = collection[joined.present[collection]]  # the examples do not count as part of it
+        return cls(joined, joined.values[:0], query, relevant, irrelevant)
 
     @property
     def positive_count(self) -> int:

@@ -16,7 +16,10 @@ from personsearch.retrieval.arrays import Floats
 
 Rule = Callable[..., Floats]
 Weights = Sequence[float] | None
-PRODUCT_FLOOR = 1e-3
+
+DEVIATIONS = 3  # either side of the mean, within which normalised scores are not clipped
+NO_SPREAD = 1e-12  # a deviation, as a share of the mean, that is only rounding
+PRODUCT_FLOOR = 1e-3  # the least factor of the product rule
 TIE_BREAK = 1e-7  # the unclipped scores' share of the result: it orders ties and moves nothing else
 
 
@@ -27,23 +30,24 @@ def z_score(scores: Floats) -> Floats:
     >>> z_score(np.array([1, 3, np.nan])).tolist()
     [-1.0, 1.0, nan]
     """
-    scores = known = np.asarray(scores, dtype=np.float64)
-    if math.isnan(total := scores.sum()):
-        known = scores[~np.isnan(scores)]
-        total = known.sum()
+    scores = np.asarray(scores, dtype=np.float64)
+    known = scores[~np.isnan(scores)] if _has_gaps(scores) else scores
     if len(known) == 0:
         return scores
-    mean = float(total) / len(known)
-    centred = scores - mean
-    known = centred if known is scores else known - mean
-    deviation = math.sqrt(known @ known / len(known))
-    centred *= 1 / deviation if deviation > 1e-12 * abs(mean) else 0
-    return centred
+    mean = float(known.sum()) / len(known)
+    centred = known - mean
+    deviation = math.sqrt(centred @ centred / len(known))
+    return (scores - mean) * (1 / deviation if deviation > NO_SPREAD * abs(mean) else 0)
+
+
+def _has_gaps(scores: Floats) -> bool:
+    """Whether any is NaN. A sum tells that quicker than a mask."""
+    return math.isnan(scores.sum())
 
 
 def to_unit_range(z: Floats) -> Floats:
     """Three deviations either side of the mean become 0 to 1, and the rest is clipped."""
-    return np.asarray((z * (1 / 6) + 0.5).clip(0.0, 1.0))
+    return np.asarray((z * (1 / (2 * DEVIATIONS)) + 0.5).clip(0.0, 1.0))
 
 
 def three_sigma(scores: Floats) -> Floats:
@@ -62,7 +66,8 @@ def _sum(*scores: Floats, weights: Weights = None) -> Floats:
 
 def _product(*scores: Floats, weights: Weights = None) -> Floats:
     """Two negative scores must not make a good one, nor one zero erase the other modality: shift, then floor."""
-    factors = [np.maximum(one - one.min(initial=0), PRODUCT_FLOOR) for one in scores]
+    shifted = [each - each.min(initial=0) for each in scores]
+    factors = [np.maximum(each, PRODUCT_FLOOR) for each in shifted]
     return reduce(np.multiply, factors if weights is None else map(np.power, factors, weights))
 
 
@@ -70,8 +75,9 @@ def _max(*scores: Floats, weights: Weights = None) -> Floats:
     """A lighter modality is pressed towards the lowest score, so that it is the maximum less often."""
     if weights is None:
         return reduce(np.maximum, scores)
-    low = min(one.min(initial=np.inf) for one in scores)
-    return _max(*(low + (one - low) * weight / max(weights) for one, weight in zip(scores, weights, strict=True)))
+    lowest = min(each.min(initial=np.inf) for each in scores)
+    pressed = [lowest + (each - lowest) * weight / max(weights) for each, weight in zip(scores, weights, strict=True)]
+    return _max(*pressed)
 
 
 def _min(*scores: Floats, weights: Weights = None) -> Floats:
@@ -93,32 +99,45 @@ def fuse(*scores: Floats | str | Rule, rule: str | Rule = "sum", weights: Weight
     >>> fuse(face, voice, "max").tolist(), fuse(face, voice, weights=[3, 1]).tolist()
     ([0.75, 0.5], [0.75, 1.0])
     """
-    if scores and (isinstance(last := scores[-1], str) or callable(last)):
+    last = scores[-1] if scores else None
+    if isinstance(last, str) or callable(last):
         scores, rule = scores[:-1], last
-    arrays = [np.asarray(one) for one in scores]
-    if not arrays or (weights is not None and (len(weights) != len(arrays) or not min(weights) > 0)):
-        raise InputError("Fusion needs at least one array of scores, and a positive weight for each or for none.")
-    equal = weights is None or min(weights) == max(weights)
-    weights = None if weights is None or equal else [weight * len(weights) / sum(weights) for weight in weights]
+    arrays = [np.asarray(each) for each in scores]
+    weights = _relative(weights, len(arrays))
     if isinstance(rule, str):
         check_choice("fusion rule", rule, RULES)
-        if not math.isnan(sum(one.sum() for one in arrays)):
+        if not any(map(_has_gaps, arrays)):
             return RULES[rule](*arrays, weights=weights)
-    elif not equal:
+    elif weights is not None:
         raise InputError("Your own fusion rule takes no weights. Weigh the scores inside it.")
-    stacked = np.array(arrays, np.float64)
-    present = ~np.isnan(stacked)
-    known = present.any(axis=0)
-    stacked, present = stacked[:, known], present[:, known]
-    shares = np.asarray(weights or np.ones(len(arrays)))
-    filled = np.where(present, stacked, shares @ np.where(present, stacked, 0) / (shares @ present))
-    fused = np.full(known.shape, np.nan)
+
+    stacked = np.array(arrays, np.float64)  # (modalities, clips)
+    has_any = np.asarray(~np.isnan(stacked).all(axis=0))
+    filled = _filled(stacked[:, has_any], weights)
     joined = RULES[rule](*filled, weights=weights) if isinstance(rule, str) else _apply_own(rule, filled)
-    fused[known] = check_scores(joined, int(known.sum()), "fusion rule")
+    fused = np.full(len(has_any), np.nan)
+    fused[has_any] = check_scores(joined, int(has_any.sum()), "fusion rule")
     return fused
 
 
+def _relative(weights: Weights, count: int) -> Weights:
+    """The weights of so many arrays, with a mean of 1. None if they are all the same."""
+    if not count or (weights is not None and (len(weights) != count or not min(weights) > 0)):
+        raise InputError("Fusion needs at least one array of scores, and a positive weight for each or for none.")
+    if weights is None or min(weights) == max(weights):
+        return None
+    return [weight * count / sum(weights) for weight in weights]
+
+
+def _filled(scores: Floats, weights: Weights) -> Floats:
+    """(modalities, clips), with the weighted mean of a clip's other scores in place of one that is missing."""
+    shares, present = np.asarray(weights or np.ones(len(scores))), ~np.isnan(scores)
+    mean_of_others = shares @ np.where(present, scores, 0) / (shares @ present)
+    return np.where(present, scores, mean_of_others)
+
+
 def _apply_own(rule: Rule, scores: Floats) -> Floats:
+    """To all the modalities at once if it takes so many, and otherwise to two at a time."""
     if isinstance(rule, np.ufunc) or (len(scores) > 2 and not _takes(rule, len(scores))):
         if not _takes(rule, 2):
             raise InputError(f"Your fusion rule must take {len(scores)} arrays, one for each modality, or else two.")
@@ -145,11 +164,15 @@ def combine(
     normalised = [to_unit_range(z) for z in z_scores] if normalisation == "3-sigma" else z_scores
     if len(z_scores) == 1:
         score, unclipped = normalised[0], z_scores[0]
-    elif rule in ("sum", "product") and weights is None and not math.isnan((total := _sum(*z_scores)).sum()):
-        score, unclipped = RULES[rule](*normalised), total  # the usual case, which experiments run many times
     else:
         score = fuse(*normalised, rule=rule, weights=weights)
         unclipped = fuse(*z_scores, rule=rule if rule in ("min", "max") else "sum", weights=weights)
+    return _with_ties_broken(score, unclipped, len(z_scores)), unclipped
+
+
+def _with_ties_broken(score: Floats, unclipped: Floats, modalities: int) -> Floats:
+    """Clipping ties exactly the best clips, so a trace of the unclipped score is mixed in."""
     # No z-score of n values exceeds the root of n, so the result stays within the range of the clipped scores.
-    slope = TIE_BREAK / (2 * max(len(z_scores), 2) * math.sqrt(len(score)))
-    return score * (1 - TIE_BREAK) + (unclipped * slope + TIE_BREAK / 2), unclipped
+    widest_range = 2 * max(modalities, 2) * math.sqrt(len(score))
+    trace = unclipped * (TIE_BREAK / widest_range) + TIE_BREAK / 2
+    return np.asarray(score * (1 - TIE_BREAK) + trace)

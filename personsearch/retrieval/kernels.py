@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from personsearch.retrieval.arrays import Floats
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.vectors import Vectors
 
 KERNELS = ("rbf", "linear", "polynomial")
 ROWS = 4096  # at a time: fewer make the products slower
@@ -23,42 +23,47 @@ class Kernel:
     degree: int = 3
 
     def between(self, points: Floats, vectors: Vectors) -> Floats:
-        """For all pairs of `points`."""
+        """(points, points): for all pairs of `points`."""
         centred = points.astype(np.float64) - vectors.mean
-        products = centred @ (centred.T / self.sigma)
-        if self.name == "rbf":
-            halves = products.diagonal() / 2
-            products -= halves
-            products -= halves[:, None]
-        return self._finish(products.astype(np.float32))
+        argument = centred @ (centred.T / self.sigma)
+        if self.name == "rbf":  # -|x - z|^2 / 2 = x.z - x.x / 2 - z.z / 2
+            half_squares = argument.diagonal() / 2
+            argument -= half_squares
+            argument -= half_squares[:, None]
+        return self._of_argument(argument.astype(np.float32))
 
     def sums(self, points: Floats, weights: Floats, vectors: Vectors) -> Floats:
-        """For every clip, the weighted sum of its kernel with each of `points`, by one matrix product to a block."""
+        """For every clip x, the sum over `points` z of the weight of z times the kernel of x and z.
+
+        The argument is expanded into x.z and terms of x or z alone, so that a block of clips takes one matrix product.
+        """
         centred, weights = points - vectors.mean, weights.astype(np.float32)
-        scaled = centred / np.float32(self.sigma)
-        by_point = -scaled @ vectors.mean
+        scaled = centred / np.float32(self.sigma)  # (points, dimensions)
+        term_of_point = -scaled @ vectors.mean  # which centres the clips, without a copy of them
         if self.name == "rbf":
-            by_point -= np.vecdot(centred, centred) / (2 * self.sigma)
-        radius = vectors.squared_radius if self.name == "rbf" else None
+            term_of_point -= np.vecdot(centred, centred) / (2 * self.sigma)
 
-        def of_block(rows: slice) -> Floats:
-            products = scaled @ vectors.values[rows].T
-            products += by_point[:, None]
-            if radius is not None:
-                products -= radius[rows] / np.float32(2 * self.sigma)
-            return weights @ self._finish(products)
-
-        return vectors.by_slice(of_block, ROWS)
+        sums = np.empty(len(vectors))
+        for rows in vectors.blocks(ROWS):
+            argument = scaled @ vectors.values[rows].T  # (points, rows)
+            argument += term_of_point[:, None]
+            if self.name == "rbf":
+                argument -= vectors.squared_radius[rows] / np.float32(2 * self.sigma)
+            sums[rows] = weights @ self._of_argument(argument)
+        return sums
 
     def matrix(self, vectors: Vectors) -> Floats:
-        """For all pairs of clips, kept until another kernel is asked for. For small collections only."""
+        """(clips, clips), kept until another kernel is asked for. For small collections only."""
         kept = vectors.kept_kernel
-        if kept is None or kept[0] != self:
-            kept = vectors.kept_kernel = self, self.between(vectors.values, vectors)
-        return kept[1]
+        if self not in kept:
+            kept = vectors.kept_kernel = {self: self.between(vectors.values, vectors)}
+        return kept[self]
 
-    def _finish(self, products: Floats) -> Floats:
+    def _of_argument(self, argument: Floats) -> Floats:
+        """The kernel from x.z / sigma, or for rbf from -|x - z|^2 / (2 sigma). It may overwrite `argument`."""
         if self.name == "rbf":
-            return np.asarray(np.exp(products, out=products))
+            return np.asarray(np.exp(argument, out=argument))
+        if self.name == "linear":
+            return argument
         with np.errstate(over="ignore"):  # the SVM says what to change
-            return products if self.name == "linear" else np.asarray((1 + products) ** self.degree)
+            return np.asarray((1 + argument) ** self.degree)

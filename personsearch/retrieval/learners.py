@@ -17,9 +17,10 @@ from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, best_first
 from personsearch.retrieval.distances import Distance, minkowski
 from personsearch.retrieval.feedback import Feedback
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.vectors import Vectors
 
-SHRINKAGE = 0.1
+SHRINKAGE = 0.1  # the default share of the collection's variance in the Gaussian's
+LEAST_SHRINKAGE = 1e-6  # so that no variance is zero
 MEASURED = 2000  # the nearest clips of a large collection, whose distances are exact
 
 
@@ -49,21 +50,31 @@ class ByDistance(Learner):
         check_number("p", self.p, least=1, infinite=True)
 
     def closeness(self, vectors: Vectors, point: Floats, scale: Floats | None = None) -> Floats:
-        def measure(rows: Floats) -> Floats:
+        """Each clip's negated distance from `point`, with every dimension multiplied by its `scale`."""
+
+        def distances(rows: Floats) -> Floats:
             rows, centre = (rows, point) if scale is None else (rows * scale, point * scale)
             return minkowski(rows, centre, self.p) if self.distance is None else self.distance(rows, centre)
 
-        if self.distance is None and scale is None and self.p == 2 and len(vectors) > sizes.MEASURED_EXACTLY:
-            # One product is three times as quick. It loses digits where they matter, so the nearest are measured.
-            away = point - vectors.mean
-            squared = vectors.squared_radius + (away @ away + 2 * vectors.mean @ away) - vectors.values @ (2 * away)
-            scores = -np.sqrt(np.maximum(squared, 0), dtype=np.float64)
-            nearest = best_first(np.fmax(scores, -np.inf), MEASURED)
-            scores[nearest] = -measure(vectors.values[nearest])
-            return np.asarray(scores)
-        if self.distance is None:
-            return -vectors.by_block(measure)
-        return -_by_id(vectors, measure(_present_rows(vectors)), "distance")
+        if self.distance is not None:
+            return -_by_id(vectors, distances(_present_rows(vectors)), "distance")
+        if scale is None and self.p == 2 and len(vectors) > sizes.MEASURED_EXACTLY:
+            return -_euclidean_by_product(vectors, point)
+        return -vectors.by_block(distances)
+
+
+def _euclidean_by_product(vectors: Vectors, point: Floats) -> Floats:
+    """With x and q measured from the mean, |x - q|^2 = x.x + q.q - 2 x.q, which is one matrix product.
+
+    That loses digits where they matter, so the nearest clips are measured after all.
+    """
+    query = point - vectors.mean
+    term_of_query = query @ query + 2 * vectors.mean @ query  # the second part centres the clips
+    squared = vectors.squared_radius + term_of_query - vectors.values @ (2 * query)
+    distances = np.sqrt(np.maximum(squared, 0), dtype=np.float64)
+    nearest = best_first(np.fmax(-distances, -np.inf), MEASURED)
+    distances[nearest] = minkowski(vectors.values[nearest], point)
+    return np.asarray(distances)
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class QueryByExample(ByDistance):
     uses_negatives = False
 
     def score(self, feedback: Feedback) -> Floats:
-        first, *others = queries if len(queries := feedback.queries) else feedback.positives
+        first, *others = feedback.queries if len(feedback.queries) else feedback.positives
         best = self.closeness(feedback.vectors, first)
         for query in others:
             np.maximum(best, self.closeness(feedback.vectors, query), out=best)
@@ -121,11 +132,11 @@ class Reweight(ByDistance):
     uses_negatives = False
 
     def score(self, feedback: Feedback) -> Floats:
-        positives, usual = feedback.positives, feedback.vectors.variance
+        positives, variance = feedback.positives, feedback.vectors.variance
         query = (feedback.queries if len(feedback.queries) else positives).mean(axis=0)
         # The collection counts as one more positive, so that one example changes nothing and no weight is infinite.
-        scatter = (np.square(positives - query).sum(axis=0) + usual) / len(positives)
-        return self.closeness(feedback.vectors, query, np.sqrt(usual / scatter).astype(np.float32))
+        scatter = (np.square(positives - query).sum(axis=0) + variance) / len(positives)
+        return self.closeness(feedback.vectors, query, np.sqrt(variance / scatter).astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -150,18 +161,19 @@ class Gaussian(Learner):
     def score(self, feedback: Feedback) -> Floats:
         vectors, positives = feedback.vectors, feedback.positives
         mean = positives.mean(axis=0)
-        deviations = (positives - mean).astype(np.float64)
-        prior = max(self.shrinkage, 1e-6) * vectors.variance
-        share = (1 - self.shrinkage) / len(positives)
+        deviations = (positives - mean).astype(np.float64)  # (positives, dimensions)
+        prior_variance = max(self.shrinkage, LEAST_SHRINKAGE) * vectors.variance
+        weight = (1 - self.shrinkage) / len(positives)  # of each positive in the covariance
         if self.diagonal:
-            variances = share * np.square(deviations).sum(axis=0) + prior
+            variances = weight * np.square(deviations).sum(axis=0) + prior_variance
             precision = (1 / variances).astype(np.float32)
-            squared = vectors.by_block(lambda rows: np.square(away := rows - mean, out=away) @ precision)
+            mahalanobis = vectors.by_block(lambda rows: np.square(rows - mean) @ precision)
         else:
-            variances, axes = np.linalg.eigh(share * deviations.T @ deviations + np.diag(prior))
-            whiten = axes / np.sqrt(variances)
-            squared = vectors.by_block(lambda rows: np.square((rows - mean) @ whiten).sum(axis=1))
-        return np.asarray(-0.5 * (squared + np.log(2 * np.pi * variances).sum()))
+            variances, axes = np.linalg.eigh(weight * deviations.T @ deviations + np.diag(prior_variance))
+            whitening = axes / np.sqrt(variances)
+            mahalanobis = vectors.by_block(lambda rows: np.square((rows - mean) @ whitening).sum(axis=1))
+        log_determinant = np.log(2 * np.pi * variances).sum()
+        return np.asarray(-0.5 * (mahalanobis + log_determinant))
 
 
 @dataclass(frozen=True)
@@ -179,10 +191,10 @@ class CustomLearner(Learner):
         from sklearn.base import clone
 
         model = clone(self.learner, safe=False)
-        model.fit(np.concatenate([positives, negatives]), np.repeat([1, 0], [len(positives), len(negatives)]))
-        scores = (
-            model.decision_function(rows) if hasattr(model, "decision_function") else model.predict_proba(rows)[:, 1]
-        )
+        labels = np.repeat([1, 0], [len(positives), len(negatives)])
+        model.fit(np.concatenate([positives, negatives]), labels)
+        has_margin = hasattr(model, "decision_function")
+        scores = model.decision_function(rows) if has_margin else model.predict_proba(rows)[:, 1]
         return _by_id(feedback.vectors, scores, "learner")
 
 
@@ -192,6 +204,7 @@ def _present_rows(vectors: Vectors) -> Floats:
 
 
 def _by_id(vectors: Vectors, returned: object, role: str) -> Floats:
+    """What a user's function returned for the `_present_rows`, laid out over all clips."""
     scores = np.full(len(vectors), np.nan)
     scores[vectors.present] = check_scores(returned, int(vectors.present.sum()), role)
     return scores

@@ -22,8 +22,9 @@ from personsearch.retrieval.learners import Learner, QueryByExample
 from personsearch.retrieval.marks import Details, Marks
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.settings import MODALITIES, Settings, make_learner, resolve
-from personsearch.retrieval.space import Example, Space, Vectors
+from personsearch.retrieval.space import Example, Space
 from personsearch.retrieval.svm import Solver, solve_with_svc
+from personsearch.retrieval.vectors import Vectors
 from personsearch.retrieval.weights import estimated_weights
 
 

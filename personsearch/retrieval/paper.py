@@ -1,5 +1,6 @@
 """The papers' features: stored templates and MFCC means become vectors, for any settings and without decoding."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,10 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from personsearch.retrieval import eigenfaces
-from personsearch.retrieval.arrays import Floats, Ids, unit
+from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
 from personsearch.retrieval.descriptors import stretch
 from personsearch.retrieval.settings import Settings
-from personsearch.retrieval.space import BLOCK, Example, Space
+from personsearch.retrieval.space import Example, Space
+from personsearch.retrieval.vectors import BLOCK
 
 FITTED_FACES = 2000  # more would slow the first search and hardly change the eigenfaces
 LEAST_VARIANCE = 0.01  # whitening must not blow up a direction in which a few clips happen to agree
@@ -47,7 +49,7 @@ class PaperFeatures:
 
         def projection(block: tuple[int, int]) -> _Projection | None:
             whole = self._projection(block)
-            return whole and _Projection(whole.model, whole.coordinates[ids])
+            return None if whole is None else _Projection(whole.model, whole.coordinates[ids])
 
         part = PaperFeatures(self.templates[ids], self.mfcc[ids])
         part._whole, part._projection = self._whole, lru_cache(maxsize=4)(projection)
@@ -66,43 +68,48 @@ class PaperFeatures:
         """A query from outside, from its mean template and its mean MFCC."""
         face_vector = voice_vector = None
         if face is not None and (model := self.eigenfaces(settings)):
-            coordinates = model.project(_stretched(face[None], settings.block), len(model.components))
+            coordinates = model.project(_stretched(face[None], settings.block))
             face_vector = _face_vectors(coordinates, settings.face_dimensions)[0]
         if mfcc is not None:
             voice_vector = self._voice_vectors(mfcc[None], settings.loudness, settings.whiten)[0]
         return Example(face_vector, voice_vector)
 
     def _project(self, block: tuple[int, int]) -> _Projection | None:
-        ids = np.flatnonzero(~np.isnan(self.templates[:, 0, 0]))
-        if len(ids) == 0:
+        faces = np.flatnonzero(self._has_face)
+        if len(faces) == 0:
             return None
         fit = self._fit if block == DEFAULTS.block else eigenfaces.fit
-        model = fit(_stretched(self.templates[ids[:: -(-len(ids) // FITTED_FACES)]], block))
-        count = len(model.components)
-        coordinates = np.full((len(self.templates), count), np.nan, np.float32)
-        for start in range(0, len(ids), BLOCK):
-            some = ids[start : start + BLOCK]
-            coordinates[some] = model.project(_stretched(self.templates[some], block), count)
+        fitted = faces[:: math.ceil(len(faces) / FITTED_FACES)]
+        model = fit(_stretched(self.templates[fitted], block))
+        coordinates = np.full((len(self.templates), len(model.components)), np.nan, np.float32)
+        for start in range(0, len(faces), BLOCK):
+            clips = faces[start : start + BLOCK]
+            coordinates[clips] = model.project(_stretched(self.templates[clips], block))
         return _Projection(model, coordinates)
+
+    @property
+    def _has_face(self) -> Mask:
+        return np.asarray(~np.isnan(self.templates[:, 0, 0]))
 
     def _make_space(self, block: tuple[int, int], dimensions: int, loudness: bool, whiten: bool) -> Space:
         face = np.full((len(self.templates), 1), np.nan, np.float32)
         if projection := self._projection(block):
             face = _face_vectors(projection.coordinates, dimensions)
-            face[np.isnan(self.templates[:, 0, 0])] = np.nan
+            face[~self._has_face] = np.nan
         return Space(face, self._voice_vectors(self.mfcc, loudness, whiten), kind="paper")
 
     def _voice_vectors(self, mfcc: Floats, loudness: bool, whiten: bool) -> Floats:
         """Standardised, since the first few coefficients would otherwise drown the rest."""
-        first = 0 if loudness else 1
-        known = self._whole.mfcc[~np.isnan(self._whole.mfcc[:, 0]), first:]
-        if len(known) == 0:
-            return np.full_like(mfcc[:, first:], np.nan)
-        mean, deviation = known.mean(axis=0), known.std(axis=0)
+        coefficients = slice(0 if loudness else 1, None)  # the first is the loudness
+        has_voice = ~np.isnan(self._whole.mfcc[:, 0])
+        collection = self._whole.mfcc[has_voice, coefficients]  # (clips, coefficients)
+        if len(collection) == 0:
+            return np.full_like(mfcc[:, coefficients], np.nan)
+        mean, deviation = collection.mean(axis=0), collection.std(axis=0)
         deviation[deviation == 0] = 1
-        vectors = (mfcc[:, first:] - mean) / deviation
-        if whiten:
-            variances, axes = np.linalg.eigh(np.cov((known / deviation).T, bias=True))
+        vectors = (mfcc[:, coefficients] - mean) / deviation
+        if whiten:  # and back onto the same axes, so that each dimension is still about one coefficient
+            variances, axes = np.linalg.eigh(np.cov((collection / deviation).T, bias=True))
             vectors = vectors @ (axes / np.sqrt(np.maximum(variances, LEAST_VARIANCE))) @ axes.T
         return np.asarray(vectors / np.sqrt(vectors.shape[1]), dtype=np.float32)
 

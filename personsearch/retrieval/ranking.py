@@ -66,7 +66,11 @@ class Ranking:
 
     def why(self, ids: Iterable[int]) -> list[Reason]:
         """For each clip the modalities that speak for it, as "face and voice" or "", or "via" and another clip."""
-        return [(self.explain and self.explain(int(clip))) or self._stronger_modality(int(clip)) for clip in ids]
+        return [self._reason(int(clip)) for clip in ids]
+
+    def _reason(self, clip: int) -> Reason:
+        reason = self.explain(clip) if self.explain else None
+        return reason or self._stronger_modality(clip)
 
     def _stronger_modality(self, clip: int) -> Reason:
         """The modalities in which the clip is above average, unless one is less than half as far above."""
@@ -76,8 +80,9 @@ class Ranking:
     def select(self, size: int, allowed: Mask | None = None, selection: str = "positive") -> Ids:
         """The next result set: the best of the allowed clips, or those that the model is least sure about."""
         check_choice("selection", selection, SELECTIONS)
-        if selection == "positive" and "order" in self.__dict__:  # it has been sorted already
-            return (self.order if allowed is None else self.order[allowed[self.order]])[: max(size, 0)]
+        if selection == "positive" and "order" in vars(self):  # it has been sorted already
+            order = self.order if allowed is None else self.order[allowed[self.order]]
+            return order[: max(size, 0)]
         priority = self._doubt() if selection == "informative" else self.score
         if allowed is None:
             return best_first(priority, size)
@@ -86,7 +91,9 @@ class Ranking:
 
     def _doubt(self) -> Floats:
         """Nearness to the level between the worst positive and the best negative: for an SVM, its boundary."""
-        positive, negative = (s[~np.isnan(s)] for s in (self.unclipped[self.positives], self.unclipped[self.negatives]))
-        if len(positive) == 0 or len(negative) == 0:  # there is no boundary yet
+        known = ~np.isnan(self.unclipped)
+        positives, negatives = self.positives[known[self.positives]], self.negatives[known[self.negatives]]
+        if len(positives) == 0 or len(negatives) == 0:  # there is no boundary yet
             return self.score
-        return np.asarray(np.nan_to_num(-np.abs(self.unclipped - (positive.min() + negative.max()) / 2), nan=-np.inf))
+        boundary = (self.unclipped[positives].min() + self.unclipped[negatives].max()) / 2
+        return np.where(known, -np.abs(self.unclipped - boundary), -np.inf)

@@ -8,7 +8,8 @@ import numpy as np
 from personsearch.checks import check_count
 from personsearch.retrieval import eigenfaces
 from personsearch.retrieval.by_modality import for_each, pick
-from personsearch.retrieval.space import Example, Space, Vectors
+from personsearch.retrieval.space import Example, Space
+from personsearch.retrieval.vectors import Vectors
 
 FITTED = 2000  # more rows would hardly change the components
 
@@ -47,15 +48,18 @@ def reduce(space: Space, dimensions: int | Mapping[str, int | None] | None) -> R
 
 
 def _reduce(space: Space, dimensions: object) -> Reduction:
-    models, values = {}, {}
+    models, values = {}, {name: vectors.values for name, vectors in space.modalities.items()}
     for name, vectors in space.modalities.items():
-        values[name], count = vectors.values, pick(dimensions, name, None)
-        if count and vectors.values.shape[1] > count and len(vectors.sample):
-            every = _components(space, name, vectors)
-            if len(every.components):  # identical rows have none
-                models[name] = model = replace(every, components=every.components[:count])
-                values[name] = np.concatenate([model.project(vectors.values[at]) for at in vectors.blocks()])
-    return Reduction(Space.of(values, "paper" if space.kind == "paper" else "custom") if models else space, models)
+        count = pick(dimensions, name, None)
+        if not count or vectors.values.shape[1] <= count or not len(vectors.sample):
+            continue
+        full_model = _components(space, name, vectors)
+        if len(full_model.components):  # identical rows have none
+            models[name] = replace(full_model, components=full_model.components[:count])
+            values[name] = np.concatenate([models[name].project(vectors.values[rows]) for rows in vectors.blocks()])
+    if not models:
+        return Reduction(space, models)
+    return Reduction(Space.of(values, "paper" if space.kind == "paper" else "custom"), models)
 
 
 def _components(space: Space, name: str, vectors: Vectors) -> eigenfaces.Eigenfaces:

@@ -12,6 +12,7 @@ from personsearch.checks import check_choice, check_count, check_number
 from personsearch.errors import InputError
 from personsearch.paths import resolved
 from personsearch.retrieval.by_modality import EVERY, for_each, pick
+from personsearch.retrieval.descriptors import BLOCK_SHAPE, TEMPLATE_SHAPE
 from personsearch.retrieval.distances import Distance
 from personsearch.retrieval.fusion import RULES, Rule
 from personsearch.retrieval.kernels import KERNELS
@@ -35,7 +36,8 @@ LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight", DEFAULT_LEARNER)
 FUSIONS = (*RULES, "weighted", "early", "adaptive")
 NORMALISATIONS = ("3-sigma", "z-score")
 SELECTIONS = ("positive", "informative")
-BY_MODALITY = ("learner", "C", "sigma", "kernel", "degree", "weights", "dimensions")
+OF_SVM = ("C", "sigma", "kernel", "degree")
+BY_MODALITY = ("learner", *OF_SVM, "weights", "dimensions")
 FIRST_FIELDS = {"dimensions", "block", "loudness", "whiten", "page", "rounds"}  # in every file of the first release
 
 
@@ -76,7 +78,7 @@ class Settings:
     sigma: float | Mapping[str, float | None] | None = None
     shrinkage: float = SHRINKAGE
     dimensions: int | Mapping[str, int | None] | None = None
-    block: tuple[int, int] = (4, 3)
+    block: tuple[int, int] = BLOCK_SHAPE
     loudness: bool = False
     whiten: bool = False
     page: int = 45
@@ -118,7 +120,7 @@ class Settings:
     def _spelled_out(self) -> dict[str, Any]:
         """`SVM(C=3)` means learner="svm", C=3: one spelling, which controls can show and a file can hold."""
         if type(self.learner) is SVM:
-            own = {name: getattr(self.learner, name) for name in ("C", "sigma", "kernel", "degree")}
+            own = {name: getattr(self.learner, name) for name in OF_SVM}
             return {"learner": "svm", **own}
         if type(self.learner) is Gaussian and self.learner.diagonal:
             return {"learner": "gaussian", "shrinkage": self.learner.shrinkage}
@@ -177,7 +179,9 @@ class Settings:
         if own := self.own_code():
             raise InputError(f"Your own {own[0]} is code, which a settings file cannot hold. Use as_python().")
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return json.dumps(values | ({"p": "inf"} if self.p == math.inf else {}), indent=2) + "\n"
+        if self.p == math.inf:  # for which JSON has no number
+            values["p"] = "inf"
+        return json.dumps(values, indent=2) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Settings":
@@ -190,7 +194,9 @@ class Settings:
             raise InputError('Settings must be a JSON object, such as {"learner": "svm", "C": 10}.')
         if values.keys() >= FIRST_FIELDS and "eigenfaces" not in values:  # `dimensions` then meant nothing else
             values["eigenfaces"] = values.pop("dimensions")
-        return cls().replace(**(values | ({"p": math.inf} if values.get("p") == "inf" else {})))
+        if values.get("p") == "inf":
+            values["p"] = math.inf
+        return cls().replace(**values)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file at `path`, for `load`, `settings=` and `--settings`.
@@ -209,7 +215,9 @@ class Settings:
         """These settings, those in this file, or else the defaults."""
         if not isinstance(given, Settings | str | os.PathLike | None):
             raise InputError(f"Give a ps.Settings or the path of a settings file, not {given!r}.")
-        return given if isinstance(given, Settings) else cls.load(given) if given else cls()
+        if isinstance(given, Settings):
+            return given
+        return cls.load(given) if given else cls()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Settings":
@@ -248,7 +256,7 @@ def _checked_block(block: Any) -> tuple[int, int]:
     if not isinstance(block, tuple | list) or len(block) != 2:
         raise InputError(f"block must be rows and columns, such as (4, 3), not {block!r}.")
     rows, columns = (check_count("Each side of block", side) for side in block)
-    if rows > 40 or columns > 30 or rows * columns == 1:
+    if rows > TEMPLATE_SHAPE[0] or columns > TEMPLATE_SHAPE[1] or rows * columns == 1:
         raise InputError(f"block must hold at least two pixels and fit the 40 x 30 template, not {rows} x {columns}.")
     return rows, columns
 
@@ -267,8 +275,10 @@ def _with_part(setting: str, whole: Any, part: str, value: Any) -> Any:
         if not hasattr(estimator := pick(whole, modality, None), "get_params"):
             raise InputError(f"{setting}__{part} needs a scikit-learn estimator as the learner of {modality}.")
         value = _with_part(setting, estimator, parameter, value)
-    others = whole if isinstance(whole, Mapping) else {} if whole == getattr(Settings, setting) else {EVERY: whole}
-    return {**others, modality: value}
+    if isinstance(whole, Mapping):
+        return {**whole, modality: value}
+    is_default = whole == getattr(Settings, setting)
+    return {modality: value} if is_default else {EVERY: whole, modality: value}
 
 
 def resolve(settings: Settings, space: Space) -> Settings:
@@ -279,7 +289,9 @@ def resolve(settings: Settings, space: Space) -> Settings:
     ['weighted', 'sum', 'product']
     """
     for name in BY_MODALITY:
-        for modality in value if isinstance(value := getattr(settings, name), dict) else ():
+        value = getattr(settings, name)
+        named_modalities = list(value) if isinstance(value, dict) else []
+        for modality in named_modalities:
             if modality not in (*space.modalities, EVERY):
                 raise InputError(
                     f"{name} names the modality {modality!r}, but there is only {', '.join(space.modalities)}."
@@ -302,9 +314,8 @@ def make_learner(settings: Settings, modality: str = EVERY, solver: Solver = sol
     """The object behind the learner that `settings` give a modality."""
     match learner := pick(settings.learner, modality, None):
         case "svm" | "background-svm" | None:
-            names = ("C", "sigma", "kernel", "degree")
-            own = (pick(getattr(settings, name), modality, getattr(Settings, name)) for name in names)
-            return (SVM if learner == "svm" else BackgroundSVM)(*own, solver=solver)
+            chosen = {name: pick(getattr(settings, name), modality, getattr(Settings, name)) for name in OF_SVM}
+            return (SVM if learner == "svm" else BackgroundSVM)(**chosen, solver=solver)
         case "gaussian":
             return Gaussian(settings.shrinkage)
         case "none":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,29 +13,38 @@ from personsearch.retrieval.arrays import Floats, Ids, best_first, nearest
 from personsearch.retrieval.feedback import Feedback
 from personsearch.retrieval.kernels import KERNELS, Kernel
 from personsearch.retrieval.learners import Learner
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.vectors import Vectors
 
-PENALTY = 10.0
-BACKGROUND_COST = 2.0  # the C of a background clip while there is no real negative
+PENALTY = 10.0  # the default C
 TOLERANCE = 1e-3  # libsvm's own slack at the margin
+BACKGROUND_COST = 2.0  # the C of a background clip while there is no real negative
+CANDIDATES = 4  # clips that are drawn for each background clip, of which the near and the marked are left out
 SMOOTHED = 100  # the best clips, which are smoothed over their nearest neighbours among them
 NEIGHBOURS = 3
 
-Solution = tuple[Ids, Floats, float]
+
+class Solution(NamedTuple):
+    """The decision function: the sum of `weights` times the kernel to the `support` vectors, plus `bias`."""
+
+    support: Ids  # places among the examples
+    weights: Floats
+    bias: float
+
+
 Solver = Callable[[Floats, Floats, Floats], Solution]
-"""From the kernel between the examples, their labels (1 or 0) and each one's C: support vectors, weights and bias."""
+"""It takes the kernel between the examples, their labels (1 or 0) and each one's C."""
 
 
 def solve_with_svc(kernel: Floats, labels: Floats, costs: Floats) -> Solution:
     from sklearn.svm import SVC
 
     model = SVC(kernel="precomputed").fit(kernel, labels, sample_weight=costs)
-    return model.support_, model.dual_coef_[0], float(model.intercept_[0])
+    return Solution(model.support_, model.dual_coef_[0], float(model.intercept_[0]))
 
 
 def _one_class(count: int) -> Solution:
     """The mean kernel to so many positives, which is their Parzen density."""
-    return np.arange(count), np.full(count, 1 / count), 0.0
+    return Solution(np.arange(count), np.full(count, 1 / count), 0.0)
 
 
 @dataclass(frozen=True)
@@ -74,66 +84,85 @@ class SVM(Learner):
         """Which examples are support vectors, counting through the positives and then the negatives."""
         feedback = Feedback.from_points(vectors, positives, negatives)
         points = np.concatenate([feedback.positives, feedback.negatives])
-        kernel = self._kernel(feedback.vectors).between(points, feedback.vectors)
-        return np.sort(self._solve(kernel, feedback.positive_count, self._costs(feedback))[0])
+        gram = self._kernel(feedback.vectors).between(points, feedback.vectors)
+        return np.sort(self._solve(gram, feedback.positive_count, self._costs(feedback)).support)
 
     def _kernel(self, vectors: Vectors) -> Kernel:
         sigma = None if self.kernel == "linear" else self.sigma
         return Kernel(self.kernel, float(sigma or vectors.spread), self.degree)
 
     def _costs(self, feedback: Feedback) -> Floats:
+        """Each example's C, the positives first. Both classes have the same total."""
         positives, negatives = feedback.positive_count, len(feedback.irrelevant_ids)
-        half = self.C * (positives + negatives) / 2
-        return np.array([half / positives] * positives + [half / max(negatives, 1)] * negatives)
+        total_of_class = self.C * (positives + negatives) / 2
+        return np.repeat([total_of_class / positives, total_of_class / max(negatives, 1)], [positives, negatives])
 
-    def _solve(self, kernel: Floats, positives: int, costs: Floats) -> Solution:
-        if self.kernel == "polynomial" and not np.isfinite(kernel).all():
+    def _decide(self, feedback: Feedback, negatives: Ids, costs: Floats, density: float = 0.0) -> Floats:
+        """Every clip's decision value (eq. 5), plus `density` times its mean kernel to the positives."""
+        vectors, positives = feedback.vectors, feedback.positive_count
+        kernel = self._kernel(vectors)
+        ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, negatives])
+        if len(vectors) <= sizes.KERNEL_KEPT and len(feedback.outside) == 0:
+            matrix = kernel.matrix(vectors)
+            gram = matrix.take(ids[:, None] * len(matrix) + ids)  # as matrix[np.ix_(ids, ids)], but quicker
+            support, weights, bias = _with_density(self._solve(gram, positives, costs), positives, density)
+            return np.add(weights.astype(np.float32) @ matrix.take(ids[support], axis=0), bias, dtype=np.float64)
+
+        points = np.concatenate([feedback.outside, vectors.values[ids]])
+        solution = self._solve_in_parts(kernel, points, vectors, positives, costs)
+        support, weights, bias = _with_density(solution, positives, density)
+        return kernel.sums(points[support], weights, vectors) + bias
+
+    def _solve(self, gram: Floats, positives: int, costs: Floats) -> Solution:
+        """`gram` is the kernel between the examples, of which so many `positives` come first."""
+        if self.kernel == "polynomial" and not np.isfinite(gram).all():
             raise InputError("The polynomial kernel overflows on these vectors. Raise sigma or lower degree.")
-        count = len(kernel)
-        if positives == count:
-            return _one_class(count)
-        labels = np.zeros(count)
+        if positives == len(gram):
+            return _one_class(positives)
+        labels = np.zeros(len(gram))
         labels[:positives] = 1
-        return self.solver(kernel.astype(np.float64), labels, costs)
+        return self.solver(gram.astype(np.float64), labels, costs)
 
     def _solve_in_parts(
         self, kernel: Kernel, points: Floats, vectors: Vectors, positives: int, costs: Floats
     ) -> Solution:
-        """Only the examples on or within the margin matter. So of many, some are taken, and then those that the
-        solution gets wrong, until there are none. The result is that of all at once, with no kernel between them all.
+        """The solution for all `points`, with no kernel between them all.
+
+        Only the examples on or within the margin matter. So of many, some are taken, and then those that the solution
+        gets wrong, until there are none.
         """
-        sign, rest = np.where(np.arange(len(points)) < positives, 1, -1), np.arange(len(points))
         if positives == len(points) > sizes.SOLVED_AT_ONCE:
             return _one_class(positives)
-        taken = np.concatenate([part[:: 1 + len(part) // sizes.SOLVED_AT_ONCE] for part in np.split(rest, [positives])])
+        everyone = np.arange(len(points))
+        sign = np.where(everyone < positives, 1, -1)
+        taken = np.concatenate([_thinned(everyone[:positives]), _thinned(everyone[positives:])])
         while True:
-            gram = kernel.between(points[taken], vectors)
-            used, weights, bias = self._solve(gram, int(np.searchsorted(taken, positives)), costs[taken])
-            rest, wrong = np.setdiff1d(rest, taken), np.empty(0, np.intp)
-            if len(rest):
-                margin = sign[rest] * (kernel.sums(points[taken[used]], weights, vectors.of(points[rest])) + bias)
-                wrong = rest[best_first(-margin, min(len(taken), int(np.sum(margin < 1 - TOLERANCE))))]
-            if not len(wrong):
-                return taken[used], weights, bias
-            taken = np.union1d(taken, wrong)
+            positives_taken = int(np.searchsorted(taken, positives))
+            support, weights, bias = self._solve(kernel.between(points[taken], vectors), positives_taken, costs[taken])
+            solution = Solution(taken[support], weights, bias)
+            rest = np.setdiff1d(everyone, taken)
+            if not len(rest):
+                return solution
+            margin = sign[rest] * (kernel.sums(points[solution.support], weights, vectors.beside(points[rest])) + bias)
+            violations = int(np.sum(margin < 1 - TOLERANCE))
+            if not violations:
+                return solution
+            worst = rest[best_first(-margin, min(len(taken), violations))]
+            taken = np.union1d(taken, worst)
 
-    def _decide(self, feedback: Feedback, negatives: Ids, costs: Floats, density: float = 0.0) -> Floats:
-        """Every clip's decision value, plus `density` times its mean kernel to the positives."""
-        vectors, kernel, positives = feedback.vectors, self._kernel(feedback.vectors), feedback.positive_count
-        ids = np.concatenate([feedback.query_ids, feedback.relevant_ids, negatives])
-        if cached := len(vectors) <= sizes.KERNEL_KEPT and len(feedback.outside) == 0:
-            matrix = kernel.matrix(vectors)
-            used, weights, bias = self._solve(matrix.take(ids[:, None] * len(matrix) + ids), positives, costs)
-        else:
-            points = np.concatenate([feedback.outside, vectors.values[ids]])
-            used, weights, bias = self._solve_in_parts(kernel, points, vectors, positives, costs)
-        if density:
-            some = np.arange(0, positives, 1 + positives // sizes.SOLVED_AT_ONCE)
-            used, weights = np.append(used, some), np.append(weights, [density / len(some)] * len(some))
-        weights = weights.astype(np.float32)
-        if cached:
-            return np.add(weights @ matrix.take(ids[used], axis=0), bias, dtype=np.float64)
-        return kernel.sums(points[used], weights, vectors) + bias
+
+def _thinned(examples: Ids) -> Ids:
+    """Evenly, to as many as are solved at once."""
+    return examples[:: 1 + len(examples) // sizes.SOLVED_AT_ONCE]
+
+
+def _with_density(solution: Solution, positives: int, density: float) -> Solution:
+    """With `density` times the mean kernel to the positives added to the decision function."""
+    if not density:
+        return solution
+    some = _thinned(np.arange(positives))
+    weights = np.append(solution.weights, np.full(len(some), density / len(some)))
+    return Solution(np.append(solution.support, some), weights, solution.bias)
 
 
 @dataclass(frozen=True)
@@ -167,21 +196,24 @@ class BackgroundSVM(SVM):
             check_number(name, getattr(self, name), least=0, most=1)
 
     def score(self, feedback: Feedback) -> Floats:
-        background, marked = self._background(feedback), len(feedback.irrelevant_ids)
-        costs = np.append(self._costs(feedback), np.full(len(background), BACKGROUND_COST / (1 + marked)))
+        background = self._background(feedback)
+        background_cost = BACKGROUND_COST / (1 + len(feedback.irrelevant_ids))
+        costs = np.append(self._costs(feedback), np.full(len(background), background_cost))
         scores = self._decide(feedback, np.append(feedback.irrelevant_ids, background), costs, self.density)
         return _smoothed(scores, feedback.vectors, self.smoothing)
 
     def _background(self, feedback: Feedback) -> Ids:
+        """A fixed draw of unmarked clips, without those nearest to any positive."""
         vectors = feedback.vectors
-        drawn = vectors.shuffled[: 4 * self.background]
-        positives = feedback.positives - vectors.mean
-        rows = vectors.values[drawn] - vectors.mean
-        distance = (np.vecdot(positives, positives) - 2 * rows @ positives.T).min(axis=1) + np.vecdot(rows, rows)
-        far = np.ones(len(drawn), bool)
-        far[distance.argsort(kind="stable")[: int(np.ceil(self.near * len(drawn)))]] = False
+        drawn = vectors.shuffled[: CANDIDATES * self.background]
+        positives, rows = feedback.positives - vectors.mean, vectors.values[drawn] - vectors.mean
+        # |x - p|^2 = p.p - 2 x.p + x.x, of which the last term is the same for every positive.
+        to_nearest = (np.vecdot(positives, positives) - 2 * rows @ positives.T).min(axis=1) + np.vecdot(rows, rows)
+        is_far = np.ones(len(drawn), bool)
+        is_far[to_nearest.argsort(kind="stable")[: int(np.ceil(self.near * len(drawn)))]] = False
         marked = np.concatenate([feedback.query_ids, feedback.relevant_ids, feedback.irrelevant_ids])
-        return np.asarray(drawn[far & (drawn[:, None] != marked).all(axis=1)][: self.background])
+        is_unmarked = (drawn[:, None] != marked).all(axis=1)
+        return np.asarray(drawn[is_far & is_unmarked][: self.background])
 
 
 def _smoothed(scores: Floats, vectors: Vectors, share: float) -> Floats:
@@ -189,6 +221,7 @@ def _smoothed(scores: Floats, vectors: Vectors, share: float) -> Floats:
     best = best_first(scores if vectors.complete else np.nan_to_num(scores, nan=-np.inf), SMOOTHED)
     best = best[vectors.present[best]]
     if share and len(best) > 2 * NEIGHBOURS:
-        near = nearest(vectors.values[best] - vectors.mean, NEIGHBOURS)
-        scores[best] += share * (scores[best][near].mean(axis=1) - scores[best])
+        neighbours = nearest(vectors.values[best] - vectors.mean, NEIGHBOURS)  # (best, NEIGHBOURS)
+        of_neighbours = scores[best][neighbours].mean(axis=1)
+        scores[best] += share * (of_neighbours - scores[best])
     return scores

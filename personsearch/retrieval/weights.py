@@ -3,10 +3,13 @@
 import numpy as np
 
 from personsearch.retrieval.arrays import Floats, Ids, nearest
-from personsearch.retrieval.space import Space, Vectors
+from personsearch.retrieval.space import Space
+from personsearch.retrieval.vectors import Vectors
 
 CLIPS = 1000  # the first so many stand for a larger collection: a run keeps a recording's clips together
-NEIGHBOURS = (3, 4, 5)
+NEIGHBOURS = (3, 4, 5)  # the sizes of the nearest-neighbour graphs
+FEWEST_CLIPS = 2 * max(NEIGHBOURS) + 1
+MOST_CLOUDS = 8  # that are drawn to see how much clustering chance gives
 LEAST = 0.01  # about the error of the measure, so that modalities with no clusters count the same
 FULL_AGREEMENT = 4.0  # in deviations per unit of clustering: what a modality as good as the leader shows
 
@@ -30,14 +33,15 @@ def estimated_weights(space: Space) -> dict[str, float]:
 def _estimate(modalities: dict[str, Vectors]) -> dict[str, float]:
     ids = {name: _distinct(vectors) for name, vectors in modalities.items()}
     clustering = {name: LEAST + _excess_clustering(modalities[name].values[ids[name]]) for name in modalities}
-    leader = max(clustering, key=clustering.__getitem__)
+    leader = max(clustering, key=lambda name: clustering[name])
     weights = dict.fromkeys(modalities, 1.0)
-    for name, vectors in ((name, vectors) for name, vectors in modalities.items() if name != leader):
-        shared = ids[leader][vectors.present[ids[leader]]]
-        agreement = _agreement(modalities[leader].values[shared], vectors.values[shared])
+    for name in modalities.keys() - {leader}:
+        with_both = ids[leader][modalities[name].present[ids[leader]]]
+        agreement = _agreement(modalities[leader].values[with_both], modalities[name].values[with_both])
         # Cubed, since a weak modality's errors are seldom random: it ranks first the strangers from the same room.
-        agreed = np.clip(agreement / (FULL_AGREEMENT * clustering[leader]), 0, 1) ** 3
-        weights[name] = max(clustering[name] / clustering[leader], float(agreed))
+        by_agreement = np.clip(agreement / (FULL_AGREEMENT * clustering[leader]), 0, 1) ** 3
+        by_clustering = clustering[name] / clustering[leader]
+        weights[name] = max(by_clustering, float(by_agreement))
     return {name: weight / sum(weights.values()) for name, weight in weights.items()}
 
 
@@ -55,33 +59,40 @@ def _centred(rows: Floats) -> Floats:
 
 def _agreement(leader: Floats, other: Floats) -> float:
     """By how many deviations a clip's nearest neighbours in `leader` are nearer than other clips in `other`."""
-    if len(leader) <= 2 * max(NEIGHBOURS):
+    if len(leader) < FEWEST_CLIPS:
         return 0.0
     points = _centred(other)
-    lengths = np.vecdot(points, points)
-    distances = np.sqrt(np.maximum(lengths + lengths[:, None] - 2 * points @ points.T, 0))
-    np.fill_diagonal(distances, distances.sum(axis=1) / (len(points) - 1))
-    near = np.take_along_axis(distances, nearest(_centred(leader), min(NEIGHBOURS)), axis=1)
-    return float(np.mean((distances.mean(axis=1) - near.mean(axis=1)) / (distances.std(axis=1) + 1e-6)))
+    squares = np.vecdot(points, points)
+    distances = np.sqrt(np.maximum(squares + squares[:, None] - 2 * points @ points.T, 0))  # (clips, clips)
+    np.fill_diagonal(distances, distances.sum(axis=1) / (len(points) - 1))  # so that it leaves a row's mean alone
+    neighbours = nearest(_centred(leader), min(NEIGHBOURS))
+    to_neighbours = np.take_along_axis(distances, neighbours, axis=1).mean(axis=1)
+    return float(np.mean((distances.mean(axis=1) - to_neighbours) / (distances.std(axis=1) + 1e-6)))
 
 
 def _excess_clustering(rows: Floats) -> float:
     """Beyond that of shapeless clouds with the same covariance and the same distances from the mean."""
-    if len(rows) <= 2 * max(NEIGHBOURS):
+    if len(rows) < FEWEST_CLIPS:
         return 0.0
-    points, random, chance = _centred(rows), np.random.default_rng(0), []
+    points, random = _centred(rows), np.random.default_rng(0)
     radii = np.linalg.norm(points, axis=1, keepdims=True)
-    for _ in range(min(CLIPS // len(points), 8)):
-        cloud = random.standard_normal((len(points), len(points)), np.float32) @ points
-        chance.append(_clustering(cloud * radii / (np.linalg.norm(cloud, axis=1, keepdims=True) + 1e-30)))
-    return max(_clustering(points) - float(np.mean(chance)), 0.0)
+    by_chance = []
+    for _ in range(min(CLIPS // len(points), MOST_CLOUDS)):
+        cloud = random.standard_normal((len(points), len(points)), np.float32) @ points  # random mixtures of the rows
+        cloud_radii = np.linalg.norm(cloud, axis=1, keepdims=True) + 1e-30
+        by_chance.append(_clustering(cloud * radii / cloud_radii))
+    return max(_clustering(points) - float(np.mean(by_chance)), 0.0)
 
 
 def _clustering(points: Floats) -> float:
-    """The clustering coefficient of the nearest-neighbour graph, as a mean over its sizes."""
-    ranked, shares = nearest(points, max(NEIGHBOURS)), []
+    """The clustering coefficient of the nearest-neighbour graph, as a mean over its sizes.
+
+    That is the share of the pairs of a clip's neighbours in which one is a neighbour of the other.
+    """
+    ranked, coefficients = nearest(points, max(NEIGHBOURS)), []
     for count in NEIGHBOURS:
-        near = ranked[:, :count]
-        shared = near[near][..., None] == near[:, None, None, :]
-        shares.append(shared.sum() / (near.size * (count - 1)))
-    return float(np.mean(shares))
+        neighbours = ranked[:, :count]  # (clips, count)
+        their_neighbours = neighbours[neighbours]  # (clips, count, count)
+        is_own_too = their_neighbours[..., None] == neighbours[:, None, None, :]
+        coefficients.append(is_own_too.sum() / (neighbours.size * (count - 1)))
+    return float(np.mean(coefficients))

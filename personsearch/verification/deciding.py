@@ -118,10 +118,11 @@ def _held_out(experts: Experts, enrolled: list[int], dimensions: int) -> Opinion
     """Opinions of the enrolment clips from models that have not seen them."""
     templates = _pieces([experts.templates[clip] for clip in enrolled], faces.FEWEST_FRAMES)
     mfccs = _pieces([experts.mfccs[clip] for clip in enrolled], voices.FEWEST_FRAMES)
-    count = max(len(templates), len(mfccs))
+    count = max(len(templates), len(mfccs))  # the shorter list is filled up with pieces that have no frames
     templates += [templates[0][:0]] * (count - len(templates))
     mfccs += [mfccs[0][:0]] * (count - len(mfccs))
-    folds, opinions = min(count, MOST_FOLDS), []
+    folds = min(count, MOST_FOLDS)
+    opinions = []
     for fold in range(folds):
         rest = [piece for piece in range(count) if piece % folds != fold]
         person = experts.model([templates[piece] for piece in rest], [mfccs[piece] for piece in rest], dimensions)

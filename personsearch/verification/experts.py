@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -94,15 +94,17 @@ class Experts:
     ) -> Opinions:
         """The same for frames listed by clip: equation 1's median, and equation 2's mean log-likelihood ratio."""
         opinions = np.full((len(people), len(templates), 2), np.nan)
-        pictures, speech = faces.vectors(np.concatenate(templates)), [self._speech(mfcc) for mfcc in mfccs]
-        sound, anybody = np.vstack(speech), None
+        pictures, picture_counts = faces.vectors(np.concatenate(templates)), list(map(len, templates))
+        speech = [self._speech(mfcc) for mfcc in mfccs]
+        sound, sound_counts = np.vstack(speech), list(map(len, speech))
+        of_anybody = cache(lambda: self.background_voice.log_likelihood(sound))
         for row, person in zip(opinions, people, strict=True):
             if person.face is not None:
-                fit = faces.confidence(pictures, person.face, self.mean_face if self.compensate else None)
-                row[:, 0] = _by_clip(np.median, fit, list(map(len, templates)))
+                confidence = faces.confidence(pictures, person.face, self.mean_face if self.compensate else None)
+                row[:, 0] = _by_clip(np.median, confidence, picture_counts)
             if person.voice is not None:
-                anybody = self.background_voice.log_likelihood(sound) if anybody is None else anybody
-                row[:, 1] = _by_clip(np.mean, person.voice.log_likelihood(sound) - anybody, list(map(len, speech)))
+                log_likelihood_ratio = person.voice.log_likelihood(sound) - of_anybody()
+                row[:, 1] = _by_clip(np.mean, log_likelihood_ratio, sound_counts)
         return opinions
 
     def _speech(self, mfcc: voices.Frames) -> voices.Frames:
@@ -114,4 +116,5 @@ class Experts:
 
 
 def _by_clip(summary: Callable[[Vectors], np.floating], values: Vectors, lengths: list[int]) -> list[float]:
+    """The `summary` of each clip's frames, where `values` has all clips' end to end. NaN for a clip with none."""
     return [float(summary(part)) if len(part) else np.nan for part in np.split(values, np.cumsum(lengths)[:-1])]

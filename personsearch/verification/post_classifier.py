@@ -32,8 +32,10 @@ def least_squares(opinions: Opinions, genuine: NDArray[np.bool_]) -> Boundary:
     few true claims, chance could otherwise make sounding like the person count against a clip.
     """
     importance = np.where(genuine, 0.5 / genuine.sum(), 0.5 / (~genuine).sum())
-    centre, root = importance @ opinions, np.sqrt(importance)
-    weights, _ = nnls((opinions - centre) * root[:, None], np.where(genuine, 1.0, -1.0) * root)
+    targets = np.where(genuine, 1.0, -1.0)
+    centre = importance @ opinions  # where the targets' weighted mean is 0, so the line passes through it
+    row_scale = np.sqrt(importance)
+    weights, _ = nnls((opinions - centre) * row_scale[:, None], targets * row_scale)
     return Boundary(weights, float(-centre @ weights))
 
 
@@ -63,7 +65,8 @@ class PostClassifier:
     def score(self, opinions: Opinions, modality: str = "both") -> Scores:
         """Positive to accept. For "both", a clip with one opinion is judged on that one. NaN where there is none."""
         scores = np.full(len(opinions), np.nan)
-        for name in ("both", "face", "voice") if modality == "both" else (modality,):
+        in_turn = ("both", "face", "voice") if modality == "both" else (modality,)
+        for name in in_turn:
             if name in self.boundaries:
                 scores = np.where(np.isnan(scores), self.boundaries[name].score(opinions[:, MODALITIES[name]]), scores)
         return scores

@@ -14,10 +14,14 @@ def train(true: Opinions, unknown: Opinions) -> PostClassifier:
     """Learn from claims known to be `true`, and from others that are mostly false."""
     boundaries = {}
     for modality, columns in MODALITIES.items():
-        known, rest = (claims[np.isfinite(claims).all(axis=1)] for claims in (true[:, columns], unknown[:, columns]))
+        known, rest = _complete(true[:, columns]), _complete(unknown[:, columns])
         if len(known) and len(rest) > 1:
             boundaries[modality] = _boundary(known, rest)
     return PostClassifier(boundaries)
+
+
+def _complete(claims: Opinions) -> Opinions:
+    return claims[np.isfinite(claims).all(axis=1)]
 
 
 def _boundary(true: Opinions, unknown: Opinions) -> Boundary:
@@ -29,9 +33,12 @@ def _boundary(true: Opinions, unknown: Opinions) -> Boundary:
     for _ in range(ROUNDS):
         false = unknown[~doubtful]
         # So few true claims show where their class lies but not how it scatters: it borrows that from the false.
-        borrowed = false - false.mean(axis=0) + np.vstack([true, unknown[sure]]).mean(axis=0)
-        line = least_squares(np.vstack([borrowed, false]), np.arange(2 * len(false)) < len(false))
-        boundary, doubtful = _moderate(line, false), line.score(unknown) > 0
+        mean_of_true = np.vstack([true, unknown[sure]]).mean(axis=0)
+        stand_ins = false - false.mean(axis=0) + mean_of_true
+        is_genuine = np.repeat([True, False], len(false))
+        line = least_squares(np.vstack([stand_ins, false]), is_genuine)
+        boundary = _moderate(line, false)
+        doubtful = line.score(unknown) > 0
         sure = doubtful & (boundary.score(unknown) > 0)
         if (~doubtful).sum() < 2:
             break
@@ -44,5 +51,6 @@ def _moderate(line: Boundary, false: Opinions) -> Boundary:
         line = Boundary(1 / (false.std(axis=0) + 1e-9), np.inf)
     scores = false @ line.weights
     spread = float(scores.std()) + 1e-9
-    threshold = np.clip(-line.bias, *(np.median(scores) + spread * np.array(MARGIN)))
+    lowest, highest = np.median(scores) + spread * np.array(MARGIN)
+    threshold = np.clip(-line.bias, lowest, highest)
     return Boundary(line.weights / spread, float(-threshold / spread))

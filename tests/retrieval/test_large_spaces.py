@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from personsearch import sizes
 from personsearch.retrieval import SVM, BackgroundSVM, QueryByExample, minkowski
-from personsearch.retrieval.space import Vectors
+from personsearch.retrieval.vectors import Vectors
 
 
 @pytest.mark.parametrize("positives", [3, 900])
