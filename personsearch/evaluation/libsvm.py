@@ -28,4 +28,4 @@ def solve(kernel: Floats, labels: Floats, costs: Floats) -> Solution:
 
     _libsvm.set_verbosity_wrap(0)
     support, _, _, weights, bias, *_ = _libsvm.fit(kernel, labels, kernel="precomputed", sample_weight=costs)
-    return support, -weights[0], -float(bias[0])  # libsvm's positive side is label 0
+    return Solution(support, -weights[0], -float(bias[0]))  # libsvm's positive side is label 0

@@ -54,8 +54,9 @@ def closest(vectors: Floats, others: Floats, count: int) -> tuple[Ids, Floats]:
 
 def distinct_pairs(one: Ids, other: Ids) -> tuple[Ids, Ids, Ids]:
     """Each pair once, in order, and where each of those given is among them. Neither may be negative."""
-    keys, place = np.unique((one.astype(np.int64) << 32) + other, return_inverse=True)
-    return keys >> 32, keys & (2**32 - 1), place
+    base = int(other.max(initial=0)) + 1  # a pair as one number sorts many times as fast as a row of two
+    keys, place = np.unique(one.astype(np.int64) * base + other, return_inverse=True)
+    return keys // base, keys % base, place
 
 
 def _seeds(vectors: Floats, random: np.random.Generator) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.encoders import Encoder, Records, signs
 from personsearch.identity.estimation import estimated
+from personsearch.identity.neighbours import distinct_pairs
 from personsearch.identity.profiles import Profiles
 from personsearch.retrieval import Example, Space
 from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
@@ -125,8 +126,8 @@ def observe(
 def _numbered(file: Ids, within_file: Ids, present: Mask | bool = True) -> Ids:
     """A number from 0 for each distinct pair of a file and a number within it, or -1 where it is not `present`."""
     numbers, present = np.full(len(file), -1), np.broadcast_to(present, len(file))
-    keys = (file[present].astype(np.int64) << 32) + within_file[present]
-    numbers[present] = np.unique(keys, return_inverse=True)[1]
+    from_zero = within_file - within_file.min(initial=0)
+    _, _, numbers[present] = distinct_pairs(file[present], from_zero[present])
     return numbers
 
 

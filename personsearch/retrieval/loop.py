@@ -37,7 +37,8 @@ class _Round:
 class Ranker:
     """Ranks one `space` for fixed `queries` (clip ids or examples), `modality` and `settings`, as the marks come in.
 
-    The fusion rule `adaptive` has to be given, as `Collection.ranker` does. `solver` stands in for the SVMs' own.
+    The fusion rule `adaptive` has to be given, as `Collection.ranker` does. Without it, modern features are fused by
+    `weighted`, as others are. `solver` stands in for the SVMs' own.
 
     >>> from personsearch.retrieval import Ranker
     >>> ranker = Ranker(collection.space(), [0], "face", ps.Settings())
@@ -58,7 +59,9 @@ class Ranker:
         check_choice("modality", modality, dict.fromkeys([*space.modalities, *MODALITIES]))
         self.space, self.settings = space, resolve(settings, space)
         if self.settings.fusion == "adaptive" and adaptive is None:
-            raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
+            if settings.fusion is not None:
+                raise InputError("Adaptive fusion needs a collection's people. Search with `collection.search`.")
+            self.settings = self.settings.replace(fusion="weighted")
         self._adaptive = adaptive if self.settings.fusion == "adaptive" else None
 
         self.weights = _weights(space, modality, self.settings)

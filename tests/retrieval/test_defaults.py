@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import personsearch as ps
+from personsearch.errors import InputError
 from personsearch.evaluation import Experiment, average_precision
 from personsearch.evaluation.libsvm import batch_solver
-from personsearch.retrieval import Ranker, Settings, Space, estimated_weights
+from personsearch.retrieval import Ranker, Settings, Space, estimated_weights, rank
 
 
 def strict_ap(collection, modality):
@@ -67,3 +68,14 @@ def test_estimated_weights_ignore_scale_order_and_repeated_rows(cast):
     usual, order = estimated_weights(cast.space()), np.random.default_rng(0).permutation(240).repeat(2)
     assert estimated_weights(Space(face[order], voice[order])) == pytest.approx(usual)
     assert estimated_weights(Space(face * 1e4, voice / 1e4)) == pytest.approx(usual, abs=0.03)
+
+
+def test_modern_vectors_rank_on_their_own_unless_the_adaptive_rule_is_asked_for():
+    faces, voices = np.random.default_rng(0).normal(size=(2, 30, 8))
+    space = Space(faces, voices, kind="modern")
+
+    by_default = rank(space, [3], [4], [5])
+
+    assert by_default.order.tolist() == rank(space, [3], [4], [5], settings=Settings(fusion="weighted")).order.tolist()
+    with pytest.raises(InputError, match="needs a collection's people"):
+        rank(space, [3], settings=Settings(fusion="adaptive"))
