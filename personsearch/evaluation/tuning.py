@@ -148,7 +148,7 @@ def _winner(ap: "pd.Series[float]", axes: list[list[Any]]) -> int:
     Where many settings tie, as when all are perfect, the middle of the grid is safer than its first corner.
     """
     shape = np.array([len(values) for values in axes])
-    coordinates = np.indices(tuple(shape)).reshape(len(shape), -1).T  # (cells, axes)
+    coordinates = np.array(list(product(*map(range, shape))))  # (cells, axes), in the order of the cells
     centre = (shape - 1) / 2
     off_centre = np.abs(coordinates - centre).sum(axis=1)
     best_first = np.lexsort((off_centre, -ap.round(TIE_DECIMALS)))  # the last key counts first

@@ -231,7 +231,7 @@ def _add_hover_text(axes: dict[str, Part], traces: list[Part]) -> None:
 def _vary_symbols_and_hatches(traces: list[Part]) -> None:
     """Make series differ by more than their colour."""
     marked_lines = [trace for trace in traces if trace.get("mode") == "lines+markers"]
-    names = dict.fromkeys(trace["name"] for trace in marked_lines)
+    names = dict.fromkeys(trace["name"] for trace in marked_lines)  # a series may have a line in each of several panels
     symbols = dict(zip(names, cycle(SYMBOLS)))
     for trace in marked_lines:
         trace.setdefault("marker_symbol", symbols[trace["name"]])

@@ -61,21 +61,28 @@ class Removal:
             remove_leftovers(database.path.parent)
 
     def _erase_from_others_marks(self) -> None:
-        """Another's example may hold this face or this voice, and so may a no whose file is gone."""
+        """Take the erased person's face and voice out of the vectors that are kept with other people's marks.
+
+        Another person's example may show one of the two. So may a mark that says "not them", even if its file is gone.
+        """
         saved, features = self.saved, _features(self.saved)
         for owner, marks in saved.record.all_marks().items():
-            for mark in (mark for mark in marks if mark.is_described and owner not in self.ids):
+            if owner in self.ids:
+                continue
+            for mark in marks:
+                if not mark.is_described:
+                    continue
                 description, clips = saved.record.description(mark), saved.placing.clips(mark)
                 assert description is not None
-                if clips:
-                    there = saved.gallery(features).pieces_at(clips)
-                    theirs = there["about"][among(there, self.pieces)].tolist()
+                if clips:  # the recording is there, so its tracks and turns tell whose they are
+                    pieces = saved.gallery(features).pieces_at(clips)
+                    erased_modalities = pieces["about"][among(pieces, self.pieces)].tolist()
                 elif owner is None or not mark.verdict.relevant:
-                    theirs = saved.resembling(description, self.pieces, features)
+                    erased_modalities = saved.resembling(description, self.pieces, features)
                 else:
                     continue  # the user said that it is someone else's
-                if theirs:
-                    saved.record.describe(mark, description.only(PARTS.keys() - set(theirs)))
+                if erased_modalities:
+                    saved.record.describe(mark, description.only(PARTS.keys() - set(erased_modalities)))
 
     def _erase_pieces(self) -> None:
         contents = self.saved.contents

@@ -49,7 +49,10 @@ class Plot(Interactive):
         return self._make()
 
     def show(self, figure: "Figure | Callable[[], Figure]", title: str | None = None, note: str | None = None) -> Self:
-        """Show a figure under its own title and subtitle, or those given. A function is called once it is needed."""
+        """Show a figure under its own title and subtitle, or under `title` and `note`.
+
+        In place of a figure, a function can make it once it is needed. Then only `title` and `note` are shown above it.
+        """
         with self.hold_sync():
             if callable(figure):
                 self._make = cache(figure)
@@ -63,7 +66,7 @@ class Plot(Interactive):
             if note is not None:
                 self.note = note
             if self._on_page:
-                self._on_ready()
+                self._send_figure()
         return self
 
     def draw(self, *drawn: Part, title: str | None = None, note: str | None = None, **axes: Part) -> None:
@@ -78,6 +81,9 @@ class Plot(Interactive):
 
     def _on_ready(self) -> None:
         self._on_page = True
+        self._send_figure()
+
+    def _send_figure(self) -> None:
         with self._sending:  # or an old figure could overtake one from a background job
             self.spec = self.figure.to_json()
 

@@ -52,7 +52,7 @@ class OcclusionView(Panel):
         self.rejected = ipywidgets.Checkbox(False, description="Rejected groups")
         self.table = Table(note="Votes are the cascade windows that agree in the close look. Left is as you see it.")
         self.steps = Pictures(height=120)
-        self.baseline = Text(kind="note")
+        self.baseline = Text(kind="note")  # what the whole-face detector finds
         presets = [self.button(f"Cover {name}", partial(self.cover, name)) for name in PRESETS]
         self.watch([self.picker], self._open)
         self.watch([self.stage, self.size, self.fill, self.candidates, self.rejected], self._show)

@@ -31,7 +31,10 @@ FACE, VOICE = 0, 1  # the columns of the opinions
 
 
 def typical(enrolment: Enrolment) -> Enrolment:
-    """Set to the person whom the voice helps as much as is usual: the median of a few, in clips decided rightly."""
+    """Move `enrolment` to a typical person, and return it.
+
+    For a few people it counts how many more clips are decided rightly with the voice, and takes the median.
+    """
     if enrolment.error or not enrolment.collection.labelled:
         return enrolment
     people = [person for _, person in enrolment.person.options]

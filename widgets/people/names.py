@@ -44,15 +44,15 @@ class NamedPeople(Panel):
         self.person = ipywidgets.Dropdown(description="Person")
         self.other = ipywidgets.Dropdown(description="Merge into")
         self.new_name = ipywidgets.Text(description="New name")
-        self._said, self._last = Text(kind="note"), Text(kind="note")
+        self._outcome, self._last_change = Text(kind="note"), Text(kind="note")
         self.asking = Asking()
         self._undo_button, self._redo_button = self.button("Undo this", self._undo), self.button("Redo", self._redo)
-        self._undoing = row(self._undo_button, self._redo_button, self._last)
-        self._merging = row(self.other, self.button("Merge…", self._ask_to_merge))
-        self._editing = [
+        self._undo_row = row(self._undo_button, self._redo_button, self._last_change)
+        self._merge_row = row(self.other, self.button("Merge…", self._ask_to_merge))
+        self._editors = [
             row(self.person, self.button("Forget…", self._ask_to_forget)),
             row(self.new_name, self.button("Rename", self._rename)),
-            self._merging,
+            self._merge_row,
             self.asking,
             Text("Appearances of all named people", "note"),
             downloads("people", collection.export),
@@ -71,16 +71,16 @@ class NamedPeople(Panel):
 
         self._last_step = self.collection.people.last_step
         self._next_step = self.collection.people.next_step
-        self._last.value = f"Last change: {self._last_step.what}" if self._last_step else ""
+        self._last_change.value = f"Last change: {self._last_step.what}" if self._last_step else ""
         set_visible(self._undo_button, bool(self._last_step))
         set_visible(self._redo_button, bool(self._next_step))
-        editing = self._editing if names else [Text("Nobody has been given a name yet.", "note")]
-        self.children = [Text("Named people", "heading"), self._said, self._undoing, *editing]
+        editing = self._editors if names else [Text("Nobody has been given a name yet.", "note")]
+        self.children = [Text("Named people", "heading"), self._outcome, self._undo_row, *editing]
 
     def _offer_others(self) -> None:
         self.other.options = [name for name in self.person.options if name != self.person.value]
         self.other.index = 0 if self.other.options else None
-        set_visible(self._merging, bool(self.other.options))
+        set_visible(self._merge_row, bool(self.other.options))
         self.asking.dismiss()
 
     def _chosen(self) -> str:
@@ -136,7 +136,7 @@ class NamedPeople(Panel):
         self.asking.about_forgetting([name], forget)
 
     def _done(self, message: str, old: str | None, new: str | None) -> None:
-        self._said.value, self.new_name.value = message, ""
+        self._outcome.value, self.new_name.value = message, ""
         self.show(new)
         self._on_change(old, new)
 

@@ -74,9 +74,9 @@ def plan_takes(member: int, seed: int, paths: list[Path]) -> list[Take]:
     return takes
 
 
-def _film(part: tuple[Person, list[Take]]) -> None:
+def _film(job: tuple[Person, list[Take]]) -> None:
     """Write those videos of one person that are not there yet."""
-    who, takes = part
+    who, takes = job
     missing = [take for take in takes if not take.path.exists()]
     if not missing:
         return
@@ -87,6 +87,6 @@ def _film(part: tuple[Person, list[Take]]) -> None:
         role = Role(likeness, utterance, take.outfit, prop=prop(take.prop, who.looks) if take.prop else None)
         sound = record(utterance.samples, take.room, rng)
         # Written beside the folder and then moved in, so that an interruption leaves no half clip to be indexed.
-        draft = take.path.parent.with_name(take.path.name)
+        draft = take.path.parent.parent / take.path.name
         media.write_video(draft, film([role], take.room, SECONDS, rng), FRAME_RATE, sound)
         draft.replace(take.path)

@@ -74,7 +74,7 @@ def _migrate_analyses(connection: sqlite3.Connection, version: int) -> None:
     # An empty `segmenter` has the next indexing analyse a file again. That would lose the user's own vectors of it.
     with_own_vectors = "SELECT file FROM arrays WHERE name LIKE '[%'"  # their names are JSON lists
     connection.execute(f"UPDATE files SET segmenter = '' WHERE id NOT IN ({with_own_vectors})")
-    # A file that was only moved while it was being indexed counted as one that had failed.
+    # These formats counted a file that was moved during indexing as one that had failed. So all get another try.
     connection.execute("DELETE FROM meta WHERE key LIKE 'failed %'")
 
 
