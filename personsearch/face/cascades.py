@@ -10,6 +10,9 @@ import numpy as np
 
 from personsearch.face.detection import Grey, Points
 
+LIKE_SIZE = 1.8  # the ratio of two windows' widths under which they may show the same thing
+LEAST_RANGE = 32  # grey levels: stretched from fewer, a blank picture's noise would become texture
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -39,17 +42,22 @@ def hits(name: str, grey: Grey, widths: tuple[float, float], step: float) -> Poi
 
 def gather(windows: Points, reach: float = 0.2) -> list[Candidate]:
     """Join windows of like size whose centres are within `reach` widths of each other. Most votes come first."""
-    centres, widths = windows[:, :2] @ [1, 1j], windows[:, 2]
-    smaller, larger = np.minimum.outer(widths, widths), np.maximum.outer(widths, widths)
-    agree = (np.abs(centres[:, None] - centres) <= reach * larger) & (larger < 1.8 * smaller)
-    support = agree.sum(axis=1)
-    free = np.ones(len(windows), bool)
+    centres = windows[:, :2] @ [1, 1j]  # as x + iy
+    widths = windows[:, 2]
+    distance = np.abs(centres[:, None] - centres)  # (windows, windows), as are the next three
+    smaller = np.minimum.outer(widths, widths)
+    larger = np.maximum.outer(widths, widths)
+    agree = (distance <= reach * larger) & (larger < LIKE_SIZE * smaller)
+
+    is_free = np.ones(len(windows), bool)  # not yet part of a candidate
+    support = agree.sum(axis=1)  # how many free windows agree with each
     candidates = []
-    while free.any():
-        members = agree[np.argmax(support * free)] & free
+    while is_free.any():
+        seed = np.argmax(support * is_free)
+        members = agree[seed] & is_free
         mean = windows[members].mean(axis=0)
-        candidates.append(Candidate(mean[:2], float(mean[2]), int(members.sum())))
-        free &= ~members
+        candidates.append(Candidate(centre=mean[:2], width=float(mean[2]), votes=int(members.sum())))
+        is_free &= ~members
         support -= agree[members].sum(axis=0)
     return candidates
 
@@ -57,5 +65,5 @@ def gather(windows: Points, reach: float = 0.2) -> list[Candidate]:
 def brighten(grey: Grey) -> Grey:
     """Use the whole range of greys. OpenCV skips windows whose deviation is under 10 levels, as in a dim room."""
     darkest, brightest, _, _ = cv2.minMaxLoc(grey)
-    gain = 255 / max(brightest - darkest, 32)  # limited, or a blank picture's noise would become texture
+    gain = 255 / max(brightest - darkest, LEAST_RANGE)
     return np.asarray(cv2.convertScaleAbs(grey, alpha=gain, beta=-darkest * gain), np.uint8)

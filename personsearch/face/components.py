@@ -17,8 +17,20 @@ from personsearch.face.detection import Face, Grey, Points, box_around, contains
 
 SMALLEST_SIDE = 320
 """A smaller picture is enlarged for the scan, since no cascade sees an eye in a window under 20 pixels."""
+MOST_ZOOM = 2
+"""But by no more than this factor."""
+SIDE_IN_EYE_DISTANCES = 1.5
+"""The picture's longer side, as measured by the largest face that is looked for."""
+NEAR_SIZES = (0.9, 1.1)
+"""The eye distances that are looked for around a known face, as shares of its own."""
+SAME_PLACE = 0.12
+"""In eye distances. Pupils that are nearer than this to those of an earlier close look do not get another."""
+SETTLED = 0.08
+"""In eye distances. A close look that moves the pupils further than this is repeated from the new place."""
 LEAST_SCORE = 3.5
+"""Of a face, as `graph.Group.score` has it."""
 ROUGHEST_CHEEK = 0.7
+"""Of a face's smoother cheek, as `parts.roughness` has it."""
 FULL_SCORE = 14.0
 """About the most that a sharp, frontal face scores. It stands for a confidence of 1."""
 PATIENCE = 6
@@ -58,29 +70,23 @@ def detect(grey: Grey, near: Sequence[Face] = ()) -> list[Face]:
     for face in near:
         in_place = examine(grey, face.pupils)
         verdicts.append(in_place)
-        if in_place.objection or in_place.group.missing not in ((), face.occluded):  # it may only have moved
+        is_newly_occluded = in_place.group.missing not in ((), face.occluded)
+        if in_place.objection or is_newly_occluded:  # it may only have moved
             verdicts += inspect(grey, face).accepted
     return [verdict.face for verdict in _distinct(verdicts)]
 
 
 def inspect(grey: Grey, near: Face | None = None) -> Inspection:
     """Search the picture, or only the surroundings of `near`, and keep the working."""
-    if near is None:
-        candidates = parts.scan(grey, (0, max(grey.shape) / 1.5), zoom=min(max(SMALLEST_SIDE / max(grey.shape), 1), 2))
-    else:
-        part, origin = surroundings(near, grey)
-        if not part.size:
-            return Inspection({name: [] for name in graph.NODES}, [], [])
-        found = parts.scan(part, (0.9 * near.eye_distance, 1.1 * near.eye_distance))
-        candidates = {name: [replace(each, centre=each.centre + origin) for each in found[name]] for name in found}
+    candidates = _scan_all(grey) if near is None else _scan_around(grey, near)
     verdicts: list[Verdict] = []
-    complete: list[Face] = []
-    visited: list[Points] = []
+    complete: list[Face] = []  # with all three components
+    visited: list[Points] = []  # the pupils before and after each close look
     for group in graph.groups(candidates):
         pupils = group.nodes[:2]
         if any(contains(face.box, node) for face in complete for node in group.nodes):
             continue
-        if any(_shift(pupils, earlier) < 0.12 for earlier in visited):
+        if any(_shift(pupils, earlier) < SAME_PLACE for earlier in visited):
             continue
         verdict = examine(grey, pupils)
         verdicts.append(verdict)
@@ -89,7 +95,23 @@ def inspect(grey: Grey, near: Face | None = None) -> Inspection:
             complete.append(verdict.face)
         if len(verdicts) - len(complete) >= PATIENCE:
             break
-    return Inspection(candidates, _distinct(verdicts), [verdict for verdict in verdicts if verdict.objection])
+    rejected = [verdict for verdict in verdicts if verdict.objection]
+    return Inspection(candidates, _distinct(verdicts), rejected)
+
+
+def _scan_all(grey: Grey) -> dict[str, list[Candidate]]:
+    side = max(grey.shape)
+    zoom = min(max(SMALLEST_SIDE / side, 1), MOST_ZOOM)
+    return parts.scan(grey, eye_distances=(0, side / SIDE_IN_EYE_DISTANCES), zoom=zoom)
+
+
+def _scan_around(grey: Grey, face: Face) -> dict[str, list[Candidate]]:
+    part, origin = surroundings(face, grey)
+    if not part.size:
+        return {name: [] for name in graph.NODES}
+    smallest, largest = (share * face.eye_distance for share in NEAR_SIZES)
+    in_part = parts.scan(part, eye_distances=(smallest, largest))
+    return {name: [replace(each, centre=each.centre + origin) for each in in_part[name]] for name in in_part}
 
 
 def examine(grey: Grey, pupils: Points, looks: int = 3) -> Verdict:
@@ -99,18 +121,23 @@ def examine(grey: Grey, pupils: Points, looks: int = 3) -> Verdict:
     if len(seen) < 2:
         expected = graph.match({name: sighting.candidate for name, sighting in sightings.items()})
         return Verdict(replace(expected, members=seen), sightings, "fewer than two components are there")
+
     group = graph.match(seen)
     if len(seen) == 3 and not group.fits:
         sightings["mouth"] = replace(sightings["mouth"], doubt="it does not fit the eyes")
         group = graph.match({name: seen[name] for name in graph.EYES})
     if not group.fits:
         return Verdict(group, sightings, "the components do not fit the graph")
-    if looks > 1 and _shift(pupils, group.nodes[:2]) > 0.08:
-        return examine(grey, group.nodes[:2], looks - 1)
+
+    found_pupils = group.nodes[:2]
+    if looks > 1 and _shift(pupils, found_pupils) > SETTLED:
+        return examine(grey, found_pupils, looks - 1)
     if group.score < LEAST_SCORE:
         return Verdict(group, sightings, "the evidence is too weak")
-    cheeks = [share for name, share in parts.roughness(grey, group.nodes[:2]).items() if name in seen]
-    return Verdict(group, sightings, "there is no smooth cheek below an eye" if min(cheeks) > ROUGHEST_CHEEK else "")
+    roughness = parts.roughness(grey, found_pupils)
+    if min(roughness[eye] for eye in graph.EYES if eye in seen) > ROUGHEST_CHEEK:
+        return Verdict(group, sightings, "there is no smooth cheek below an eye")
+    return Verdict(group, sightings, objection="")
 
 
 def _shift(pupils: Points, moved: Points) -> float:

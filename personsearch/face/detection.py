@@ -12,6 +12,11 @@ Grey = NDArray[np.uint8]
 Points = NDArray[np.float64]
 Box = tuple[float, float, float, float]
 
+# The box of a face of ordinary proportions, in eye distances.
+BOX_WIDTH, BOX_HEIGHT = 2.1, 3.1
+ABOVE_EYES = 1.2
+ROOM_TO_MOVE = 0.35  # on each side of a face's box, in widths of that box
+
 
 @dataclass(frozen=True, eq=False)
 class Face:
@@ -37,7 +42,7 @@ def box_around(pupils: Points) -> Box:
     """The box of a face of ordinary proportions with these pupils."""
     distance = float(np.linalg.norm(pupils[1] - pupils[0]))
     x, y = pupils.mean(axis=0).tolist()
-    return x - 1.05 * distance, y - 1.2 * distance, 2.1 * distance, 3.1 * distance
+    return x - BOX_WIDTH / 2 * distance, y - ABOVE_EYES * distance, BOX_WIDTH * distance, BOX_HEIGHT * distance
 
 
 def contains(box: Box, point: Points) -> bool:
@@ -48,7 +53,7 @@ def contains(box: Box, point: Points) -> bool:
 def surroundings(face: Face, grey: Grey) -> tuple[Grey, Points]:
     """The part of the picture in which `face` can be a moment later, and where that part begins."""
     x, y, width, height = face.box
-    margin = 0.35 * width
+    margin = ROOM_TO_MOVE * width
     left, top = max(0, round(x - margin)), max(0, round(y - margin))
     right, bottom = max(0, round(x + width + margin)), max(0, round(y + height + margin))
     return grey[top:bottom, left:right], np.array([left, top], float)

@@ -23,7 +23,10 @@ WIDTHS = {"left eye": 0.66, "right eye": 0.66, "mouth": 1.1}
 SIZE_SPREAD = 0.2  # of the logarithm of a component's width
 ROLL_SPREAD = np.radians(10)
 SHAPE_SPREAD = 0.14  # of the mouth's position, once the eyes are fixed
-MOST_STRAIN = 10.0
+
+MOST_STRAIN = 10.0  # of a group that fits
+STRAIN_PER_POINT = 4  # how much strain lowers a group's score by 1
+FURTHEST = 3  # widths of a candidate: one that is further from it, across or down, is not matched with it
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,24 +50,33 @@ class Group:
     @property
     def score(self) -> float:
         """The cascades' evidence, less the strain."""
-        return float(sum(np.log1p(member.votes) for member in self.members.values()) - self.strain / 4)
+        evidence = sum(np.log1p(member.votes) for member in self.members.values())
+        return float(evidence - self.strain / STRAIN_PER_POINT)
 
 
 def match(members: Mapping[str, Candidate]) -> Group:
     """Lay the model over the first two of `members`, or upright over a single one, and measure the misfit."""
     places = {name: complex(*members[name].centre) for name in NODES if name in members}
     first, *others = places
+    # Points are complex numbers, so one factor takes the model to the picture: its length scales and its angle rolls.
     if others:
-        turn = (places[others[0]] - places[first]) / (NODES[others[0]] - NODES[first]) or 1e-9  # scale and roll in one
+        second = others[0]
+        factor = (places[second] - places[first]) / (NODES[second] - NODES[first])
+        factor = factor or 1e-9  # two candidates may lie at one place
     else:
-        turn = members[first].width / WIDTHS[first]
-    expected = {name: places[first] + turn * (node - NODES[first]) for name, node in NODES.items()}
-    departures = [np.angle(turn) / ROLL_SPREAD]
+        factor = members[first].width / WIDTHS[first]
+    expected = {name: places[first] + factor * (node - NODES[first]) for name, node in NODES.items()}
+
+    departures = [np.angle(factor) / ROLL_SPREAD]  # in standard deviations
     for name, place in places.items():
-        departures.append(np.log(members[name].width / (WIDTHS[name] * abs(turn))) / SIZE_SPREAD)
-        departures.append(abs((place - expected[name]) / turn) / SHAPE_SPREAD)
-    nodes = np.array(list((expected | places).values()))
-    return Group(members, np.column_stack([nodes.real, nodes.imag]), float(np.square(departures).sum()))
+        expected_width = WIDTHS[name] * abs(factor)
+        misplacement = abs((place - expected[name]) / factor)  # in eye distances
+        departures.append(np.log(members[name].width / expected_width) / SIZE_SPREAD)
+        departures.append(misplacement / SHAPE_SPREAD)
+    strain = float(np.square(departures).sum())
+
+    nodes = np.array([places.get(name, expected[name]) for name in NODES])
+    return Group(members, np.column_stack([nodes.real, nodes.imag]), strain)
 
 
 def groups(candidates: Mapping[str, Sequence[Candidate]]) -> list[Group]:
@@ -74,13 +86,14 @@ def groups(candidates: Mapping[str, Sequence[Candidate]]) -> list[Group]:
         match({first: one, second: other})
         for first, second in combinations(NODES, 2)
         for one, other in product(candidates[first], candidates[second])
-        if abs(one.centre - other.centre).max() < 3 * one.width  # spares matching what is far apart
+        if abs(one.centre - other.centre).max() < FURTHEST * one.width
     ]
-    fitting = [pair for pair in pairs if pair.fits]
+    pairs = [pair for pair in pairs if pair.fits]
     triples = [
         match({**pair.members, "mouth": mouth})
-        for pair in fitting
+        for pair in pairs
         if pair.missing == ("mouth",)
         for mouth in candidates["mouth"]
     ]
-    return sorted(eyes + fitting + [triple for triple in triples if triple.fits], key=lambda group: -group.score)
+    triples = [triple for triple in triples if triple.fits]
+    return sorted(eyes + pairs + triples, key=lambda group: -group.score)

@@ -18,8 +18,13 @@ RATE = 12  # frames a second
 PATCH = 48  # pixels: a square from below the eyes to below the chin
 PATCH_SHARE = 0.72  # its side, as a share of the face's height
 MOUTH_HEIGHT = 0.75  # where the mouth lies in a face's box, from the top
-NOSE, UPPER_LIP, LOWER_LIP = np.s_[4:18, 14:34], np.s_[10:21, 16:32], np.s_[28:38, 16:32]
+
+# The rows and columns of the patch in which each lies.
+NOSE = np.s_[4:18, 14:34]
+UPPER_LIP = np.s_[10:21, 16:32]
+LOWER_LIP = np.s_[28:38, 16:32]
 LIPS = np.s_[19:37, 14:34]
+
 GAPE_IN_PIXELS = 10.0  # the drop that a change of 1 in `_gape` counts for, which gives the two about equal weight
 DARKEST = 5.0  # grey levels, so that noise in a black picture does not count
 ABOVE_MOUTH = 0.05  # how far the patch's centre lies above the mouth, as a share of its side
@@ -32,15 +37,12 @@ class Mouth:
     """
 
     def __init__(self, face: Face, size: tuple[int, int], grey: Image, time: float) -> None:
-        x, y, width, height = face.box
-        mouth = (
-            (x + width / 2, y + MOUTH_HEIGHT * height) if face.landmarks is None else face.landmarks[3:].mean(axis=0)
-        )
-        side = PATCH_SHARE * height
+        side = PATCH_SHARE * face.box[3]
         # Both are fractions of the picture, which `grey` may show at another size.
-        self._centre = (np.array(mouth) - [0, ABOVE_MOUTH * side]) / size
+        self._centre = (_mouth_position(face) - [0, ABOVE_MOUTH * side]) / size
         self._side = side / np.array(size)
-        self._time, self._patch = time, self._cut_out(grey)
+        self._time = time
+        self._patch = self._cut_out(grey)
         self.jaw: list[tuple[float, float]] = []
 
     def follow(self, grey: Image, time: float) -> None:
@@ -52,8 +54,10 @@ class Mouth:
         head_movement = flow[NOSE].mean(axis=(0, 1)) / PATCH * self._side
         self._centre = (self._centre + head_movement).clip(0, 1)
         patch = self._cut_out(grey)
-        self.jaw.append((time, float(drop) + GAPE_IN_PIXELS * (_gape(patch) - _gape(self._patch))))
-        self._time, self._patch = time, patch
+        opening = _gape(patch) - _gape(self._patch)
+        self.jaw.append((time, float(drop) + GAPE_IN_PIXELS * opening))
+        self._time = time
+        self._patch = patch
 
     def _cut_out(self, grey: Image) -> Image:
         size = grey.shape[::-1]
@@ -61,6 +65,14 @@ class Mouth:
         centre = np.minimum(self._centre * size, np.subtract(size, 1))
         patch = cv2.getRectSubPix(grey, (width, height), centre.tolist())
         return np.asarray(cv2.resize(patch, (PATCH, PATCH), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _mouth_position(face: Face) -> Floats:
+    """Between the corners of the mouth, or at its usual place in the box if the detector gives no landmarks."""
+    if face.landmarks is not None:
+        return np.asarray(face.landmarks[3:].mean(axis=0))
+    x, y, width, height = face.box
+    return np.array([x + width / 2, y + MOUTH_HEIGHT * height])
 
 
 def _gape(patch: Image) -> float:

@@ -4,6 +4,7 @@ Lengths without a unit are in eye distances.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,11 +30,21 @@ class Detector:
 
     def windows(self, grey: Grey, widths: tuple[float, float], step: float, zoom: float = 1) -> Points:
         """The component's x, y and width according to each window that the cascade accepts."""
-        size = np.maximum(np.round(np.array([zoom, zoom * self.squash]) * grey.shape[::-1]), 1).astype(int)
-        resized = np.asarray(cv2.resize(grey, size.tolist()), np.uint8)
-        found = hits(self.cascade, resized, (widths[0] * zoom, widths[1] * zoom), step)
-        centres = (found[:, :2] - found[:, 2:] * self.offset + 0.5) * grey.shape[::-1] / size - 0.5
+        size = grey.shape[::-1]  # width and height
+        new_size = np.maximum(np.round(np.array([zoom, zoom * self.squash]) * size), 1).astype(int)
+        resized = np.asarray(cv2.resize(grey, new_size.tolist()), np.uint8)
+        found = hits(self.cascade, resized, (widths[0] * zoom, widths[1] * zoom), step)  # (windows, 3)
+        in_resized = found[:, :2] - found[:, 2:] * self.offset
+        centres = (in_resized + 0.5) * size / new_size - 0.5  # a pixel's centre is half a pixel from its edge
         return np.column_stack([centres, found[:, 2] / zoom])
+
+
+class Search(NamedTuple):
+    """The sizes of window that a cascade tries. The first two are shares of the width that the graph expects."""
+
+    narrowest: float
+    widest: float
+    step: float  # the factor from one size to the next
 
 
 # OpenCV names an eye from its owner's side. These two cascades take in the brow, so their windows sit high.
@@ -46,13 +57,40 @@ DETECTORS = {
 EITHER_EYE = Detector("eye", offset=(0, -0.04), room=(0.52, 0.52))
 """Too slow and too eager for the scan, but it steadies the pupils in a close look."""
 
-MOST_CANDIDATES = 40
-EYE_DISTANCE = 44
-"""In a close-up, in pixels."""
-CLOSE_UP_NODES = EYE_DISTANCE * np.array([[1.3 + node.real, 0.9 + node.imag] for node in graph.NODES.values()])
-CLOSE_UP_SHAPE = (round(2.7 * EYE_DISTANCE), round(2.6 * EYE_DISTANCE))
-REACH = 0.27
-"""How far from its node a component may be."""
+EYE_SCAN = Search(0.7, 1.3, step=1.15)
+MOUTH_SCAN = Search(0.7, 1.3, step=1.3)  # the mouth cascade is the slowest, and the least choosy about size
+MOST_CANDIDATES = 40  # of each component, from one scan
+
+# A close look is taken at a close-up, in which the face is upright and has a fixed size.
+EYE_DISTANCE = 44  # pixels
+CLOSE_UP_SHAPE = (round(2.7 * EYE_DISTANCE), round(2.6 * EYE_DISTANCE))  # rows and columns
+BETWEEN_PUPILS = np.array([1.3, 0.9])  # x and y in the close-up
+CLOSE_UP_NODES = EYE_DISTANCE * (BETWEEN_PUPILS + np.array([[node.real, node.imag] for node in graph.NODES.values()]))
+EYE_LOOK = Search(0.7, 1.35, step=1.1)
+MOUTH_LOOK = Search(0.55, 1.35, step=1.12)
+MOUTH_ZOOM = 1.4  # by which the close-up is enlarged for the mouth's cascade
+REACH = 0.27  # how far from its node a component may be
+
+# Votes of the cascades in a close look.
+EYE_VOTES = 3  # from which an eye is there
+PLACING_VOTES = 5  # from which the cascade has a say in where the mouth is
+CONVINCING_VOTES = 30  # from which less is asked of the mouth's other signs
+
+# Half the width and half the height of the patches that are measured.
+EYE_PATCH = (0.22, 0.1)
+CHEEK_PATCH = (0.18, 0.12)
+MOUTH_PATCH = (0.2, 0.2)
+BLANK_PATCH = (0.25, 0.13)
+VALLEY_PATCH = (0.25, 0.45)
+
+CHEEK_BELOW_EYE = 0.45
+UPPER_LIP_ABOVE_MOUTH = 0.1
+VALLEY_SIDE = 0.2  # how far above and below the line between the lips the skin is looked for
+LEAST_DEPTH = 0.15  # how much darker that line is than the skin, as a share of the skin's brightness
+LEAST_DEPTH_IF_CONVINCING = 0.07
+LEAST_HORIZONTAL = 0.6  # the share of a mouth's edges that run across the face
+BLANK_CONTRAST = 0.008  # from one pixel to the next, as a share of their brightness
+DARKEST = 5  # grey levels added to a brightness, so that noise in a black picture does not count
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,23 +108,25 @@ def scan(grey: Grey, eye_distances: tuple[float, float], zoom: float = 1) -> dic
     bright = brighten(grey)
     candidates = {}
     for name, detector in DETECTORS.items():
-        widths = 0.7 * graph.WIDTHS[name] * eye_distances[0], 1.3 * graph.WIDTHS[name] * eye_distances[1]
-        step = 1.15 if name in graph.EYES else 1.3  # the mouth cascade is the slowest, and the least choosy about size
-        candidates[name] = gather(detector.windows(bright, widths, step, zoom))[:MOST_CANDIDATES]
+        search = EYE_SCAN if name in graph.EYES else MOUTH_SCAN
+        narrowest = search.narrowest * graph.WIDTHS[name] * eye_distances[0]
+        widest = search.widest * graph.WIDTHS[name] * eye_distances[1]
+        windows = detector.windows(bright, (narrowest, widest), search.step, zoom)
+        candidates[name] = gather(windows)[:MOST_CANDIDATES]
     return candidates
 
 
 def look(grey: Grey, pupils: Points) -> dict[str, Sighting]:
     """Straighten and scale the face that `pupils` suggest, and search finely for each component at its node."""
     close_up = template.warp(grey, pupils, CLOSE_UP_NODES[:2], CLOSE_UP_SHAPE)
-    back = template.similarity(CLOSE_UP_NODES[:2], pupils)
-    scale = float(np.linalg.norm(back[:, 0]))
+    to_picture = template.similarity(CLOSE_UP_NODES[:2], pupils)
+    scale = float(np.linalg.norm(to_picture[:, 0]))
     sightings = {}
     for name, node in zip(graph.NODES, CLOSE_UP_NODES, strict=True):
-        found, doubt = _eye(close_up, name, node) if name in graph.EYES else _mouth(close_up, node)
-        sightings[name] = Sighting(
-            Candidate(back @ np.append(found.centre, 1), found.width * scale, found.votes), doubt
-        )
+        sighting = _eye(close_up, name, node) if name in graph.EYES else _mouth(close_up, node)
+        found = sighting.candidate
+        in_picture = Candidate(to_picture @ np.append(found.centre, 1), found.width * scale, found.votes)
+        sightings[name] = Sighting(in_picture, sighting.doubt)
     return sightings
 
 
@@ -95,54 +135,67 @@ def roughness(grey: Grey, pupils: Points) -> dict[str, float]:
     close_up = template.warp(grey, pupils, CLOSE_UP_NODES[:2], CLOSE_UP_SHAPE)
     shares = {}
     for name, eye in zip(graph.EYES, CLOSE_UP_NODES[:2], strict=True):
-        cheek = _edges(close_up, eye + np.array([0, 0.45 * EYE_DISTANCE]), 0.18, 0.12)
-        shares[name] = float(np.median(np.hypot(*cheek)) / (np.hypot(*_edges(close_up, eye, 0.22, 0.1)).mean() + 0.1))
+        cheek = eye + np.array([0, CHEEK_BELOW_EYE * EYE_DISTANCE])
+        cheek_edges = np.hypot(*_edges(close_up, cheek, *CHEEK_PATCH))
+        eye_edges = np.hypot(*_edges(close_up, eye, *EYE_PATCH))
+        shares[name] = float(np.median(cheek_edges) / (eye_edges.mean() + 0.1))  # a blank eye has none to divide by
     return shares
 
 
-def _eye(close_up: Grey, name: str, node: Points) -> tuple[Candidate, str]:
+def _eye(close_up: Grey, name: str, node: Points) -> Sighting:
     width = graph.WIDTHS[name] * EYE_DISTANCE
-    windows = []
-    for eye in DETECTORS[name], EITHER_EYE:
-        part, corner = _around(close_up, node, *eye.room)
-        windows.append(eye.windows(part, (0.7 * width, 1.35 * width), step=1.1) + corner)
+    windows = [_windows_around(close_up, node, width, detector, EYE_LOOK) for detector in (DETECTORS[name], EITHER_EYE)]
     found = _within_reach(np.vstack(windows), node, width)
     if _blank(close_up, found.centre):
-        return found, "its place is blank"
-    return found, "the cascades do not find it" if found.votes < 3 else ""
+        return Sighting(found, "its place is blank")
+    if found.votes < EYE_VOTES:
+        return Sighting(found, "the cascades do not find it")
+    return Sighting(found, doubt="")
 
 
-def _mouth(close_up: Grey, node: Points) -> tuple[Candidate, str]:
+def _mouth(close_up: Grey, node: Points) -> Sighting:
     """The cascade misses round mouths and fires on chins and on the rims of covers, so the lips' line has a say."""
     width = graph.WIDTHS["mouth"] * EYE_DISTANCE
-    part, corner = _around(close_up, node, *DETECTORS["mouth"].room)
-    windows = DETECTORS["mouth"].windows(part, (0.55 * width, 1.35 * width), step=1.12, zoom=1.4)
-    found = _within_reach(windows + corner, node, width)
-    middle = np.array([found.centre[0], node[1]])
+    windows = _windows_around(close_up, node, width, DETECTORS["mouth"], MOUTH_LOOK, MOUTH_ZOOM)
+    found = _within_reach(windows, node, width)
+    middle = np.array([found.centre[0], node[1]])  # as far across as the cascade says, and as far down as the graph
     depth, lips = _valley(close_up, middle)
-    found = replace(found, centre=(found.centre + lips) / 2 if found.votes >= 5 else lips)
-    convincing = found.votes >= 30
-    upper_lip = (node + lips) / 2 - [0, 0.1 * EYE_DISTANCE]  # blank when the line is the shadow under a cover
-    if _blank(close_up, node) or (not convincing and _blank(close_up, upper_lip)):
-        return found, "its place is blank"
-    if depth < (0.07 if convincing else 0.15):
-        return found, "there is no dark line between lips"
-    down, across = _edges(close_up, middle, 0.2, 0.2)
-    if not convincing and np.abs(down.mean(axis=1)).mean() < 0.6 * np.hypot(down, across).mean():
-        return found, "its edges do not run across the face"
-    return found, ""
+    found = replace(found, centre=(found.centre + lips) / 2 if found.votes >= PLACING_VOTES else lips)
+    is_convincing = found.votes >= CONVINCING_VOTES
+
+    # The upper lip is blank when the line is the shadow under a cover.
+    upper_lip = (node + lips) / 2 - [0, UPPER_LIP_ABOVE_MOUTH * EYE_DISTANCE]
+    if _blank(close_up, node) or (not is_convincing and _blank(close_up, upper_lip)):
+        return Sighting(found, "its place is blank")
+
+    if depth < (LEAST_DEPTH_IF_CONVINCING if is_convincing else LEAST_DEPTH):
+        return Sighting(found, "there is no dark line between lips")
+
+    down, across = _edges(close_up, middle, *MOUTH_PATCH)
+    horizontal_edges = np.abs(down.mean(axis=1)).mean()  # the change downwards that a whole row shares
+    all_edges = np.hypot(down, across).mean()
+    if not is_convincing and horizontal_edges < LEAST_HORIZONTAL * all_edges:
+        return Sighting(found, "its edges do not run across the face")
+    return Sighting(found, doubt="")
 
 
-def _around(close_up: Grey, node: Points, half_width: float, half_height: float) -> tuple[Grey, Points]:
-    """The surroundings of a node at full contrast, and what to add to the windows found in them."""
-    half = EYE_DISTANCE * np.array([half_width, half_height])
-    (left, top), (right, bottom) = np.round([node - half, node + half]).astype(int)
-    return brighten(close_up[top:bottom, left:right]), np.array([left, top, 0], float)
+def _windows_around(
+    close_up: Grey, node: Points, width: float, detector: Detector, search: Search, zoom: float = 1
+) -> Points:
+    """The windows of about `width` pixels that the detector accepts in a node's surroundings, at full contrast."""
+    room = EYE_DISTANCE * np.array(detector.room)
+    (left, top), (right, bottom) = np.round([node - room, node + room]).astype(int)
+    part = brighten(close_up[top:bottom, left:right])
+    in_part = detector.windows(part, (search.narrowest * width, search.widest * width), search.step, zoom)
+    return np.asarray(in_part + np.array([left, top, 0], float))
 
 
 def _within_reach(windows: Points, node: Points, width: float) -> Candidate:
-    near = (each for each in gather(windows) if np.linalg.norm(each.centre - node) <= REACH * EYE_DISTANCE)
-    return next(near, Candidate(node, width, 0))
+    """The strongest candidate near the node, or else one without votes at the node."""
+    for candidate in gather(windows):
+        if np.linalg.norm(candidate.centre - node) <= REACH * EYE_DISTANCE:
+            return candidate
+    return Candidate(node, width, votes=0)
 
 
 def _patch(close_up: Grey, centre: Points, half_width: float, half_height: float) -> NDArray[np.float32]:
@@ -152,19 +205,28 @@ def _patch(close_up: Grey, centre: Points, half_width: float, half_height: float
 
 def _edges(close_up: Grey, centre: Points, half_width: float, half_height: float) -> NDArray[np.float32]:
     """The change of brightness downwards and across, at each pixel around `centre`."""
-    return np.array(np.gradient(cv2.GaussianBlur(_patch(close_up, centre, half_width, half_height), (0, 0), 1)))
+    smooth = cv2.GaussianBlur(_patch(close_up, centre, half_width, half_height), (0, 0), sigmaX=1)
+    return np.array(np.gradient(smooth))
 
 
 def _blank(close_up: Grey, centre: Points) -> bool:
-    """Whether most pixels here differ from the next by under 0.8%. A dark patch can pass for an eye from afar."""
-    brightness = _patch(close_up, centre, 0.25, 0.13).mean()
-    return bool(np.median(np.hypot(*_edges(close_up, centre, 0.25, 0.13))) < 0.008 * (brightness + 5))
+    """Whether most pixels here hardly differ from the next. A dark patch can pass for an eye from afar."""
+    brightness = _patch(close_up, centre, *BLANK_PATCH).mean()
+    edges = np.hypot(*_edges(close_up, centre, *BLANK_PATCH))
+    return bool(np.median(edges) < BLANK_CONTRAST * (brightness + DARKEST))
 
 
 def _valley(close_up: Grey, centre: Points) -> tuple[float, Points]:
-    """The row near `centre` that is darkest against both its sides, and by what share. A mere edge has no depth."""
-    side = round(0.2 * EYE_DISTANCE)
-    rows = sliding_window_view(_patch(close_up, centre, 0.25, 0.45).mean(axis=1), 2 * side + 1)
-    skin = np.minimum(rows[:, : side + 1].max(axis=1), rows[:, side:].max(axis=1))
-    depths = (skin - rows[:, side]) / (skin + 5)
-    return float(depths.max()), centre + np.array([0, depths.argmax() - (len(depths) - 1) / 2])
+    """Of the rows near `centre`, the darkest against both its sides: by what share, and where it is.
+
+    A mere edge has no depth.
+    """
+    side = round(VALLEY_SIDE * EYE_DISTANCE)
+    brightness = _patch(close_up, centre, *VALLEY_PATCH).mean(axis=1)  # by row
+    around = sliding_window_view(brightness, 2 * side + 1)  # (rows, neighbours), with the row itself in the middle
+    above = around[:, : side + 1].max(axis=1)
+    below = around[:, side:].max(axis=1)
+    skin = np.minimum(above, below)
+    depths = (skin - around[:, side]) / (skin + DARKEST)
+    rows_below_centre = depths.argmax() - (len(depths) - 1) / 2
+    return float(depths.max()), centre + np.array([0, rows_below_centre])

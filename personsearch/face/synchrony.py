@@ -13,10 +13,12 @@ PHONE = 1.0  # frames; only speech moves a mouth as quickly as this, and a smile
 DELAYS = np.linspace(-0.5, 0.5, 51)  # seconds by which the sound may come after the picture
 JITTER = 0.06  # seconds by which a mouth leads or trails its sound from one phrase to the next
 IN_STEP = 0.5  # the share of files whose sound comes within `USUAL_DELAY` of their picture
-USUAL_DELAY = 0.04
+USUAL_DELAY = 0.04  # seconds
 
-# A speaker's correlation at the right delay, and the variance of a chance one times the number of frames.
-SPEAKER_MEAN, SPEAKER_DEVIATION, CHANCE_VARIANCE = 0.42, 0.14, 1.3
+# A speaker's correlation at the right delay.
+SPEAKER_MEAN = 0.42
+SPEAKER_DEVIATION = 0.14
+CHANCE_VARIANCE = 1.3  # the variance of a chance correlation, times the number of frames
 UNREADABLE = 0.2  # the share of speakers whose jaw shows nothing of it: turned away, covered or jerkily filmed
 
 
@@ -27,7 +29,8 @@ def quick_changes(signals: Floats, frames: float) -> Floats:
 
 def motion(drops: Floats) -> float:
     """How far the jaw usually is from where it rests, in pixels of the mouth's patch. One jerk does not count."""
-    return float(np.median(np.abs(quick_changes(np.cumsum(drops), PHONE))))
+    opening = quick_changes(np.cumsum(drops), PHONE)
+    return float(np.median(np.abs(opening)))
 
 
 def correlations(times: Floats, drops: Floats, loudness: Floats, step: float) -> Floats:
@@ -46,19 +49,29 @@ def evidence_of_speaking(correlation: Floats, frames: Floats) -> Floats:
     is not known. Each mouth is judged at the delays that the file's other mouths make likely, so that it cannot choose
     the one that flatters it.
     """
+    evidence = _evidence_by_delay(correlation, frames)  # (mouths, delays)
+    support = np.logaddexp(evidence, 0)  # a mouth is as likely to be a listener's, and then says nothing of the delay
+    delay_by_others = softmax(_log_prior_of_delay() + support.sum(axis=0) - support, axis=1)  # (mouths, delays)
+    return np.asarray(logsumexp(evidence, b=delay_by_others, axis=1))
+
+
+def _evidence_by_delay(correlation: Floats, frames: Floats) -> Floats:
+    """(mouths, delays): each mouth's log-likelihood ratio, if the file's delay were known to be that one."""
     chance_variance = CHANCE_VARIANCE / frames[:, None]
     speaking = _log_gaussian(correlation, SPEAKER_MEAN, SPEAKER_DEVIATION**2 + chance_variance)
     by_chance = _log_gaussian(correlation, 0, chance_variance)
+    # A speaker's jaw is either readable, or moves as if by chance, which is a ratio of 1.
     at_exact_delay = np.logaddexp(np.log(1 - UNREADABLE) + speaking - by_chance, np.log(UNREADABLE))
-    nearby = softmax(_log_gaussian(DELAYS[:, None], DELAYS, JITTER**2), axis=1)  # (the file's delay, the phrase's)
-    at_delay = logsumexp(at_exact_delay[:, None], b=nearby, axis=2)  # (mouths, delays)
+    jitter = softmax(_log_gaussian(DELAYS[:, None], DELAYS, JITTER**2), axis=1)  # (the file's delay, the phrase's)
+    return np.asarray(logsumexp(at_exact_delay[:, None], b=jitter, axis=2))
 
+
+def _log_prior_of_delay() -> Floats:
+    """(delays,): a file is either about in step, or has any delay."""
     in_step = softmax(_log_gaussian(DELAYS, 0, USUAL_DELAY**2))
-    log_prior = np.log(IN_STEP * in_step + (1 - IN_STEP) / len(DELAYS))
-    support = np.logaddexp(at_delay, 0)  # a mouth is as likely to be a listener's, and then says nothing of the delay
-    delay_by_others = softmax(log_prior + support.sum(axis=0) - support, axis=1)
-    return np.asarray(logsumexp(at_delay, b=delay_by_others, axis=1))
+    return np.asarray(np.log(IN_STEP * in_step + (1 - IN_STEP) / len(DELAYS)))
 
 
 def _log_gaussian(value: Floats, mean: Floats | float, variance: Floats | float) -> Floats:
+    """The log density, but for a constant."""
     return np.asarray(-((value - mean) ** 2 / variance + np.log(variance)) / 2)

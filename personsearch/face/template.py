@@ -14,13 +14,16 @@ __all__ = ["PUPILS", "SHAPE", "align", "best_frames", "similarity", "stretch", "
 
 PUPILS = np.array([[7.5, 14.0], [21.5, 14.0]])
 """Where the pupils lie in a template: it holds the brows, the cheeks and the mouth, and next to no background."""
+UNAVERAGED = 0.25
+"""A face is shrunk by up to this much more than a whole factor before the next factor is used."""
 
 
 def similarity(source: Points, target: Points) -> Points:
     """The 2 x 3 matrix that scales, turns and shifts two `source` points onto two `target` points."""
-    (a, b), (c, d) = source @ [1, 1j], target @ [1, 1j]
-    turn = (d - c) / (b - a)  # one complex factor holds both scale and rotation
-    shift = c - turn * a
+    source_first, source_second = source @ [1, 1j]  # as x + iy
+    target_first, target_second = target @ [1, 1j]
+    turn = (target_second - target_first) / (source_second - source_first)  # scale and rotation in one factor
+    shift = target_first - turn * source_first
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
@@ -29,8 +32,10 @@ def warp(grey: Grey, pupils: Points, target: Points, shape: tuple[int, int]) -> 
     import cv2
 
     # warpAffine samples without averaging, so warp to a multiple of the size and then average blocks of pixels.
-    factor = int(np.ceil(np.linalg.norm(pupils[1] - pupils[0]) / np.linalg.norm(target[1] - target[0]) - 0.25)) or 1
-    matrix = similarity(pupils, (target + 0.5) * factor - 0.5)
+    shrinkage = np.linalg.norm(pupils[1] - pupils[0]) / np.linalg.norm(target[1] - target[0])
+    factor = max(1, int(np.ceil(shrinkage - UNAVERAGED)))
+    large_target = (target + 0.5) * factor - 0.5  # a pixel's centre is half a pixel from its edge
+    matrix = similarity(pupils, large_target)
     large = cv2.warpAffine(grey, matrix, (shape[1] * factor, shape[0] * factor), borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.resize(large, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 

@@ -14,18 +14,24 @@ SAME_PERSON = 0.65  # the least cosine between two parts of one person's track, 
 def overlap(first: ArrayLike, second: ArrayLike) -> float:
     """Intersection over union of two boxes (x, y, width, height)."""
     one, other = np.asarray(first, float), np.asarray(second, float)
-    sides = np.minimum(one[:2] + one[2:], other[:2] + other[2:]) - np.maximum(one[:2], other[:2])
-    shared = np.prod(sides.clip(0))
-    return float(shared / (np.prod(one[2:]) + np.prod(other[2:]) - shared))
+    top_left = np.maximum(one[:2], other[:2])
+    bottom_right = np.minimum(one[:2] + one[2:], other[:2] + other[2:])
+    intersection = np.prod((bottom_right - top_left).clip(0))
+    union = np.prod(one[2:]) + np.prod(other[2:]) - intersection
+    return float(intersection / union)
 
 
 def pair_up(old: Sequence[ArrayLike], new: Sequence[ArrayLike]) -> dict[int, int]:
     """For each new box that continues an old one, which: best overlaps first, each box used once."""
-    scored = [(overlap(box, earlier), i, j) for i, box in enumerate(new) for j, earlier in enumerate(old)]
+    scored = [
+        (overlap(new_box, old_box), new_index, old_index)
+        for new_index, new_box in enumerate(new)
+        for old_index, old_box in enumerate(old)
+    ]
     pairs: dict[int, int] = {}
-    for score, i, j in sorted(scored, reverse=True):
-        if score >= SAME_PLACE and i not in pairs and j not in pairs.values():
-            pairs[i] = j
+    for score, new_index, old_index in sorted(scored, reverse=True):
+        if score >= SAME_PLACE and new_index not in pairs and old_index not in pairs.values():
+            pairs[new_index] = old_index
     return pairs
 
 
@@ -37,21 +43,26 @@ def changes_of_person(vectors: NDArray[np.float32]) -> list[int]:
     shot are told apart.
     """
     cosines = vectors @ vectors.T
-    edges = list(range(len(vectors) + 1))
+    edges = list(range(len(vectors) + 1))  # part k runs from edges[k] to edges[k + 1]
 
     def within(start: int, end: int) -> float:
+        """The mean cosine between the faces of a part, with `ONE_LOOK` as one more pair and as the least."""
         count = end - start
-        pairs, total = count * (count - 1) / 2, (cosines[start:end, start:end].sum() - count) / 2
+        pairs = count * (count - 1) / 2
+        total = (cosines[start:end, start:end].sum() - count) / 2  # without each face's 1 with itself
         return float(max((total + ONE_LOOK) / (pairs + 1), ONE_LOOK))
 
-    def likeness(start: int, edge: int, end: int) -> float:
+    def likeness_to_next(part: int) -> float:
+        start, edge, end = edges[part : part + 3]
         across = cosines[start:edge, edge:end].mean()
         return float(across / np.sqrt(within(start, edge) * within(edge, end)))
 
-    likenesses = [likeness(*edges[at : at + 3]) for at in range(len(edges) - 2)]  # one for each inner edge
+    likenesses = [likeness_to_next(part) for part in range(len(vectors) - 1)]
     while likenesses and max(likenesses) >= SAME_PERSON:
-        best = int(np.argmax(likenesses))
-        del likenesses[best], edges[best + 1]
-        for at in range(max(0, best - 1), min(best + 1, len(likenesses))):
-            likenesses[at] = likeness(*edges[at : at + 3])
+        joined = int(np.argmax(likenesses))  # this part takes in the next
+        del likenesses[joined]
+        del edges[joined + 1]
+        for part in (joined - 1, joined):
+            if 0 <= part < len(likenesses):
+                likenesses[part] = likeness_to_next(part)
     return edges[1:-1]
