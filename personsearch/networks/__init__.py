@@ -22,7 +22,7 @@ class Network:
     def __init__(self, model: Path | bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
+        options.log_severity_level = 3  # errors only
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
 
@@ -38,7 +38,8 @@ def streamlined(path: Path, sample: NDArray[Any] | None = None) -> Path | bytes:
 
     An encoder comes with a `sample` input. Its largest layers are rounded to 8 bits, if that keeps the sample's vector.
     """
-    sources = [content_hash(file) for file in (path, *sorted(Path(__file__).parent.glob("*.py")))]
+    this_code = sorted(Path(__file__).parent.glob("*.py"))
+    sources = [content_hash(file) for file in (path, *this_code)]
     key = hashlib.sha256(f"{sources} {sample is None}".encode()).hexdigest()[:20]
     with suppress(OSError):  # with a home that cannot be written to, each process sees to itself
         kept = cache_folder() / f"network-{key}.onnx"
@@ -55,7 +56,8 @@ def _streamline(path: Path, sample: NDArray[Any] | None) -> bytes:
 
     if sample is not None:
         rounded = rewrite(path, rounding=True)
-        one, other = (Network(model)(sample).ravel() for model in (path, rounded))
-        if one @ other >= FAITHFUL * np.linalg.norm(one) * np.linalg.norm(other):
+        exact_vector = Network(path)(sample).ravel()
+        rounded_vector = Network(rounded)(sample).ravel()
+        if exact_vector @ rounded_vector >= FAITHFUL * np.linalg.norm(exact_vector) * np.linalg.norm(rounded_vector):
             return rounded
     return rewrite(path, rounding=False)
