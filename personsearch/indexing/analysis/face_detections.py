@@ -1,6 +1,6 @@
 """One look at one frame: its faces, each with its template and portrait."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -19,26 +19,41 @@ from personsearch.indexing.records import Box, Vector, unit
 Image = NDArray[np.uint8]
 
 DETECTORS = {"components": components.detect, "whole": whole.detect}
-VIDEO_SIDE, PHOTO_SIDE, CLOSER_SIDE = 640, 1280, 1920
-POSTER, TURNED_SIDE = 192, 320
+
+# The longer side of a picture, in pixels.
+VIDEO_SIDE = 640  # in which faces are looked for
+PHOTO_SIDE = 1280  # likewise, for a photo and the neural detector
+CLOSER_SIDE = 1920  # from which a small face's portrait is cut
+TURNED_SIDE = 320  # in which the other ways up are tried
+SMALLEST_SIDE = 96  # in which known faces are followed
+SIDE_STEP = 32  # the neural detector's pictures grow in such steps
+
+FOLLOWED_WIDTH = 36  # pixels to which the narrowest known face is shrunk, for following it
+SMALL_FACE = 56  # pixels of width, under which the portrait is cut from a larger picture
+PORTRAIT_SCALE = 1.7  # a portrait's side, over the longer side of the face's box
+POSTER = 192  # pixels: the side of a portrait as it is stored
+
 CLEAR = 0.9  # the detector's confidence in an upright face
+TURNING_GAIN = 0.03  # the confidence that turning the picture must add
 FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
 
 
 @dataclass
 class Detection:
+    """One face at one look."""
+
     time: float
     face: Face
     size: tuple[int, int]  # the width and height of the picture in whose pixels `face` is
-    upright_box: Box
-    quarters: int
+    upright_box: Box  # as fractions of that picture
+    quarters: int  # the anticlockwise turns that set the picture upright
     quality: float
-    aligned_on: Face | None
+    aligned_on: Face | None  # whose pupils the template is aligned on
     template: Image | None
     portrait: Image
     landmarks: Points | None  # in the portrait
     vector: Vector | None = None  # of those that were worth encoding
-    strength: float = np.nan
+    strength: float = np.nan  # the length of the encoder's raw vector
     jaw: list[tuple[float, float]] = field(default_factory=list)  # as in a track, from this look until the next
 
     @property
@@ -55,89 +70,125 @@ class Detection:
 
 
 Chain = list[Detection]
+"""The detections at one place, look after look. Cuts and changes of person divide it into tracks later."""
 
 
 class FaceFinder:
     """The detectors and the encoder of one recipe. The neural detector leads where there is one."""
 
     def __init__(self, detector: str, neural: tuple[FaceDetector, FaceEncoder] | None, still: bool) -> None:
-        self._cascade, self._neural = DETECTORS.get(detector), neural
+        self._cascade = DETECTORS.get(detector)
+        self._detector = neural[0] if neural else None
+        self._encoder = neural[1] if neural else None
         self._side = PHOTO_SIDE if still and neural else VIDEO_SIDE
-        self._searched = self._tried_turns = -np.inf
+        self._last_full_search = self._last_try_of_turns = -np.inf  # times in the file
         self.quarters = 0  # the turns that set the picture upright, where a file does not say
 
     def find(self, frame: media.Frame, chains: list[Chain], after_cut: bool) -> list[tuple[Detection, Chain | None]]:
         """The frame's faces, each with the chain that it continues."""
-        latest = max((chain[-1].time for chain in chains), default=0.0)
-        near = [chain[-1].face for chain in chains if chain[-1].time == latest]
-        due = after_cut or frame.time - self._searched >= FULL_SEARCH_EVERY
+        last_look = max((chain[-1].time for chain in chains), default=0.0)
+        known = [chain[-1].face for chain in chains if chain[-1].time == last_look]
+        full_search_is_due = after_cut or frame.time - self._last_full_search >= FULL_SEARCH_EVERY
+
         image, grey = self._pictures(frame)
-        faces = [] if due or not near else self._detect(image, grey, near)
-        if not faces or len(faces) < len(near):
-            faces, self._searched = self._detect(image, grey, []), frame.time
+        faces = self._detect(image, grey, near=known) if known and not full_search_is_due else []
+        if not faces or len(faces) < len(known):
+            faces = self._detect(image, grey)
+            self._last_full_search = frame.time
             if self._turn_upright(frame, faces):
                 image, grey = self._pictures(frame)
-                faces = self._detect(image, grey, [])
-        boxes = [np.divide(face.box, np.tile(image.shape[1::-1], 2)) for face in faces]
-        pairs = pair_up([chain[-1].upright_box for chain in chains], boxes)
-        found, larger = [], cache(frame.turned(self.quarters).image)
-        for index, (face, box) in enumerate(zip(faces, boxes, strict=True)):
-            chain = chains[pairs[index]] if index in pairs else None
-            aligned_on = self._pupils(grey, face)
-            template = None if aligned_on is None else align(grey, aligned_on.pupils)
-            small = face.box[2] < 56 and max(image.shape) == self._side
-            closer = larger(CLOSER_SIDE) if small else image
-            zoom = closer.shape[1] / image.shape[1]
-            portrait, corner = _portrait(closer, np.multiply(face.box, zoom))
-            worth, landmarks = face.confidence, None
-            if face.landmarks is not None:
-                landmarks = face.landmarks * zoom - corner
-                worth = quality(align_crop(portrait, landmarks), worth, in_picture(closer, face.landmarks * zoom))
-            place = (image.shape[1], image.shape[0]), tuple(box.tolist()), self.quarters
-            detection = Detection(frame.time, face, *place, worth, aligned_on, template, portrait, landmarks)
-            found.append((detection, chain))
-        return found
+                faces = self._detect(image, grey)
+
+        image_at_side = cache(frame.turned(self.quarters).image)
+        detections = [self._describe(face, frame.time, image, grey, image_at_side) for face in faces]
+        continued = pair_up([chain[-1].upright_box for chain in chains], [each.upright_box for each in detections])
+        return [
+            (detection, chains[continued[index]] if index in continued else None)
+            for index, detection in enumerate(detections)
+        ]
 
     def encode(self, detection: Detection) -> Vector | None:
         """The face's vector, if the recipe has an encoder. It costs more than all else that is done with a face."""
-        if self._neural and detection.landmarks is not None and detection.vector is None:
-            detector, encoder = self._neural
-            raw = encoder.embed(
-                align_crop(detection.portrait, detector.refine(detection.portrait, detection.landmarks))
-            )
-            detection.vector, detection.strength = unit(raw), float(np.linalg.norm(raw))
+        if self._detector and self._encoder and detection.landmarks is not None and detection.vector is None:
+            landmarks = self._detector.refine(detection.portrait, detection.landmarks)
+            raw = self._encoder.embed(align_crop(detection.portrait, landmarks))
+            detection.vector = unit(raw)
+            detection.strength = float(np.linalg.norm(raw))
         return detection.vector
 
+    def _describe(
+        self, face: Face, time: float, image: Image, grey: Image, image_at_side: Callable[[int], Image]
+    ) -> Detection:
+        """Cut out the template and the portrait of a face that was found in `image`, and judge its quality."""
+        height, width = image.shape[:2]
+        aligned_on = self._pupils(grey, face)
+        template = None if aligned_on is None else align(grey, aligned_on.pupils)
+
+        may_be_shrunk = max(image.shape) == self._side
+        closer = image_at_side(CLOSER_SIDE) if face.box[2] < SMALL_FACE and may_be_shrunk else image
+        zoom = closer.shape[1] / width
+        portrait, corner = _portrait(closer, np.multiply(face.box, zoom))
+
+        if face.landmarks is None:
+            landmarks = None
+            face_quality = face.confidence
+        else:
+            landmarks = face.landmarks * zoom - corner
+            covered = in_picture(closer, face.landmarks * zoom)
+            face_quality = quality(align_crop(portrait, landmarks), face.confidence, covered)
+
+        return Detection(
+            time=time,
+            face=face,
+            size=(width, height),
+            upright_box=tuple(np.divide(face.box, [width, height, width, height]).tolist()),
+            quarters=self.quarters,
+            quality=face_quality,
+            aligned_on=aligned_on,
+            template=template,
+            portrait=portrait,
+            landmarks=landmarks,
+        )
+
     def _pictures(self, frame: media.Frame) -> tuple[Image, Image]:
+        """The frame set upright, in colour and in grey."""
         image = frame.turned(self.quarters).image(self._side)
         return image, np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
     def _turn_upright(self, frame: media.Frame, faces: list[Face]) -> bool:
-        """Where no face is clear, try the picture's other sides now and then. Whether one was better."""
-        best = max((face.confidence * _is_upright(face) for face in faces), default=0.0)
-        if not self._neural or best >= CLEAR or frame.time - self._tried_turns < FULL_SEARCH_EVERY:
+        """Where no face is clear, try the picture's other sides now and then. Returns whether one was better."""
+        best = max((face.confidence for face in faces if _is_upright(face)), default=0.0)
+        if not self._detector or best >= CLEAR or frame.time - self._last_try_of_turns < FULL_SEARCH_EVERY:
             return False
-        self._tried_turns, before, small = frame.time, self.quarters, frame.image(TURNED_SIDE)
-        for quarters in sorted({0, 1, 2, 3} - {before}):
-            for face in self._neural[0].detect(np.rot90(small, quarters)):
-                if _is_upright(face) and face.confidence > max(best + 0.03, CLEAR if quarters else 0):
-                    best, self.quarters = face.confidence, quarters
-        return self.quarters != before
+        self._last_try_of_turns = frame.time
+        quarters_before = self.quarters
+        small = frame.image(TURNED_SIDE)
+        for quarters in sorted({0, 1, 2, 3} - {quarters_before}):
+            least = CLEAR if quarters else 0  # only a clear face turns a picture away from how it is played
+            for face in self._detector.detect(np.rot90(small, quarters)):
+                if _is_upright(face) and face.confidence > max(best + TURNING_GAIN, least):
+                    best = face.confidence
+                    self.quarters = quarters
+        return self.quarters != quarters_before
 
-    def _detect(self, image: Image, grey: Image, near: Sequence[Face]) -> list[Face]:
-        if self._neural:
+    def _detect(self, image: Image, grey: Image, near: Sequence[Face] = ()) -> list[Face]:
+        if self._detector:
             # Faces already known to be large are followed in a smaller, cheaper picture.
-            smallest = min((face.box[2] for face in near), default=1.0)
-            side = max(image.shape) * min(1.0, 36 / smallest)
-            return self._neural[0].detect(image, max(96, int(np.ceil(side / 32)) * 32))
+            narrowest = min((face.box[2] for face in near), default=1.0)
+            side = max(image.shape) * min(1.0, FOLLOWED_WIDTH / narrowest)
+            rounded_side = int(np.ceil(side / SIDE_STEP)) * SIDE_STEP
+            return self._detector.detect(image, max(SMALLEST_SIDE, rounded_side))
         assert self._cascade is not None
         return self._cascade(grey, near)
 
     def _pupils(self, grey: Image, face: Face) -> Face | None:
         """The detection that the paper's template is aligned on."""
-        if self._neural and self._cascade:
-            return next(iter(self._cascade(grey, [face])), None)
-        return face if face.landmarks is None else replace(face, pupils=find_pupils(grey, face.landmarks))
+        if self._detector and self._cascade:
+            by_cascade = self._cascade(grey, [face])
+            return by_cascade[0] if by_cascade else None
+        if face.landmarks is None:  # the cascades found it
+            return face
+        return replace(face, pupils=find_pupils(grey, face.landmarks))
 
 
 def _is_upright(face: Face) -> bool:
@@ -148,9 +199,13 @@ def _is_upright(face: Face) -> bool:
 def _portrait(image: Image, box: NDArray[np.floating]) -> tuple[Image, NDArray[np.intp]]:
     """A square around the face, kept inside the picture where it fits, and its corner."""
     height, width = image.shape[:2]
-    side = int(min(1.7 * max(box[2:]), max(min(height, width), max(box[2:]))))
-    corner = np.clip(box[:2] + box[2:] / 2 - side / 2, 0, np.maximum([width - side, height - side], 0))
-    left, top = corner = corner.astype(int)
+    face_side = max(box[2:])
+    largest_side = max(min(height, width), face_side)
+    side = int(min(PORTRAIT_SCALE * face_side, largest_side))
+    centre = box[:2] + box[2:] / 2
+    furthest_corner = np.maximum([width - side, height - side], 0)
+    corner = np.clip(centre - side / 2, 0, furthest_corner).astype(int)
+    left, top = corner
     square = image[top : top + side, left : left + side]
-    below, beside = side - square.shape[0], side - square.shape[1]
+    below, beside = side - square.shape[0], side - square.shape[1]  # what the picture lacks
     return np.asarray(cv2.copyMakeBorder(square, 0, below, 0, beside, cv2.BORDER_REPLICATE), np.uint8), corner

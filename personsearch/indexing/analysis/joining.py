@@ -14,6 +14,7 @@ from personsearch.voice.turns import LONGEST_PAUSE
 
 EVIDENCE = 400  # frames of speech on each side of a seam that decide whether the speaker changed
 STRANGERS = 0.45  # correlation under which two faces in one place, with no cut between them, are two people
+CUT_REACH = 0.3  # seconds: a cut so far inside either of two turns still counts as between them
 
 
 def join(pieces: Sequence[Findings], split: str) -> Findings:
@@ -23,34 +24,51 @@ def join(pieces: Sequence[Findings], split: str) -> Findings:
     for piece in pieces:
         whole.cuts += piece.cuts
         whole.stills += piece.stills
-        part = whole.loudness[round((piece.start - whole.start) / voice.HOP) :][: len(piece.loudness)]
-        part[:] = piece.loudness[: len(part)]
+        _add_loudness(whole, piece)
         _add_tracks(whole, piece)
-        for turn in piece.turns:
-            if whole.turns and (
-                split == "never" or (turn is piece.turns[0] and _same_turn(whole.turns[-1], turn, whole.cuts))
-            ):
-                whole.turns[-1] = whole.turns[-1].joined(turn)
-            else:
-                whole.turns.append(turn)
+        _add_turns(whole, piece, split)
     return whole
 
 
+def _add_loudness(whole: Findings, piece: Findings) -> None:
+    first_frame = round((piece.start - whole.start) / voice.HOP)
+    place = whole.loudness[first_frame : first_frame + len(piece.loudness)]  # which may end before the piece does
+    place[:] = piece.loudness[: len(place)]
+
+
 def _add_tracks(whole: Findings, piece: Findings) -> None:
+    """A track that starts near the seam may continue one that ends near it, at the same place."""
+    seam = piece.start
     ending = [
         index
         for index, track in enumerate(whole.tracks)
-        if track.end > piece.start - LONGEST_GAP and not _cut_between(track.end, piece.start, whole.cuts)
+        if track.end > seam - LONGEST_GAP and not _cut_between(track.end, seam, whole.cuts)
     ]
-    starting = [track for track in piece.tracks if track.start < piece.start + LONGEST_GAP]
-    pairs = pair_up([whole.tracks[index].last_box for index in ending], [track.first_box for track in starting])
+    starting = [track for track in piece.tracks if track.start < seam + LONGEST_GAP]
+    later = [track for track in piece.tracks if track.start >= seam + LONGEST_GAP]
+    continued = pair_up([whole.tracks[index].last_box for index in ending], [track.first_box for track in starting])
     for number, track in enumerate(starting):
-        index = ending[pairs[number]] if number in pairs else None
-        if index is None or not _same_track(whole.tracks[index], track, whole.cuts):
-            whole.tracks.append(track)
-        else:
+        index = ending[continued[number]] if number in continued else None
+        if index is not None and _same_track(whole.tracks[index], track, whole.cuts):
             whole.tracks[index] = _joined_track(whole.tracks[index], track)
-    whole.tracks += [track for track in piece.tracks if track.start >= piece.start + LONGEST_GAP]
+        else:
+            whole.tracks.append(track)
+    whole.tracks += later
+
+
+def _add_turns(whole: Findings, piece: Findings, split: str) -> None:
+    """A piece's first turn may continue the one before the seam. A file that is never split has one turn in all."""
+    for turn in piece.turns:
+        if not whole.turns:
+            continues = False
+        elif split == "never":
+            continues = True
+        else:
+            continues = turn is piece.turns[0] and _same_turn(whole.turns[-1], turn, whole.cuts)
+        if continues:
+            whole.turns[-1] = whole.turns[-1].joined(turn)
+        else:
+            whole.turns.append(turn)
 
 
 def _same_track(first: Track, second: Track, cuts: list[float]) -> bool:
@@ -65,10 +83,13 @@ def _cut_between(end: float, start: float, cuts: list[float]) -> bool:
 
 def _same_turn(first: Turn, second: Turn, cuts: list[float]) -> bool:
     if first.vector is not None:
-        return carries_on(first, second, signs=_cut_between(first.end - 0.3, second.start + 0.3, cuts))
+        has_cut = _cut_between(first.end - CUT_REACH, second.start + CUT_REACH, cuts)
+        return carries_on(first, second, signs=int(has_cut))
     if second.start - first.end > LONGEST_PAUSE:
         return False
-    return voice.same_speaker(first.mfcc[-EVIDENCE:].astype(np.float32), second.mfcc[:EVIDENCE].astype(np.float32))
+    before_seam = first.mfcc[-EVIDENCE:].astype(np.float32)
+    after_seam = second.mfcc[:EVIDENCE].astype(np.float32)
+    return voice.same_speaker(before_seam, after_seam)
 
 
 def _joined_track(first: Track, second: Track) -> Track:

@@ -17,7 +17,7 @@ from personsearch.voice.encoder import VoiceEncoder
 from personsearch.voice.segmenter import Segmenter
 
 PIECE = 60.0  # seconds: memory stays flat, and one long file keeps every core busy
-LONGEST_FILE = 48 * 3600.0
+LONGEST_FILE = 48 * 3600.0  # seconds
 
 
 class BadModels(InputError):
@@ -45,24 +45,33 @@ class Outcome:
 
 
 def analyse(task: Task) -> Outcome:
+    """Analyse a piece, or a file that is no longer than one. A longer file is only divided."""
     with media.opened(task.path) as source:
         info = task.info or media.probe(source)
         pieces = (task,) if task.info else divide(task, info)
-        return _analyse(pieces[0], source, info) if len(pieces) == 1 else Outcome(info, pieces=pieces)
+        if len(pieces) > 1:
+            return Outcome(info, pieces=pieces)
+        return _analyse(pieces[0], source, info)
 
 
 def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome:
-    findings, decoded = Findings(task.start, task.end), 0.0
+    findings = Findings(task.start, task.end)
+    decoded = 0.0
     read_lips = info.has_audio and info.has_video and task.recipe.split == "auto"
     if info.has_video:
-        finder = FaceFinder(task.recipe.detector, _face_models(task.models) if task.models else None, info.is_still)
+        face_models = _face_models(task.models) if task.models else None
+        finder = FaceFinder(task.recipe.detector, face_models, info.is_still)
         footage = track_faces(source, findings, info.duration, finder, read_lips)
-        findings.cuts, findings.tracks, findings.stills = footage.cuts, footage.tracks, footage.stills
-        findings.brightness, decoded = footage.brightness, footage.end
+        findings.cuts = footage.cuts
+        findings.tracks = footage.tracks
+        findings.stills = footage.stills
+        findings.brightness = footage.brightness
+        decoded = footage.end
     if info.has_audio and len(samples := media.sound(task.path, task.start, task.end)):
         encoder, segmenter = _voice_models(task.models) if task.models else (None, None)
         findings.turns = find_turns(samples, task.start, findings.cuts, encoder, segmenter)
-        findings.loudness = loudness(samples, max(1, round((task.end - task.start) / voice.HOP)))
+        frame_count = max(1, round((task.end - task.start) / voice.HOP))
+        findings.loudness = loudness(samples, frame_count)
         decoded = max(decoded, task.start + len(samples) / voice.RATE)
     return Outcome(info, findings, decoded=decoded)
 
@@ -74,7 +83,8 @@ def divide(task: Task, info: media.MediaInfo) -> tuple[Task, ...]:
             task.path, f"it lasts {info.duration / 3600:.0f} hours; the limit is {LONGEST_FILE / 3600:.0f}"
         )
     end = min(task.end or info.duration, info.duration)
-    starts = [task.start + PIECE * number for number in range(max(1, round((end - task.start) / PIECE)))]
+    count = max(1, round((end - task.start) / PIECE))  # the last piece takes what is left over
+    starts = [task.start + PIECE * number for number in range(count)]
     return tuple(replace(task, info=info, start=first, end=last) for first, last in pairwise([*starts, end]))
 
 

@@ -22,6 +22,8 @@ from personsearch.errors import InputError
 Task = TypeVar("Task")
 PATIENCE = 300.0  # seconds for one task, which is a minute of a recording
 LINGER = 30.0  # seconds that a process waits for more work
+TRIES = 2  # of a task whose process dies, since the first death may not be this file's fault
+WATCH_EVERY = 0.5  # seconds between two checks that the caller is alive
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
 ROOM_FOR_MODELS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}  # or loading them counts as a leak, and restarts the worker
 
@@ -59,7 +61,7 @@ class Sandbox:
         multiprocessing.current_process().daemon = False
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        for _ in range(2):  # the first death may not be this file's fault
+        for _ in range(TRIES):
             if self.closed:
                 break
             if self._process is None:
@@ -93,7 +95,7 @@ def _serve(caller: int) -> None:
         with suppress(psutil.Error):
             parent = psutil.Process(caller)
             while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
+                time.sleep(WATCH_EVERY)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -105,11 +107,14 @@ _IDLE: SimpleQueue[Sandbox] = SimpleQueue()  # they keep their libraries and mod
 
 
 def _sandboxed(function: Callable[[Task], Any], task: Task, busy: set[Sandbox] | None = None) -> Any:
+    """Call `function` in an idle sandbox, which is among the `busy` meanwhile, so that the caller can close it."""
     try:
         sandbox = _IDLE.get_nowait()
     except Empty:
         sandbox = Sandbox()
-    (busy := set() if busy is None else busy).add(sandbox)
+    if busy is None:
+        busy = set()
+    busy.add(sandbox)
     try:
         return sandbox.call(function, task)
     finally:
@@ -120,7 +125,8 @@ def _sandboxed(function: Callable[[Task], Any], task: Task, busy: set[Sandbox] |
 
 @contextmanager
 def local_workers(function: Callable[[Task], Any], jobs: int | None) -> Iterator[Workers[Task]]:
-    slots, busy = jobs or cpu_count(), set[Sandbox]()
+    slots = jobs or cpu_count()
+    busy: set[Sandbox] = set()
     threads = ThreadPoolExecutor(slots)
     try:
         yield Workers(lambda task: threads.submit(_sandboxed, function, task, busy), slots)
@@ -144,4 +150,5 @@ def dask_workers(function: Callable[[Task], Any], address: str) -> Iterator[Work
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler with workers answers at {address}: {error}") from error
         executor = client.get_executor(pure=False)
-        yield Workers(lambda task: executor.submit(_sandboxed, function, task), sum(client.nthreads().values()))
+        slots = sum(client.nthreads().values())
+        yield Workers(lambda task: executor.submit(_sandboxed, function, task), slots)
