@@ -156,7 +156,7 @@ class FaceFinder:
         return image, np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
     def _turn_upright(self, frame: media.Frame, faces: list[Face]) -> bool:
-        """Where no face is clear, try the picture's other sides now and then. Returns whether one was better."""
+        """Where no face is clear, try the other three rotations now and then. Returns whether one was better."""
         best = max((face.confidence for face in faces if _is_upright(face)), default=0.0)
         if not self._detector or best >= CLEAR or frame.time - self._last_try_of_turns < FULL_SEARCH_EVERY:
             return False
@@ -164,7 +164,8 @@ class FaceFinder:
         quarters_before = self.quarters
         small = frame.image(TURNED_SIDE)
         for quarters in sorted({0, 1, 2, 3} - {quarters_before}):
-            least = CLEAR if quarters else 0  # only a clear face turns a picture away from how it is played
+            is_as_played = quarters == 0
+            least = 0 if is_as_played else CLEAR  # only a clear face turns a picture away from how it is played
             for face in self._detector.detect(np.rot90(small, quarters)):
                 if _is_upright(face) and face.confidence > max(best + TURNING_GAIN, least):
                     best = face.confidence
