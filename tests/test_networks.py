@@ -102,7 +102,8 @@ def assert_rounded_alike(found, expected):
     found, expected = np.array(found), np.array(expected)
     lengths = np.linalg.norm(found, axis=1), np.linalg.norm(expected, axis=1)
     cosines = np.vecdot(found, expected) / lengths[0] / lengths[1]
-    assert 0.99 < cosines.min() < 0.99999
+    assert cosines.min() > 0.99
+    assert np.abs(found - expected).max() > 1e-4 * np.abs(expected).max()  # so it was rounded at all
     np.testing.assert_allclose(*lengths, rtol=0.03)
 
 

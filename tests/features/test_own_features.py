@@ -101,7 +101,7 @@ def test_a_function_runs_once_unless_it_would_give_something_else(own):
     first = own.with_features("mine", voice=function)
     ps.evaluate(first, queries=[0], rounds=1)
     own.subset(range(50)).with_features("other", sound=function)
-    assert 240 < function.calls < 250
+    assert len(own) < function.calls < len(own) + 10  # a few are redone after the interruption
     function.scale = 2
     assert_allclose(own.with_features("mine", voice=function).vectors("voice"), 2 * first.vectors("voice"))
     first.save()

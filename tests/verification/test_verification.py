@@ -169,7 +169,7 @@ def test_the_voice_rescues_the_face_in_rooms_not_enrolled_from(real):
     trials = verification.trials(real("rooms", "paper"))
     face, both = verification.summary(trials)["eer"][["face", "both"]]
     assert trials["split"].nunique() == 10 and trials["genuine"].sum() == 10 * 24 * 4
-    assert face <= 0.084 and both <= 0.06 and both < face
+    assert face <= 0.084 and both <= 0.06 and (both < face or both == 0)
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,10 @@ def test_people_are_worth_less_than_their_queries(cast):
 
 def test_the_narrowest_kernel_memorises_the_marks(cast):
     lab = KernelLab(cast)
+    usual = settled(lab).unseen_ap
     lab.controls["sigma"].index = 0
     assert settled(lab).marked_ap == 1
-    assert lab.unseen_ap < 0.9
+    assert lab.unseen_ap < usual
 
 
 @pytest.mark.parametrize("choosers", [1, 6])
