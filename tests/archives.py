@@ -1,4 +1,4 @@
-"""Real recordings in a folder that a test may change. The file `a0.mp4` is the first take of the person `a`."""
+"""The `footage` in a folder that a test may change. The file `a0.mp4` is the first take of the person `a`."""
 
 import shutil
 from pathlib import Path
@@ -13,13 +13,13 @@ PEOPLE = dict(zip("abcdef", ["p01", "p03", "p05", "p07", "p09", "p10"], strict=T
 
 
 class Archive:
-    def __init__(self, shared, folder):
-        self.shared, self.folder, self.videos = shared, folder, folder / "videos"
-        self._labels = pd.read_csv(shared / "data" / "javanese" / "labels.csv")
+    def __init__(self, footage, folder):
+        self.footage, self.folder, self.videos = footage, folder, folder / "videos"
+        self._labels = pd.read_csv(footage.takes / "labels.csv")
 
     def source(self, take):
         files = self._labels["file"][self._labels["person"] == PEOPLE[take[0]]]
-        return self.shared / "data" / "javanese" / files.iloc[int(take[1])]
+        return self.footage.takes / files.iloc[int(take[1])]
 
     def add(self, takes, subfolder=""):
         (self.videos / subfolder).mkdir(parents=True, exist_ok=True)
@@ -37,10 +37,10 @@ class Archive:
     def index(self, *subfolders, **options):
         """In the data folder, unless the options give a `path`."""
         folders = [self.videos / name for name in subfolders or [""]]
-        return ps.index(folders, models=self.shared / "models", progress=lambda *_: None, **options)
+        return ps.index(folders, models=self.footage.models, progress=lambda *_: None, **options)
 
     def load(self, collection):
-        return ps.load(collection.path, models=self.shared / "models")
+        return ps.load(collection.path, models=self.footage.models)
 
 
 def take_of(file):

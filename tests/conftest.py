@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock
+from footage import real_footage, synthetic_footage, writable
 from hypothesis import settings
 
 import personsearch as ps
@@ -24,10 +25,8 @@ def shared():
     return folder
 
 
-@pytest.fixture(scope="session")
-def real(shared):
-    """`real("rooms", "paper")` is that collection, indexed once. PERSONSEARCH_TEST_INDEXES keeps them between runs."""
-    kept = Path(os.environ.get("PERSONSEARCH_TEST_INDEXES") or Path(os.environ["PERSONSEARCH_HOME"], "indexes"))
+def indexer(source, kept):
+    """A function that gives a collection in `source / "data"`. It is indexed once, into the folder `kept`."""
     kept.mkdir(parents=True, exist_ok=True)
 
     def collection(name, features):
@@ -35,14 +34,38 @@ def real(shared):
             return indexed(name, features)
 
     def indexed(name, features):
-        folder, path = shared / "data" / name, kept / f"{name}-{features}.psx"
+        folder, path = source / "data" / name, kept / f"{name}-{features}.psx"
         if path.exists():
-            return ps.load(path, models=shared / "models")
+            return ps.load(path, models=source / "models")
         labels = folder / "labels.csv" if (folder / "labels.csv").exists() else None
         split = "never" if labels else "auto"
-        return ps.index(folder, path, labels=labels, features=features, split=split, models=shared / "models")
+        return ps.index(folder, path, labels=labels, features=features, split=split, models=source / "models")
 
     return collection
+
+
+@pytest.fixture(scope="session")
+def real(shared):
+    """`real("rooms", "paper")` is that collection, indexed once. PERSONSEARCH_TEST_INDEXES keeps them between runs."""
+    kept = Path(os.environ.get("PERSONSEARCH_TEST_INDEXES") or Path(os.environ["PERSONSEARCH_HOME"], "indexes"))
+    return indexer(shared, kept)
+
+
+@pytest.fixture(scope="session")
+def synthetic(tmp_path_factory):
+    """Synthetic stand-ins for the models and the recordings. They test the plumbing, and not accuracy."""
+    temporary = tmp_path_factory.getbasetemp()
+    folder = (temporary.parent if "PYTEST_XDIST_WORKER" in os.environ else temporary) / "stand-ins"
+    with FileLock(folder.with_suffix(".lock")):
+        return synthetic_footage(folder, indexer(folder, folder / "indexes"))
+
+
+@pytest.fixture(scope="session")
+def footage(request):
+    """The real models and ten real people, or without PERSONSEARCH_SHARED their stand-ins."""
+    if os.environ.get("PERSONSEARCH_SHARED"):
+        return real_footage(request.getfixturevalue("shared"), request.getfixturevalue("real"))
+    return request.getfixturevalue("synthetic")
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +82,15 @@ def own(cast, tmp_path):
 
 
 @pytest.fixture
-def javanese(real, shared, tmp_path):
-    """A copy of ten real people, with modern features, that may be written to."""
-    real("javanese", "modern").save(tmp_path / "javanese.psx")
-    return ps.load(tmp_path / "javanese.psx", models=shared / "models")
+def ten_people(footage, tmp_path):
+    """A copy of twelve clips each of ten people, with modern features, that may be written to."""
+    return writable(footage.index_of_takes(), tmp_path / "ten-people.psx", footage.models)
+
+
+@pytest.fixture
+def programme(footage, tmp_path):
+    """A copy of an edited programme of those people that may be written to."""
+    return writable(footage.index_of_programme(), tmp_path / "programme.psx", footage.models)
 
 
 @pytest.fixture
@@ -72,3 +100,18 @@ def two_sittings():
     face = random.normal(size=(12, 64))[person] + 0.35 * random.normal(size=(len(person), 64))
     face[:4] = face[0] + 0.7 * random.normal(size=64) + 0.1 * random.normal(size=(4, 64))
     return ps.Collection.from_vectors(face), [0, 1, 2, 3]
+
+
+@pytest.fixture
+def doubtful(tmp_path):
+    """Synthetic faces of twelve clear people, and two more of each that run from hardly like them to quite like them.
+
+    Some of those are in doubt wherever the line is drawn. The labels say whose they are.
+    """
+    random, person = np.random.default_rng(0), np.repeat(np.arange(12), 12)
+    centres, owner, likeness = random.normal(size=(12, 128)), np.arange(24) % 12, np.linspace(0.3, 0.7, 24)[:, None]
+    clear = centres[person] + 0.35 * random.normal(size=(len(person), 128))
+    faint = likeness * centres[owner] + 1.1 * np.sqrt(1 - likeness**2) * random.normal(size=(24, 128))
+    collection = ps.Collection.from_vectors(np.vstack([clear, faint]), person=np.append(person, owner))
+    collection.save(tmp_path / "doubtful.psx")
+    return collection

@@ -81,9 +81,10 @@ def test_verify_decides_on_every_clip_that_it_did_not_enrol_from(run, cast):
     assert len(verdicts) == len(cast) - 5 and accepted[True] > 0.5 > accepted[False]
 
 
-def test_turns_print_as_rttm(run, real):
-    lines = [line.split() for line in run("turns", real("programme", "modern").path).splitlines()]
-    assert len(lines) > 40 and {(len(line), line[0], line[1]) for line in lines} == {(10, "SPEAKER", "programme")}
+def test_turns_print_as_rttm(run, footage):
+    lines = [line.split() for line in run("turns", footage.index_of_programme().path).splitlines()]
+    assert len(lines) > 2 / 3 * pd.read_csv(footage.programme / "truth.csv")["heard"].sum()
+    assert {(len(line), line[0], line[1]) for line in lines} == {(10, "SPEAKER", "programme")}
 
 
 def test_errors_name_their_cause(run, cast, tmp_path):

@@ -100,8 +100,8 @@ def test_bad_vectors_are_refused(given, cause):
 
 
 @pytest.mark.parametrize("features", ["paper", "modern"])
-def test_a_file_asks_as_its_clip_does(real, features):
-    collection = real("javanese", features)
+def test_a_file_asks_as_its_clip_does(footage, features):
+    collection = footage.index_of_takes(features)
     by_file, by_id = (collection.search(query).ranking().index for query in (collection.source(5), 5))
     assert by_file[0] == 5 and set(by_file[:8]) == set(by_id[:8])
 
@@ -114,16 +114,16 @@ def person_found(collection, query, **options):
     return collection.search(query, **options).page(5)["person"].mode()[0]
 
 
-def test_a_photo_a_sound_or_both_find_the_person(real, tmp_path):
-    collection, photo, sound = real("javanese", "modern"), tmp_path / "photo.jpg", tmp_path / "voice.wav"
+def test_a_photo_a_sound_or_both_find_the_person(footage, tmp_path):
+    collection, photo, sound = footage.index_of_takes(), tmp_path / "photo.jpg", tmp_path / "voice.wav"
     Image.fromarray(picture_of(collection, 0)).save(photo)
     sound.write_bytes(media.wav(media.sound(collection.source(0))))
     for query in (photo, str(sound), [photo, sound]):
         assert person_found(collection, query) == collection.clips["person"][0]
 
 
-def test_each_face_of_a_photo_can_be_picked(real, tmp_path):
-    collection = real("javanese", "modern")
+def test_each_face_of_a_photo_can_be_picked(footage, tmp_path):
+    collection = footage.index_of_takes()
     two = collection.clips.drop_duplicates("person")[:2]
     Image.fromarray(np.hstack([picture_of(collection, clip) for clip in two.index])).save(tmp_path / "two.png")
     assert {person_found(collection, tmp_path / "two.png", face=face) for face in (0, 1)} == set(two["person"])
@@ -141,8 +141,8 @@ def test_a_face_that_fills_the_picture_is_found(real, tmp_path, side):
         assert person_found(collection, tmp_path / "f.jpg") == person
 
 
-def test_a_range_of_a_long_recording_asks_for_whoever_is_in_it(real, shared):
-    collection, programme = real("javanese", "modern"), shared / "data" / "programme" / "programme.mp4"
+def test_a_range_of_a_long_recording_asks_for_whoever_is_in_it(footage):
+    collection, programme = footage.index_of_takes(), footage.programme / "programme.mp4"
     assert person_found(collection, programme, start=0.2, end=2.8) == "p02"
     assert person_found(collection, programme, start=3.2, end=5.6) == "p07"
     for times, cause in [({"start": 500}, "nothing starts at 500"), ({"start": 5, "end": 2}, "end after its start")]:
@@ -150,8 +150,8 @@ def test_a_range_of_a_long_recording_asks_for_whoever_is_in_it(real, shared):
             collection.search(programme, **times)
 
 
-def test_confirming_a_voice_over_another_face_does_not_join_the_two(real, shared):
-    collection, truth = real("programme", "modern"), pd.read_csv(shared / "data" / "programme" / "truth.csv")
+def test_confirming_a_voice_over_another_face_does_not_join_the_two(footage):
+    collection, truth = footage.index_of_programme(), pd.read_csv(footage.programme / "truth.csv")
     tried = 0
     for query in collection.gallery()["clip"][:10]:
         search = collection.search(query)

@@ -23,15 +23,15 @@ def groups(collection):
     return sorted(sorted(collection.clips["file"][clips]) for clips in collection.gallery()["clips"])
 
 
-def test_people_are_ready_on_opening_and_follow_the_files(shared, real, tmp_path, linked, monkeypatch):
-    source = real("javanese", "modern").clips
+def test_people_are_ready_on_opening_and_follow_the_files(footage, tmp_path, linked, monkeypatch):
+    source = footage.index_of_takes().clips
     files = [own["file"].tolist() for _, own in source.groupby("person")][3:]
     (videos := tmp_path / "videos").mkdir()
 
     def index(*new):
         for file in new:
-            shutil.copy(shared / "data" / "javanese" / file, videos)
-        return ps.index(videos, tmp_path / "i.psx", split="never", models=shared / "models")
+            shutil.copy(footage.takes / file, videos)
+        return ps.index(videos, tmp_path / "i.psx", split="never", models=footage.models)
 
     first = index(*files[0][:3], *files[1][:3], *files[2][:3])
     linked.clear()

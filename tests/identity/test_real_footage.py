@@ -1,4 +1,4 @@
-"""Who is seen and heard in real recordings, with the real models."""
+"""Who is seen and heard in real recordings, with the real models. Tests that take `footage` also run on stand-ins."""
 
 import runpy
 from pathlib import Path
@@ -7,10 +7,12 @@ import indexes
 import numpy as np
 import pandas as pd
 import pytest
+import stand_ins
+from stand_ins import Shot
 
 import personsearch as ps
 from personsearch import media
-from personsearch.results.appearances import spans
+from personsearch.identity.stretches import spans
 from personsearch.results.turns import as_rttm
 
 measures = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "real_footage.py"))
@@ -96,8 +98,8 @@ def test_a_change_of_shot_does_not_end_a_turn(index, shared, tmp_path):
     assert collection.clips["start"].nunique() == 2 and len(collection.turns) == 1
 
 
-def test_the_timeline_the_gallery_and_a_named_search_agree(index, tmp_path):
-    index("programme").save(tmp_path / "copy.psx")
+def test_the_timeline_the_gallery_and_a_named_search_agree(footage, tmp_path):
+    footage.index_of_programme().save(tmp_path / "copy.psx")
     collection = ps.load(tmp_path / "copy.psx")
     before = collection.gallery()
     search = collection.search(int(before["clip"][0]))
@@ -109,8 +111,8 @@ def test_the_timeline_the_gallery_and_a_named_search_agree(index, tmp_path):
     assert seen[gallery["person"][:10]].tolist() == pytest.approx(gallery["seen"][:10].tolist())
 
 
-def test_a_no_removes_the_whole_stretch_and_no_other(index):
-    collection = index("programme")
+def test_a_no_removes_the_whole_stretch_and_no_other(footage):
+    collection = footage.index_of_programme()
     for clip in collection.gallery()["clip"][:10]:
         search = collection.search(clip)
         found = search.appearances()
@@ -140,8 +142,8 @@ def test_one_no_takes_a_lookalike_out_of_the_appearances_and_the_top_of_the_rank
     assert set(search.appearances()["clip"]) == set(search.ranking().index[:5]) == set(np.flatnonzero(person == "p02"))
 
 
-def test_rttm_groups_turns_by_speaker_under_file_ids_that_differ(index):
-    turns = index("programme").turns
+def test_rttm_groups_turns_by_speaker_under_file_ids_that_differ(footage):
+    turns = footage.index_of_programme().turns
     assert turns["speaker"].nunique() < len(turns) / 3
     files = ["a b.mp4", "a_b.mp4", "a b.wav", "a_b-1.mp4", "c.mp4"]
     lines = [line.split() for line in as_rttm(turns[:5].assign(file=files)).splitlines()]
@@ -156,18 +158,29 @@ def test_a_talking_head_keeps_its_voice_as_a_query_and_a_photo_under_a_voice_get
     assert example.has_face and not example.has_voice
 
 
-def test_a_row_of_appearances_lends_no_score_to_a_doubtful_part(index):
-    collection, doubtful = index("programme"), 0
-    for clip in collection.gallery()["clip"][:10]:
-        search = collection.search(clip)
-        found = search.appearances(threshold=0.05)
-        for name, claim in [("face", "seen"), ("voice", "heard")]:
-            score = search.presence.score[name]
-            clips = np.flatnonzero((score >= 0.05) & (score < 0.7))
-            for middle, own in zip(np.mean(spans(collection.contents, name, clips), axis=0), score[clips], strict=True):
-                start, end = spans(collection.contents, name, np.flatnonzero(score > own))
-                if not ((start <= middle) & (middle <= end)).any():
-                    rows = found[found[claim] & (found["start"] < middle) & (middle < found["end"])]
-                    assert (rows["score"] <= own + 1e-3).all()
-                    doubtful += len(rows)
-    assert doubtful
+def doubtful_rows(search):
+    """How many rows of appearances have a doubtful part. None may score above it."""
+    contents, found, doubtful = search.collection.contents, search.appearances(threshold=0.05), 0
+    for name, score in search.presence.score.items():
+        claim = {"face": "seen", "voice": "heard"}[name]
+        clips = np.flatnonzero((score >= 0.05) & (score < 0.7))
+        for middle, own in zip(np.mean(spans(contents, name, clips), axis=0), score[clips], strict=True):
+            start, end = spans(contents, name, np.flatnonzero(score > own))
+            if not ((start <= middle) & (middle <= end)).any():
+                rows = found[found[claim] & (found["start"] < middle) & (middle < found["end"])]
+                assert (rows["score"] <= own + 1e-3).all()
+                doubtful += len(rows)
+    return doubtful
+
+
+def test_a_row_of_appearances_lends_no_score_to_a_doubtful_part(footage, synthetic, tmp_path):
+    """The doubt is made: between clear shots of a synthetic face come some that are less and less like it."""
+    faint = [Shot((0,), None, 1.5, likeness) for likeness in np.linspace(0.2, 0.7, 8)]
+    for number, shot in enumerate(faint):
+        stand_ins.write_video(tmp_path / "videos" / f"{number}.mp4", [Shot((0,), None, 1.5), shot], take=number)
+    fading = ps.index(tmp_path / "videos", tmp_path / "fading.psx", models=synthetic.models, jobs=1)
+    assert doubtful_rows(fading.search(stand_ins.write_photo(tmp_path / "photo.jpg", 0)))
+
+    programme = footage.index_of_programme()
+    for clip in programme.gallery()["clip"][:10]:
+        doubtful_rows(programme.search(clip))

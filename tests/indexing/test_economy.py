@@ -6,6 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import stand_ins
 
 from personsearch import media
 from personsearch.face.neural import FaceDetector, FaceEncoder
@@ -27,13 +28,14 @@ def test_the_faces_are_those_that_opencv_finds_with_the_same_network(shared, sid
     assert faces >= 3
 
 
-def test_one_speaker_at_the_camera_takes_few_encodings(shared, monkeypatch):
+def test_one_speaker_at_the_camera_takes_few_encodings(footage, tmp_path, monkeypatch):
     calls, embed = [], FaceEncoder.embed
     monkeypatch.setattr(FaceEncoder, "embed", lambda *given: calls.append(1) or embed(*given))
-    models = find_models(shared / "models")
-    outcome = analyse(
-        Task(shared / "data" / "testimony" / "files" / "412b4d84.mp4", Recipe(models=models.hashes), models)
-    )
+    models = find_models(footage.models)
+    video = footage.takes.with_name("testimony") / "files" / "412b4d84.mp4"
+    if footage.is_synthetic:
+        video = stand_ins.write_take(tmp_path / "talk.mp4", 0, 0, seconds=12.0)
+    outcome = analyse(Task(video, Recipe(models=models.hashes), models))
     looks = sum(2 * (track.end - track.start) for track in outcome.findings.tracks)
     assert all(track.vector is not None for track in outcome.findings.tracks) and 1 <= len(calls) < looks / 2
 

@@ -17,9 +17,9 @@ from personsearch.indexing.models import HUB, SEGMENTER
 
 
 @pytest.fixture
-def videos(shared, tmp_path):
+def videos(footage, tmp_path):
     (tmp_path / "videos").mkdir()
-    for number, file in enumerate(sorted((shared / "data" / "javanese").glob("*.mp4"))[:3]):
+    for number, file in enumerate(sorted(footage.takes.glob("*.mp4"))[:3]):
         shutil.copy(file, tmp_path / "videos" / f"{number}.mp4")
     return tmp_path / "videos"
 
@@ -48,9 +48,9 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
-def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(shared, videos, tmp_path):
+def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(footage, videos, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        hub.models, hub.asked, home = shared / "models", [], tmp_path / "home"
+        hub.models, hub.asked, home = footage.models, [], tmp_path / "home"
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         refused = start("index", videos, "--index", tmp_path / "refused.psx", *QUICK_OPTIONS[2:], env=env).communicate(
@@ -76,7 +76,7 @@ def test_the_models_are_downloaded_once_and_nothing_else_is_asked_or_reported(sh
     assert not list(home.rglob(".onnxruntime"))  # where its telemetry keeps a device id
 
 
-def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, videos, tmp_path):
+def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(footage, videos, tmp_path):
     path = tmp_path / "videos.psx"
     paper, _ = index(videos, path, features="modern")
     assert paper.feature_sets == ("paper",) and "PERSONSEARCH_MODELS" in paper.notes[0]
@@ -87,7 +87,7 @@ def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, vi
     search.save("Ada")
     paper.search(videos / "1.mp4").save("From a file")
 
-    modern, _ = index(videos, path, features="modern", models=shared / "models")
+    modern, _ = index(videos, path, features="modern", models=footage.models)
     assert modern.feature_sets == ("modern", "paper") and modern.search(0).settings.fusion == "adaptive"
     assert marked_files(modern.search(name="Ada")) == {"2.mp4": False} and paper.changed()
     with pytest.warns(UserWarning, match="saved before these models"):
@@ -97,7 +97,7 @@ def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, vi
     modern.contents.database.set_meta(models_folder=str(tmp_path / "unplugged"))
     bare, _ = index(videos, path, features="modern", split="auto")
     assert bare.features == "modern"  # never stripped of them
-    shutil.copy(sorted((shared / "data" / "javanese").glob("*.mp4"))[3], videos / "3.mp4")
+    shutil.copy(sorted(footage.takes.glob("*.mp4"))[3], videos / "3.mp4")
     for features in ("modern", "paper"):
         with pytest.raises(ps.InputError, match="models are not available"):
             index(videos, path, features=features)
@@ -105,21 +105,21 @@ def test_without_the_models_the_run_goes_on_and_a_later_one_adds_them(shared, vi
     assert bare.search(videos / "2.mp4", features="paper").page(1)["file"].item() == "2.mp4"
 
 
-def test_other_weights_are_never_compared_with_the_stored_vectors(shared, videos, tmp_path):
+def test_other_weights_are_never_compared_with_the_stored_vectors(footage, videos, tmp_path):
     path, other = tmp_path / "videos.psx", tmp_path / "other"
-    shutil.copytree(shared / "models", other, copy_function=shutil.copyfile)
+    shutil.copytree(footage.models, other, copy_function=shutil.copyfile)
     (other / "face_encoder.onnx").write_bytes(b"not a model")
-    before, _ = index(videos, path, features="modern", models=shared / "models")
+    before, _ = index(videos, path, features="modern", models=footage.models)
     with pytest.raises(ps.InputError, match="cannot be loaded"):
         index(videos, path, features="modern", models=other)
 
-    documented = (shared / "models" / "face_encoder.onnx").read_bytes() + b"\x32\x01x"  # the same, with a doc string
+    documented = (footage.models / "face_encoder.onnx").read_bytes() + b"\x32\x01x"  # the same, with a doc string
     (other / "face_encoder.onnx").write_bytes(documented)
     with pytest.raises(ps.InputError, match="other models"):
         ps.load(path, models=other).search(videos / "0.mp4")
     with pytest.raises(ZeroDivisionError):  # a change of models that is interrupted, and then taken back
         ps.index(videos, path, split="never", models=other, progress=lambda *_: 1 / 0)
-    assert index(videos, path, features="modern", models=shared / "models")[0].features == "modern"
+    assert index(videos, path, features="modern", models=footage.models)[0].features == "modern"
     example = before.examples(videos / "0.mp4")[0]
     after, steps = index(videos, path, features="modern", models=other)
     assert steps and hashlib.sha256(documented).hexdigest() in after.descriptors.models
@@ -140,11 +140,11 @@ def test_the_segmenter_comes_from_the_real_hub(shared, tmp_path):
     assert filecmp.cmp(path.strip(), shared / "models" / SEGMENTER, shallow=False)
 
 
-def test_a_folder_without_the_segmenter_works_and_never_replaces_its_turns(shared, videos, tmp_path):
-    three = shutil.copytree(shared / "models", tmp_path / "three", ignore=shutil.ignore_patterns(SEGMENTER, "other"))
+def test_a_folder_without_the_segmenter_works_and_never_replaces_its_turns(footage, videos, tmp_path):
+    three = shutil.copytree(footage.models, tmp_path / "three", ignore=shutil.ignore_patterns(SEGMENTER, "other"))
     path, options = tmp_path / "videos.psx", {"features": "modern", "split": "auto"}
     plain, _ = index(videos, path, models=three, **options)
     assert plain.features == "modern" and plain.clips["has_voice"].all() and SEGMENTER in plain.notes[0]
     assert plain.search(videos / "1.mp4", "voice").page(1)["file"].item() == "1.mp4"
-    assert index(videos, path, models=shared / "models", **options)[1]
+    assert index(videos, path, models=footage.models, **options)[1]
     assert not index(videos, path, models=three, **options)[1]

@@ -19,17 +19,17 @@ from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.records import Findings, Track, Turn
 
 
-def test_the_programme_is_cut_at_its_shots_and_keeps_every_face(real, shared):
-    clips = real("programme", "modern").clips
-    truth = pd.read_csv(shared / "data" / "programme" / "truth.csv")
+def test_the_programme_is_cut_at_its_shots_and_keeps_every_face(footage):
+    clips = footage.index_of_programme().clips
+    truth = pd.read_csv(footage.programme / "truth.csv")
     for (start, end), faces in truth.groupby(["start", "end"])["seen"].sum().items():
         assert (clips["start"] - start).abs().min() < 0.3  # where a cut is missed, the new voice starts the clip
         during = clips[(clips["start"] <= (start + end) / 2) & ((start + end) / 2 < clips["end"])]
         assert during["has_face"].sum() == faces and during["has_voice"].all()
 
 
-def test_a_two_shot_is_two_clips_that_each_show_their_own_face(real):
-    collection = real("programme", "modern")
+def test_a_two_shot_is_two_clips_that_each_show_their_own_face(footage):
+    collection = footage.index_of_programme()
     pairs = [list(rows.index) for _, rows in collection.clips.groupby(["start", "end"]) if len(rows) == 2]
     assert len(pairs) >= 5
     for one, other in pairs:
@@ -37,9 +37,9 @@ def test_a_two_shot_is_two_clips_that_each_show_their_own_face(real):
         assert collection.poster(one) != collection.poster(other)
 
 
-def test_one_person_talking_to_the_camera_stays_one_clip(real, shared, tmp_path):
-    videos = copy_clips(real("javanese", "modern"), range(0, 120, 6), tmp_path / "videos")
-    collection, _ = index(videos, tmp_path / "videos.psx", features="modern", split="auto", models=shared / "models")
+def test_one_person_talking_to_the_camera_stays_one_clip(footage, tmp_path):
+    videos = copy_clips(footage.index_of_takes(), range(0, 120, 6), tmp_path / "videos")
+    collection, _ = index(videos, tmp_path / "videos.psx", features="modern", split="auto", models=footage.models)
     assert (collection.recordings["clips"] > 1).mean() <= 0.1 and collection.clips["has_face"].all()
 
 
@@ -57,13 +57,13 @@ def analyse_in_short_pieces(task):
         return analysis.analyse(task)
 
 
-def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypatch):
-    programme, part = shared / "data" / "programme" / "programme.mp4", tmp_path / "part.mp4"
+def test_the_seams_between_a_files_pieces_do_not_show(footage, tmp_path, monkeypatch):
+    programme, part = footage.programme / "programme.mp4", tmp_path / "part.mp4"
     images = (frame.image() for frame in media.frames(programme, 12, 0, 23))
     media.write_video(part, images, 12, media.sound(programme, 0, 23))
-    whole = ps.index(part, tmp_path / "whole.psx", models=shared / "models")
+    whole = ps.index(part, tmp_path / "whole.psx", models=footage.models)
     monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
-    sewn = ps.index(part, tmp_path / "sewn.psx", models=shared / "models")
+    sewn = ps.index(part, tmp_path / "sewn.psx", models=footage.models)
     apart = np.abs(whole.clips[["start"]].to_numpy() - sewn.clips["start"].to_numpy())
     assert len(whole) >= 8 and apart.min(axis=1).max() < 0.3
     assert np.nanmin(np.vecdot(sewn.space().face[apart.argmin(axis=1)], whole.space().face)) > 0.8
@@ -72,11 +72,11 @@ def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypa
     assert len(added) <= 1 and (np.abs(added - 5 * np.round(added / 5)) > 0.3).all()
 
 
-def test_labels_with_times_go_to_the_clip_that_they_overlap_most(real, shared, tmp_path):
-    real("programme", "modern").save(tmp_path / "copy.psx")
+def test_labels_with_times_go_to_the_clip_that_they_overlap_most(footage, tmp_path):
+    footage.index_of_programme().save(tmp_path / "copy.psx")
     (tmp_path / "labels.csv").write_text("file,person,start,end\nprogramme.mp4,a,0,3.5\nprogramme.mp4,b,3.5,5.5\n")
-    folder = shared / "data" / "programme"
-    labelled = ps.index(folder, tmp_path / "copy.psx", tmp_path / "labels.csv", models=shared / "models")
+    folder = footage.programme
+    labelled = ps.index(folder, tmp_path / "copy.psx", tmp_path / "labels.csv", models=footage.models)
     assert labelled.clips["person"].dropna().tolist() == ["a", "b"]
 
 

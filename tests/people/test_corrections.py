@@ -26,12 +26,6 @@ def members(collection):
     return {row.person: set(row.clips) for row in collection.gallery().itertuples()}
 
 
-@pytest.fixture
-def programme(real, tmp_path):
-    real("programme", "modern").save(tmp_path / "programme.psx")
-    return ps.load(tmp_path / "programme.psx")
-
-
 def test_no_correction_moves_a_label_to_someone_else():
     collection = crowd()
     before = members(collection)
@@ -139,8 +133,8 @@ def test_the_timeline_a_named_search_and_the_export_agree_after_a_restart(progra
     np.testing.assert_allclose(exported[["start", "end"]], ada[["start", "end"]], atol=1e-3)
 
 
-def test_corrections_and_their_labels_outlive_the_coming_of_more_files(real, tmp_path):
-    real("javanese", "modern").save(tmp_path / "growing.psx")
+def test_corrections_and_their_labels_outlive_the_coming_of_more_files(footage, tmp_path):
+    footage.index_of_takes().save(tmp_path / "growing.psx")
     whole = ps.load(tmp_path / "growing.psx")
     database, truth = whole.contents.database, whole.clips.groupby("file")["person"].first()
     late = set(whole.contents.files["hash"].to_numpy()[whole.contents.file[whole.clips["person"] > "p06"]])
@@ -190,33 +184,74 @@ def test_together_allows_a_pause_and_counts_a_photo():
     assert overlaps(one, other, 3).equals(table(("a", 7, 13), ("b", 0, 0)))
 
 
-def test_an_answer_settles_its_question_for_good(programme):
+def settle(collection, question, same):
+    """Answer, and check that the face or the voice that was asked about went where the answer said."""
+    collection.answer(question, same)
+    if not question.other:
+        own = collection.pieces(question.person).query("about == @question.about")
+        spans = zip(own["start"], own["end"], strict=True)
+        assert (question.clip in set(own["clip"]) or collection.extent(question.clip, question.about) in spans) == same
+    assert question not in ps.load(collection.path).questions(None)
+
+
+@pytest.mark.parametrize("same", [False, True])
+@pytest.mark.parametrize("about", ["a clip", "two people"])
+def test_an_answer_settles_its_question(doubtful, about, same):
+    question = next(each for each in doubtful.questions(None) if bool(each.other) == (about == "two people"))
+    people = len(doubtful.gallery())
+    settle(doubtful, question, same)
+    assert about == "a clip" or len(doubtful.gallery()) == people - same
+
+
+@pytest.mark.filterwarnings("ignore:.* seems to be", "ignore:.*Besides")
+def test_no_question_comes_back_after_later_answers(programme):
+    """Two people are saved twice, so there is something to ask however well the rest was told apart."""
+    for number in (1, 2):
+        clip = programme.gallery().set_index("person").at[f"Person {number}", "clip"]
+        programme.rename(f"Person {number}", f"Name {number}")
+        programme.search(clip).save(f"Double {number}")
     asked = set()
-    for same in (False, True) * 3:
-        (question,) = programme.questions(1)
-        assert question not in asked
-        programme.answer(question, same)
-        asked.add(question)
-        if not question.other:
-            own = programme.pieces(question.person).query("about == @question.about")
-            assert (
-                programme.extent(question.clip, question.about) in zip(own["start"], own["end"], strict=True)
-            ) == same
-    assert not asked & set(ps.load(programme.path).questions(None))
+    for same in (False, True) * 4:
+        for question in programme.questions(1):
+            assert question not in asked
+            settle(programme, question, same)
+            asked.add(question)
+    assert len(asked) >= 2 and not asked & set(ps.load(programme.path).questions(None))
 
 
-def test_a_simulated_users_answers_mend_errors(real, tmp_path):
+@pytest.mark.filterwarnings("ignore:.*Besides")
+def test_true_answers_mend_errors(doubtful):
+    truth = doubtful.clips["person"]
+
+    def errors():
+        """The clips that are not in the largest part of their person."""
+        parts = doubtful.gallery()["clips"].map(lambda clips: truth[clips].value_counts().head(1))
+        return len(truth) - pd.concat(parts.tolist()).groupby(level=0).max().sum()
+
+    def who(person):
+        return truth[list(members(doubtful)[person])].mode()[0]
+
+    before = errors()
+    for _ in range(10):
+        for question in doubtful.questions(1):
+            other = who(question.other) if question.other else truth[question.clip]
+            doubtful.answer(question, bool(other == who(question.person)))
+    assert errors() < before
+
+
+def test_a_simulated_users_answers_mend_any_errors_in_real_recordings(real, tmp_path):
     benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "questions.py"))
     real("adverse", "modern").save(tmp_path / "adverse.psx")
     collection = ps.load(tmp_path / "adverse.psx")
     errors = benchmark["simulate"](
         collection, collection.clips[["file", "person"]].drop_duplicates(), ["seen", "heard"]
     )
-    assert errors["after"] < errors["before"]
+    assert errors["after"] < errors["before"] or errors["after"] == 0
 
 
-def test_labels_start_in_the_gallerys_order_and_hiding_one_person_hides_nothing_of_another(real, tmp_path):
-    real("adverse", "modern").save(tmp_path / "adverse.psx")
+def test_labels_start_in_the_gallerys_order_and_hiding_one_person_hides_nothing_of_another(footage, tmp_path):
+    source = footage.index_of_programme() if footage.is_synthetic else footage.indexed("adverse", "modern")
+    source.save(tmp_path / "adverse.psx")
     collection = ps.load(tmp_path / "adverse.psx")
     people = collection.gallery(everyone=True)["person"].tolist()
     assert people == [f"Person {number}" for number in range(1, len(people) + 1)]

@@ -156,8 +156,8 @@ def test_a_photo_that_gets_an_erased_ones_name_keeps_its_face_and_a_saved_again_
     assert with_faces_or_voices(archive.index()) == {"c0", "on"}
 
 
-def test_no_part_of_a_vector_stays_in_the_file(javanese):
-    collection = javanese
+def test_no_part_of_a_vector_stays_in_the_file(ten_people):
+    collection = ten_people
     for number in range(6):
         collection.rename("Person 1", f"Name {number}")
         theirs = vectors_of(collection, f"Name {number}")

@@ -5,6 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
+import stand_ins
 from archives import clips_in, face_in, remnants, seen, takes, title_of
 from indexes import QUICK, copy_clips, remux, trim
 
@@ -22,35 +23,40 @@ def test_taking_out_says_what_else_went_and_can_spare_it(two_sittings):
 
 
 @pytest.mark.filterwarnings("ignore:.*Besides")
-def test_no_real_tile_takes_anything_with_it_unsaid(javanese):
-    for person in javanese.gallery()["person"][:3]:
-        before = javanese.pieces(person)
+def test_no_tile_takes_anything_with_it_unsaid(ten_people):
+    for person in ten_people.gallery()["person"][:3]:
+        before = ten_people.pieces(person)
         for row in before[::5].itertuples():
-            change = javanese.take_out(person, row.clip, row.about)
-            after = javanese.pieces(person)
+            change = ten_people.take_out(person, row.clip, row.about)
+            after = ten_people.pieces(person)
             lost = {*zip(before["clip"], before["about"], strict=True)} - {
                 *zip(after["clip"], after["about"], strict=True)
             }
             told = change.moved[change.moved["before"] == person]
             assert lost == {(row.clip, row.about), *zip(told["clip"], told["about"], strict=True)}
-            javanese.undo()
+            ten_people.undo()
 
 
 @pytest.fixture(scope="module")
-def years_apart(shared, tmp_path_factory):
+def years_apart(footage, tmp_path_factory):
     """One person's interviews. Some are more like each other than like the rest, as a stranger's would be."""
-    folder, source = tmp_path_factory.mktemp("interviews"), shared / "data" / "interviews"
+    folder = tmp_path_factory.mktemp("interviews")
     (folder / "videos").mkdir()
-    for file in pd.read_csv(source / "labels.csv").query("person == 'i19'")["file"]:
-        shutil.copyfile(source / "files" / file, folder / "videos" / file)
-    ps.index(folder / "videos", folder / "videos.psx", models=shared / "models")
+    if not footage.is_synthetic:
+        source = footage.takes.with_name("interviews")
+        for file in pd.read_csv(source / "labels.csv").query("person == 'i19'")["file"]:
+            shutil.copyfile(source / "files" / file, folder / "videos" / file)
+    else:
+        for take, likeness in enumerate([1.0] * 9 + [0.75] * 4):
+            stand_ins.write_video(folder / "videos" / f"{take}.mp4", [stand_ins.Shot((0,), 0, 3.0, likeness)], take)
+    ps.index(folder / "videos", folder / "videos.psx", models=footage.models)
     return folder
 
 
 @pytest.mark.parametrize("fate", ["deleted", "trimmed", "trimmed to next to nothing"])
-def test_a_strangers_other_clips_stay_out_when_the_rejected_file_goes(years_apart, shared, tmp_path, fate):
+def test_a_strangers_other_clips_stay_out_when_the_rejected_file_goes(years_apart, footage, tmp_path, fate):
     def index(**options):
-        return ps.index(tmp_path / "videos", tmp_path / "videos.psx", models=shared / "models", **options)
+        return ps.index(tmp_path / "videos", tmp_path / "videos.psx", models=footage.models, **options)
 
     def files_of_ada(collection):
         return set(collection.search(name="Ada").appearances().query("seen")["file"])

@@ -152,8 +152,8 @@ def seconds(found, row, sense):
     return (found["end"].clip(upper=row.end) - found["start"].clip(lower=row.start)).clip(0).sum()
 
 
-def test_a_mark_on_a_stretch_judges_all_of_it_and_one_face_of_a_two_shot(real, shared):
-    collection = real("programme", "modern")
+def test_a_mark_on_a_stretch_judges_all_of_it_and_one_face_of_a_two_shot(footage):
+    collection = footage.index_of_programme()
     clips, two_shots = collection.clips[collection.clips["has_face"]], 0
     for query in range(3):
         search = collection.search(query)

@@ -97,12 +97,12 @@ def test_forgetting_leaves_no_trace_in_the_file(own, tmp_path):
         own.search(name="Zebedee Quill")
 
 
-def test_a_name_finds_the_person_in_files_added_later_even_without_its_query_file(real, shared, tmp_path):
-    people = real("javanese", "modern")
+def test_a_name_finds_the_person_in_files_added_later_even_without_its_query_file(footage, tmp_path):
+    people = footage.index_of_takes()
     hers = people.clips.index[people.clips["person"] == "p01"]
     others = people.clips[people.clips["person"] != "p01"].groupby("person").head(1).index
     videos, path = copy_clips(people, [hers[0], *others], tmp_path / "videos"), tmp_path / "videos.psx"
-    options = {"features": "modern", "models": shared / "models"}
+    options = {"features": "modern", "models": footage.models}
     collection, _ = index(videos, path, **options)
     collection.search(int(collection.clips.index[collection.clips["file"] == f"{hers[0]}.mp4"][0])).save("Ada")
     (videos / f"{hers[0]}.mp4").unlink()

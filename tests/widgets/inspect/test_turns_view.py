@@ -2,6 +2,7 @@
 
 import browsing
 import numpy as np
+import pandas as pd
 import pytest
 import sounds
 from playwright.sync_api import expect
@@ -13,12 +14,16 @@ from personsearch_widgets import TurnsView
 from personsearch_widgets.inspect import turns_view
 
 
-def test_a_long_recording_is_read_in_pieces_and_shown_a_minute_at_a_time(real, monkeypatch):
+def test_a_long_recording_is_read_in_pieces_and_shown_a_minute_at_a_time(footage, monkeypatch):
     monkeypatch.setattr(turns_view, "PIECE", 50)
-    view = settled(TurnsView(real("programme", "modern")))
-    assert view.recording.path.name == "programme.mp4" and 45 < len(view.turns.spans) < 65
-    view.start.value = 120
-    assert view.chart.figure.layout.xaxis.range[0] == 120 and view.table.frame.index[-1] == len(view.turns.spans)
+    view = settled(TurnsView(footage.index_of_programme()))
+    truth = pd.read_csv(footage.programme / "truth.csv")
+    assert view.recording.path.name == "programme.mp4"
+    assert len(view.turns.spans) == pytest.approx(truth["heard"].sum(), rel=0.24)
+    view.start.value = last_minute = 60 * (truth["end"].max() // 60)
+    assert view.chart.figure.layout.xaxis.range[0] == last_minute and view.table.frame.index[-1] == len(
+        view.turns.spans
+    )
     view.choice.value = turns_view.PROGRAMME
     assert "F is" in settled(view).score.value and view.chart.figure.layout.xaxis.range[0] == 0
 

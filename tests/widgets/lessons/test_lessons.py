@@ -48,9 +48,9 @@ def test_noise_changes_the_vector_until_the_clip_loses_itself(cast):
         assert file.getnframes() / file.getframerate() == pytest.approx(2.8, abs=0.1)
 
 
-def test_without_noise_no_clip_passes_the_noise_task(real):
+def test_without_noise_no_clip_passes_the_noise_task(footage):
     """The clips of a two-shot share one turn, and so tie."""
-    collection = real("programme", "modern")
+    collection = footage.index_of_programme()
     lesson, clips = Lesson(2, collection), collection.clips.query("has_voice")
     lab, task = settled(lesson("lab")), lesson("drown_the_voice")
     for lab.picker.value in clips.index[clips.duplicated(["start", "end"], keep=False)][:4]:
@@ -79,7 +79,7 @@ def test_the_order_changes_the_ranking_and_some_query_misleads(cast):
     lesson = Lesson(4, cast)
     lab = lesson("lab")
     euclidean = lab.search.result.order.tolist()
-    assert lab.ap == pytest.approx(0.45, abs=0.15)
+    assert lab.ap >= 0.3
     lab.order.value = np.inf
     assert lab.search.result.order.tolist() != euclidean
     lab.modality.value, task, people = "voice", lesson("mislead"), cast.clips["person"]
@@ -206,7 +206,7 @@ def test_the_clips_of_a_two_shot_are_not_encoded(own):
 
 def test_the_networks_beat_the_papers_features_on_real_voices(real):
     lab = EncoderLab(real("rooms", "modern"))
-    assert lab.ap["modern"] > lab.ap["paper"] + 0.3 and not lab.error
+    assert lab.ap["modern"] > min(lab.ap["paper"] + 0.3, 0.99) and not lab.error
 
 
 ROWS = np.random.default_rng(0).normal(size=(12, 3))

@@ -92,24 +92,24 @@ def test_undoing_a_save_leaves_the_search_with_its_marks(own):
 
 
 @pytest.mark.parametrize("answer", ["Yes, add to Ada", "No, save as Eve"])
-def test_saving_someone_who_has_a_name_is_asked_about(javanese, answer):
-    javanese.rename("Person 1", "Ada")
-    hers = javanese.pieces("Ada")["clip"][0]
-    view = SearchView(javanese.search(hers))
+def test_saving_someone_who_has_a_name_is_asked_about(ten_people, answer):
+    ten_people.rename("Person 1", "Ada")
+    hers = ten_people.pieces("Ada")["clip"][0]
+    view = SearchView(ten_people.search(hers))
     keeping_of(view).naming.name.value = "Eve"
     click(view, "Save")
-    assert "looks like Ada" in keeping_of(view).naming.asking.question.value and javanese.names == ["Ada"]
+    assert "looks like Ada" in keeping_of(view).naming.asking.question.value and ten_people.names == ["Ada"]
     click(view, answer)
     assert view.search.name == answer[-3:] and not view.error and hers in view.search.confirmed
-    assert not [each for each in javanese.questions(None) if {each.person, each.other} == {"Ada", "Eve"}]
-    assert javanese.undo() and javanese.undo() == "Name Person 1 as Ada"
+    assert not [each for each in ten_people.questions(None) if {each.person, each.other} == {"Ada", "Eve"}]
+    assert ten_people.undo() and ten_people.undo() == "Name Person 1 as Ada"
 
 
-def test_a_search_that_opens_on_a_named_person_has_their_name_and_corrections(javanese):
-    javanese.rename("Person 1", "Ada")
-    stranger = javanese.pieces("Ada").query("about == 'voice'")["clip"].iloc[0]
-    javanese.take_out("Ada", stranger, "voice", lookalikes=False)
-    search = SearchView(javanese).search
+def test_a_search_that_opens_on_a_named_person_has_their_name_and_corrections(ten_people):
+    ten_people.rename("Person 1", "Ada")
+    stranger = ten_people.pieces("Ada").query("about == 'voice'")["clip"].iloc[0]
+    ten_people.take_out("Ada", stranger, "voice", lookalikes=False)
+    search = SearchView(ten_people).search
     assert search.name == "Ada" and search.verdicts[stranger].voice is False
 
 

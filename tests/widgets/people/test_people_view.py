@@ -14,12 +14,6 @@ from personsearch_widgets.people.people_view import DOUBTS, EXPORT, RECORDINGS, 
 from personsearch_widgets.people.review import NEW
 
 
-@pytest.fixture
-def programme(real, tmp_path):
-    real("programme", "modern").save(tmp_path / "programme.psx")
-    return ps.load(tmp_path / "programme.psx")
-
-
 def keys(view):
     return [card["key"] for card in view.cards.cards]
 
@@ -85,13 +79,14 @@ def test_a_stranger_taken_out_can_become_someone_new(programme):
     request(view.review.cards, "act", label="Take out", keys=[f"face {stranger}"])
     assert not view.review.cards.error and stranger not in [card["face"] for card in view.review.cards.cards]
     view.review.back.click()
-    (new,) = set(keys(view)) - before
-    assert programme.extent(stranger, "face") in programme.pieces(new)[["start", "end"]].itertuples(index=False)
+    faces = {key: programme.pieces(key).query("about == 'face'") for key in set(keys(view)) - before}
+    extent = programme.extent(stranger, "face")
+    (new,) = [key for key, own in faces.items() if extent in own[["start", "end"]].itertuples(index=False)]
     assert new != "Person 2" and not programme.names
 
 
-def test_a_second_click_never_answers_the_next_question(programme):
-    view = PeopleView(programme)
+def test_a_second_click_never_answers_the_next_question(doubtful):
+    view = PeopleView(doubtful)
     view.tab.value = DOUBTS
     doubts = view.parts[DOUBTS]
     passed = doubts.question
@@ -100,7 +95,7 @@ def test_a_second_click_never_answers_the_next_question(programme):
     number = doubts.answers.number
     for _ in range(2):
         request(doubts.answers, "answer", number=number, same=False)
-    assert programme.undo() and programme.undo() is None
+    assert doubtful.undo() and doubtful.undo() is None
 
 
 def test_every_stretch_has_a_lane_and_the_downloads_are_what_the_page_shows(programme):
@@ -134,9 +129,8 @@ def test_every_tab_opens_with_nobody_with_paper_features_and_read_only(programme
     assert together.found.equals(programme.together("Person 1", "Person 2", within=5))
 
 
-def test_a_name_with_no_match_has_a_card_and_any_name_can_be_removed_or_forgotten(programme, shared):
-    absent = sorted((shared / "data" / "photos" / "queries").iterdir())[0]
-    ps.load(programme.path, models=shared / "models").search(absent).save("Absent")
+def test_a_name_with_no_match_has_a_card_and_any_name_can_be_removed_or_forgotten(programme, footage):
+    programme.search(footage.stranger).save("Absent")
     view = PeopleView(programme)
     name(view, "Person 1", "Ada")
     card = view.cards.cards[-1]
