@@ -57,13 +57,13 @@ def analyse_in_short_pieces(task):
         return analysis.analyse(task)
 
 
-def test_the_seams_between_a_files_pieces_do_not_show(footage, tmp_path, monkeypatch):
-    programme, part = footage.programme / "programme.mp4", tmp_path / "part.mp4"
+def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypatch):
+    programme, part = shared / "data" / "programme" / "programme.mp4", tmp_path / "part.mp4"
     images = (frame.image() for frame in media.frames(programme, 12, 0, 23))
     media.write_video(part, images, 12, media.sound(programme, 0, 23))
-    whole = ps.index(part, tmp_path / "whole.psx", models=footage.models)
+    whole = ps.index(part, tmp_path / "whole.psx", models=shared / "models")
     monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
-    sewn = ps.index(part, tmp_path / "sewn.psx", models=footage.models)
+    sewn = ps.index(part, tmp_path / "sewn.psx", models=shared / "models")
     apart = np.abs(whole.clips[["start"]].to_numpy() - sewn.clips["start"].to_numpy())
     assert len(whole) >= 8 and apart.min(axis=1).max() < 0.3
     assert np.nanmin(np.vecdot(sewn.space().face[apart.argmin(axis=1)], whole.space().face)) > 0.8
