@@ -72,6 +72,13 @@ def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypa
     assert len(added) <= 1 and (np.abs(added - 5 * np.round(added / 5)) > 0.3).all()
 
 
+def test_a_track_goes_on_over_a_seam_though_another_face_takes_its_place_soon_after(synthetic, tmp_path, monkeypatch):
+    whole = synthetic.index_of_programme()
+    monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
+    sewn = ps.index(synthetic.programme, tmp_path / "sewn.psx", models=synthetic.models)
+    assert len(np.unique(sewn.contents.clips["track"])) == len(np.unique(whole.contents.clips["track"]))
+
+
 def test_labels_with_times_go_to_the_clip_that_they_overlap_most(footage, tmp_path):
     footage.index_of_programme().save(tmp_path / "copy.psx")
     (tmp_path / "labels.csv").write_text("file,person,start,end\nprogramme.mp4,a,0,3.5\nprogramme.mp4,b,3.5,5.5\n")

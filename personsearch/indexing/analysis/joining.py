@@ -39,13 +39,13 @@ def _add_loudness(whole: Findings, piece: Findings) -> None:
 def _add_tracks(whole: Findings, piece: Findings) -> None:
     """A track that starts near the seam may continue one that ends near it, at the same place."""
     seam = piece.start
-    ending = [
-        index
-        for index, track in enumerate(whole.tracks)
-        if track.end > seam - LONGEST_GAP and not _cut_between(track.end, seam, whole.cuts)
-    ]
-    starting = [track for track in piece.tracks if track.start < seam + LONGEST_GAP]
-    later = [track for track in piece.tracks if track.start >= seam + LONGEST_GAP]
+
+    def reaches_seam(time: float) -> bool:
+        return abs(time - seam) < LONGEST_GAP and not _cut_between(time, seam, whole.cuts)
+
+    ending = [index for index, track in enumerate(whole.tracks) if reaches_seam(track.end)]
+    starting = [track for track in piece.tracks if reaches_seam(track.start)]
+    later = [track for track in piece.tracks if not reaches_seam(track.start)]
     continued = pair_up([whole.tracks[index].last_box for index in ending], [track.first_box for track in starting])
     for number, track in enumerate(starting):
         index = ending[continued[number]] if number in continued else None
