@@ -103,8 +103,8 @@ def with_names(path, count=40):
     collection = ps.load(shutil.copy(path, path.with_name("named.psx")))
     *named, last = collection.gallery()["person"][: count + 1]
     for number, person in enumerate(named):
-        collection.rename(person, f"Name {number}")
-    print(f"With {count} names: naming one more       {timed(lambda: collection.rename(last, 'Ada')):5.2f} s")
+        collection.people.rename(person, f"Name {number}")
+    print(f"With {count} names: naming one more       {timed(lambda: collection.people.rename(last, 'Ada')):5.2f} s")
     code = "collection.search(name='Ada').appearances()"
     print(f"  open, and a name's appearances     {in_new_process(collection.path, code):5.2f} s")
     print(f"  forgetting one                     {timed(lambda: collection.forget('Ada')):5.2f} s")

@@ -123,9 +123,10 @@ class Placing:
 
     def _set_verdicts(self, person: str, changes: Changes) -> dict[int, Verdict | None]:
         marks = [mark for mark in self._record.marks(person) if not mark.is_example]
-        before = self._verdicts(marks)
+        concerned = [mark for mark in marks if not changes.keys().isdisjoint(self._covered(mark))]
+        before = self._verdicts(concerned)
         changed = {clip: verdict for clip, verdict in changes.items() if verdict != before.get(clip)}
-        replaced = [mark for mark in marks if not changed.keys().isdisjoint(self._covered(mark))]
+        replaced = [mark for mark in concerned if not changed.keys().isdisjoint(self._covered(mark))]
         self._record.assign(replaced, None)
         # A mark from an earlier analysis may cover other clips too. They keep it, unless they are the same place.
         others = [Mark(verdict, self._place_of(clip)) for clip, verdict in self._verdicts(replaced).items()]
