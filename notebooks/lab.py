@@ -19,12 +19,18 @@ def copy_assignments(folder: Path) -> list[Path]:
     return write_missing(folder, {f"assignments/{name}.ipynb": blank(name) for name in NAMES})
 
 
+def copy_studies(folder: Path) -> list[Path]:
+    """Likewise the studies, which write files and so are no dashboards."""
+    studies = sorted(NOTEBOOKS.glob("studies/*.ipynb"))
+    return write_missing(folder, {f"studies/{path.name}": path.read_text("utf-8") for path in studies})
+
+
 def lab(folder: str | os.PathLike[str], browser: bool = True, port: int | None = None) -> None:
     """Copy the notebooks to `folder` and run JupyterLab there until it is stopped."""
     from jupyterlab.labapp import LabApp
 
     folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (pathlib's raises on ~Videos)
-    copied = copy_notebooks(folder) + copy_assignments(folder)
+    copied = copy_notebooks(folder) + copy_assignments(folder) + copy_studies(folder)
     tell(f"Copied {len(copied)} notebooks to {folder}. Those already there were left as they are.")
     options = [
         f"--ServerApp.root_dir={folder}",

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress and messages go to standard error."""
 
+import json
 import os
 import sys
 import warnings
@@ -14,7 +15,10 @@ from typer import Argument, Option
 
 import personsearch as ps
 from personsearch import evaluation, tables
+from personsearch.checks import check_choice
 from personsearch.datasets import crema
+from personsearch.evaluation.experiment import Case, tuned
+from personsearch.evaluation.provenance import briefly
 from personsearch.indexing.store.rescue import rescue as rescue_index
 from personsearch.paths import composed, resolved
 from personsearch.progress import tell
@@ -31,7 +35,7 @@ app = typer.Typer(
 Format = StrEnum("Format", "table csv json")
 Export = StrEnum("Export", "table csv json vtt otio otio-paths")
 Report = StrEnum(
-    "Report", "rounds table-one findings page-size fusion effort precision-recall worst trec-run trec-qrels"
+    "Report", "rounds table-one findings page-size fusion effort precision-recall worst groups trec-run trec-qrels"
 )
 # The reports that choose their own cases, and those that are about one case. `rounds` takes any number.
 WHOLE_REPORTS: dict[str, Callable[..., pd.DataFrame | str]] = {
@@ -55,6 +59,19 @@ Features = Annotated[str | None, Option(help="paper or modern. [default: the bes
 Settings = Annotated[Path | None, Option(help="A settings file from the tuning dashboard.")]
 Browser = Annotated[bool, Option(help="Open the page in a browser.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"personsearch {ps.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -144,7 +161,7 @@ def search(
     start: Annotated[float | None, Option(help="Where to start in a query file, in seconds.")] = None,
     end: Annotated[float | None, Option(help="Where to end in it.")] = None,
     face: Annotated[int, Option(help="Which face of a query file; 0 is the main one.")] = 0,
-    modality: Annotated[str, Option(help="face, voice or both.")] = "both",
+    modality: Annotated[str | None, Option(help="face, voice or both. [default: both]")] = None,
     learner: str | None = None,
     fusion: str | None = None,
     features: Features = None,
@@ -176,15 +193,21 @@ def search(
 @app.command()
 def evaluate(
     index: Index,
-    protocol: Annotated[str, Option(help="paper or strict.")] = "paper",
+    protocol: Annotated[str, Option(help="paper, strict or held-out.")] = "paper",
     rounds: Annotated[int | None, Option(help="[default: 5]")] = None,
     page: Annotated[int | None, Option(help="The size of the result set. [default: 45]")] = None,
-    modality: Annotated[list[str] | None, Option(help="May be repeated, as may --learner and --fusion.")] = None,
+    modality: Annotated[list[str] | None, Option(help="May be repeated, as may the next three.")] = None,
     learner: list[str] | None = None,
     fusion: list[str] | None = None,
+    selection: Annotated[list[str] | None, Option(help="positive, informative, random or diverse.")] = None,
     report: Report = Report.rounds,
+    by: Annotated[str | None, Option(help="A column of the labels, for --report groups. [default: session]")] = None,
     attention: Annotated[float, Option(help="The share of a page that the simulated user marks.")] = 1.0,
     mistakes: Annotated[float, Option(help="The share of those marks that are wrong.")] = 0.0,
+    false_yes: Annotated[float | None, Option(help="The same for other people's clips alone.")] = None,
+    false_no: Annotated[float | None, Option(help="The same for the person's clips alone.")] = None,
+    lookalikes: Annotated[float | None, Option(help="The same for the ten most alike clips of others.")] = None,
+    seed: Annotated[int, Option(min=0, help="For all that is left to chance.")] = 0,
     cross_session: Annotated[bool, Option("--cross-session", help="Ignore the query's own recording session.")] = False,
     features: Features = None,
     settings: Settings = None,
@@ -192,15 +215,26 @@ def evaluate(
 ) -> None:
     """Run the paper's experiments on a labelled index."""
     sizes = {name: size for name, size in [("rounds", rounds), ("page", page)] if size is not None}
-    chosen = ps.Settings.of(settings).replace(**sizes)
-    user = evaluation.User(attention, mistakes)
+    collection, chosen = ps.load(index), ps.Settings.of(settings).replace(**sizes)
+    if settings:
+        chosen = tuned(chosen, collection, features)
+    user = evaluation.User(attention, mistakes, seed, false_yes=false_yes, false_no=false_no, lookalikes=lookalikes)
     experiment = evaluation.Experiment(
-        ps.load(index), protocol, features=features, settings=chosen, user=user, cross_session=cross_session
+        collection, protocol, features=features, settings=chosen, user=user, cross_session=cross_session
     )
     tell(experiment.label)
-    options = {"modality": modality, "learner": learner, "fusion": fusion}
-    given = {name: values for name, values in options.items() if values}
-    _print(_report(experiment, report, given), format)
+    choices = {"modality": modality, "learner": learner, "fusion": fusion, "selection": selection}
+    given = {name: values for name, values in choices.items() if values}
+    result = _report(experiment, report, given, by)
+    if isinstance(result, pd.DataFrame) and format != Format.table:
+        _print(evaluation.with_provenance(result), format)
+        return
+    # A table for reading and a TREC file have no room for their provenance.
+    record = (
+        experiment.provenance([_one_case(experiment, given)]) if isinstance(result, str) else result.attrs["provenance"]
+    )
+    _print(result, format)
+    tell(tables.printable(f"To repeat it: {json.dumps(briefly(record))}"))
 
 
 @app.command()
@@ -361,19 +395,32 @@ def _name_and_examples(queries: list[str], collection: ps.Collection) -> tuple[s
     return name, examples
 
 
-def _report(experiment: evaluation.Experiment, report: str, given: dict[str, list[str]]) -> pd.DataFrame | str:
-    """`given` has the values of those of --modality, --learner and --fusion that were used."""
+def _report(
+    experiment: evaluation.Experiment, report: str, given: dict[str, list[str]], by: str | None
+) -> pd.DataFrame | str:
+    """`given` has the values of those of --modality, --learner, --fusion and --selection that were used."""
+    if by and report != "groups":
+        raise ps.InputError("--by is for --report groups.")
     if report in WHOLE_REPORTS:
         if given:
-            raise ps.InputError(f"The report {report} takes no --modality, --learner or --fusion.")
+            raise ps.InputError(f"The report {report} takes no --modality, --learner, --fusion or --selection.")
         return WHOLE_REPORTS[report](experiment)
-    if report in ONE_CASE_REPORTS:
-        if any(len(values) > 1 for values in given.values()):
-            raise ps.InputError(f"The report {report} takes at most one --modality, --learner or --fusion.")
-        changes = {name: values[0] for name, values in given.items()}
-        modality = changes.pop("modality", "both")
-        return ONE_CASE_REPORTS[report](experiment, modality, experiment.settings.replace(**changes))
-    return experiment.table(given.get("modality"), given.get("learner"), given.get("fusion"))
+    if report == "rounds":
+        return experiment.table(
+            given.get("modality"), given.get("learner"), given.get("fusion"), selection=given.get("selection")
+        )
+    if any(len(values) > 1 for values in given.values()):
+        raise ps.InputError(f"The report {report} takes at most one --modality, --learner, --fusion or --selection.")
+    if report != "groups":
+        return ONE_CASE_REPORTS[report](experiment, *_one_case(experiment, given))
+    labels, by = experiment.collection.labels, by or "session"
+    check_choice("column of the labels", by, labels.columns.tolist())
+    return evaluation.by_group(experiment.runs(*_one_case(experiment, given)), labels[by])
+
+
+def _one_case(experiment: evaluation.Experiment, given: dict[str, list[str]]) -> Case:
+    changes = {name: values[0] for name, values in given.items()}
+    return experiment.case(changes.pop("modality", experiment.settings.modality or "both"), None, **changes)
 
 
 def _confirm(plan: str) -> bool:

@@ -143,6 +143,15 @@ class Collection:
         return self.catalogue.clips
 
     @property
+    def labels(self) -> pd.DataFrame:
+        """By clip id: `person`, `session` and every further column of the label file, as text.
+
+        >>> list(collection.labels)[:2]
+        ['person', 'session']
+        """
+        return self.catalogue.labels
+
+    @property
     def recordings(self) -> pd.DataFrame:
         """By file: folder, duration in seconds, clips, has_video, has_audio, frame_rate, timecode and path.
 
@@ -234,7 +243,7 @@ class Collection:
         >>> collection.space(settings=ps.Settings(dimensions=20)).face.shape
         (240, 20)
         """
-        return self.descriptors.space(features, settings or Settings())
+        return self.descriptors.space(*self.descriptors.suited(features, settings or Settings()))
 
     def vectors(
         self, modality: str, features: str | None = None, settings: Settings | None = None
@@ -277,7 +286,7 @@ class Collection:
         >>> collection.excerpt(0).mfcc.shape[1]
         13
         """
-        return self.catalogue.excerpt(clip)
+        return self.catalogue.excerpt(clip, self._models_folder)
 
     @classmethod
     def from_vectors(
@@ -300,16 +309,23 @@ class Collection:
         return cls(describing.of_vectors(matrices, {"person": person, "session": session}))
 
     def with_features(
-        self, name: str, /, *, progress: Progress | None = None, **modalities: ArrayLike | Descriptor
+        self,
+        name: str,
+        /,
+        *,
+        reuse: bool = False,
+        progress: Progress | None = None,
+        **modalities: ArrayLike | Descriptor,
     ) -> "Collection":
         """The same clips, ids, media and names, searched by your own features, which are called `name`.
 
         modalities: for each, a matrix with a row for each clip id and NaN rows for missing ones, or a function from
-            an `Excerpt` (`faces`, `frames`, `sound`...) to a vector or None. With none, `name` is a set that exists.
+            an `Excerpt` (`crops`, `frames`, `sound`...) to a vector or None. With none, `name` is a set that exists.
+        reuse: say that your functions are unchanged since they last ran, so that they run on new clips only.
         progress: called with the stage, the clips done and the clips in all.
 
-        A function also describes files that you ask with. If it has run before, is unchanged and gives the same on a
-        few clips, it runs on new clips only. Nothing is written until `save`, and this collection stays as it is.
+        A function also describes files that you ask with. Nothing is written until `save`, and this collection stays
+        as it is.
 
         >>> face = collection.vectors("face")
         >>> mine = collection.with_features("mine", face=face, voice=lambda clip: clip.mfcc.std(axis=0))
@@ -318,7 +334,7 @@ class Collection:
         """
         if not modalities:
             return self._with(self.descriptors.having(self.descriptors.choose(name), {}))
-        return self._with(describing.with_own(self.descriptors, name, modalities, self.excerpt, progress))
+        return self._with(describing.with_own(self.descriptors, name, modalities, self.excerpt, reuse, progress))
 
     def with_priors(self, **changes: float) -> "Collection":
         """The same collection under other priors of who is who: any fields of `personsearch.identity.Parameters`.
@@ -371,7 +387,7 @@ class Collection:
     def search(
         self,
         query: Asked | Sequence[Asked] | None = None,
-        modality: str = "both",
+        modality: str | None = None,
         learner: Any = None,
         fusion: Any = None,
         *,
@@ -386,12 +402,13 @@ class Collection:
         """Rank the clips by their likeness to a person, and return the `Search`, which learns from marks.
 
         query: a clip id, the path of a photo, sound file or video, one of `examples()`, or a list of these.
-        modality: `face`, `voice`, one of your own, or `both` for all.
+        modality: `face`, `voice`, one of your own, or `both` for all, which is the default.
         learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
         name: a saved person, whose examples and marks the search takes up.
         start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
         features: `paper`, `modern` or the name of your own. Left out, the collection's `features`.
-        settings: a `ps.Settings` or its file. Any of its fields can also be given by name.
+        settings: a `ps.Settings` or its file. Any of its fields can also be given by name. Tuned settings bring
+            their own features and modality.
 
         >>> search = collection.search(0, modality="face", learner="gaussian", dimensions=20)
         >>> search.mark(relevant=[3], irrelevant=[5, 8])
@@ -399,6 +416,9 @@ class Collection:
         10
         """
         chosen = Settings.of(settings)
+        if chosen.features:
+            features, chosen = self.descriptors.suited(features, chosen)
+        modality = modality or chosen.modality or "both"
         changes |= {key: value for key, value in [("learner", learner), ("fusion", fusion)] if value is not None}
         several = isinstance(query, list | tuple | range | np.ndarray | pd.Index | pd.Series)
         asked: list[Any] = list(query) if several else [] if query is None else [query]  # type: ignore[arg-type]

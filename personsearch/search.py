@@ -24,8 +24,10 @@ from personsearch.people.names import clean
 from personsearch.people.record import Person
 from personsearch.people.saved import Saved
 from personsearch.results import appearances, display, export
+from personsearch.results.checking import Check
 from personsearch.retrieval import Example, Ranking, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids, Mask
+from personsearch.retrieval.selection import Selection
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection
@@ -67,6 +69,8 @@ class Search:
         self._chosen = settings
         self._shown: tuple[int, ...] = ()  # the last page, until a round records it
         self._shown_at = 0.0
+        self.left_out: Mask = np.zeros(len(collection), bool)
+        """By clip: set it to keep clips off the pages and out of the scores, as a cross-session experiment does."""
         self._alone: Presence | None = None  # as if nobody else were saved
         self._among_others: _AmongOthers | None = None
         if name is not None:
@@ -166,9 +170,14 @@ class Search:
         >>> collection.search(0).configure(modality="voice", learner="svm", C=3)
         """
         with self._all_or_nothing():
-            self._chosen = (settings or self._chosen).replace(**changes)
+            if settings and settings.features:  # tuned ones bring their features and their modality
+                features, settings = self.collection.descriptors.suited(features, settings)
             self.features = self.collection.descriptors.choose(features or self.features)
-            self.modality = modality or self.modality
+            self.modality = modality or (settings and settings.modality) or self.modality
+            chosen = settings or self._chosen
+            if chosen.features not in (None, self.features):
+                chosen = chosen.moved_to(self.features)
+            self._chosen = chosen.replace(**changes)
             self._rank()
 
     def mark(
@@ -362,20 +371,25 @@ class Search:
         return self._table(self.result.order)
 
     def page(
-        self, size: int | None = None, folder: PathLike | None = None, file: PathLike | None = None
+        self,
+        size: int | None = None,
+        folder: PathLike | None = None,
+        file: PathLike | None = None,
+        selection: str | Selection | None = None,
     ) -> pd.DataFrame:
         """The `size` clips to show next, from one `folder` or `file` if given: no query, and none that a round marked.
 
+        `selection` stands in for that of the settings, for this page.
         It has the columns of `ranking()`, and `rank`, `why` and `via`. The next round records what was shown.
 
         >>> collection.search(0).page(3)["rank"].tolist()
         [1, 2, 3]
         """
-        allowed = self._within(folder, file)
+        allowed = self._within(folder, file) & ~self.left_out
         allowed[[*self._said.example_clips, *self._feedback.as_of().said.verdicts]] = False
         settings = self.settings
         size = settings.page if size is None else check_count("size", size)
-        ids = self.result.select(size, allowed, settings.selection)
+        ids = self.result.select(size, allowed, selection or settings.selection)
         shown = tuple(ids.tolist())
         if shown != self._shown:
             self._shown, self._shown_at = shown, time.time()
@@ -419,6 +433,16 @@ class Search:
         encoders = self.collection.identifier.encoders.values()
         found.attrs["note"] = appearances.caveat(self.presence, self.features, encoders)
         return found
+
+    def check(self, threshold: float = 0.5, seed: int = 0) -> Check:
+        """Begin a guided check of how right and how complete the clips found at this `threshold` are.
+
+        It needs no labels: you answer for a sample of clips, which `seed` draws. See `Check`.
+
+        >>> collection.search(0).check().estimate.answers
+        0
+        """
+        return Check(self, threshold, seed)
 
     def export(
         self, format: str, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None

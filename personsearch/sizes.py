@@ -12,6 +12,12 @@ SOLVED_AT_ONCE = 400
 MEASURED_EXACTLY = 20_000
 """Clips up to which every Euclidean distance is measured. Of more, one matrix product finds the nearest first."""
 
+TAUGHT_BY_ALL = 1500
+"""Clips up to which all of them teach the distance. Of more, about so many do, in whole neighbourhoods."""
+
+DIFFUSED_OVER_ALL = 1500
+"""Clips up to which scores spread over one graph of them all, which is kept. Of more, over the best in each round."""
+
 COMPARED_IN_FULL = 2000
 """Tracks or turns up to which all pairs are compared. Of more, each is compared with those around a few seeds."""
 

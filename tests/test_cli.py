@@ -122,3 +122,34 @@ def test_a_full_standard_output_is_one_plain_message(own):
         command = [sys.executable, "-m", "personsearch", "search", own.path, "0"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert (done.returncode, done.stderr) == (1, "Error: The result cannot be written: No space left on device.\n")
+
+
+def test_the_version_is_printed(run):
+    assert run("--version") == f"personsearch {ps.__version__}\n"
+
+
+def test_an_export_says_how_to_repeat_it_and_the_seed_decides_it(run, small):
+    options = ["--protocol", "held-out", "--page", 2, "--selection", "random", "--false-yes", 0.2, "--format", "csv"]
+    first, again, other = (table(run("evaluate", small, *options, "--seed", seed)) for seed in (5, 5, 6))
+    assert first.equals(again) and not first["ap"].equals(other["ap"])
+    row = first.iloc[0]
+    assert (row["version"], row["seed"], row["protocol"], len(row["index"])) == (ps.__version__, 5, "held-out", 64)
+    assert json.loads(row["user"])["false_yes"] == 0.2 and json.loads(row["settings"])[0]["selection"] == "random"
+
+
+def test_a_settings_file_is_evaluated_with_its_own_learner_and_modality(run, small, tmp_path):
+    ps.Settings(C=3, rounds=1, features="custom", modality="voice").save(tmp_path / "tuned.json")
+    (tmp_path / "earlier.json").write_text('{"C": 3, "rounds": 1}')
+    tuned, earlier = (
+        table(run("evaluate", small, "--settings", tmp_path / name, "--format", "csv"))
+        for name in ("tuned.json", "earlier.json")
+    )
+    assert set(tuned["learner"]) == set(earlier["learner"]) == {"manifold-svm"}
+    assert set(tuned["modality"]) == {"voice"} and set(earlier["modality"]) == {"face", "voice", "both"}
+
+
+def test_accuracy_is_reported_by_a_column_of_the_labels(run, small):
+    groups = table(run("evaluate", small, "--report", "groups", "--by", "session", "--format", "csv"))
+    assert sorted(groups["group"]) == [0, 1] and groups["gap"].sum() == pytest.approx(0)
+    assert "session" in run("evaluate", small, "--report", "groups", "--by", "age", status=1)
+    assert "is for --report groups" in run("evaluate", small, "--by", "session", status=1)

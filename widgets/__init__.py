@@ -5,6 +5,7 @@ from typing import Any
 
 _MODULES = {
     "AppearancesView": "search.appearances",
+    "CheckView": "search.checking",
     "ClipGrid": "clips.grid",
     "ClipPicker": "clips.picker",
     "Download": "common.download",

@@ -2,10 +2,12 @@
 
 from personsearch.evaluation.calibrating import calibrate
 from personsearch.evaluation.claims import findings
+from personsearch.evaluation.comparing import Comparison, by_group, compare
 from personsearch.evaluation.experiment import Experiment, evaluate
-from personsearch.evaluation.intervals import Comparison, compare, last_round, summarise
+from personsearch.evaluation.intervals import last_round, summarise
 from personsearch.evaluation.live import answers, history, simulated_marks
 from personsearch.evaluation.measures import average_precision, normalized_average_rank
+from personsearch.evaluation.provenance import with_provenance
 from personsearch.evaluation.reports import (
     PAPER_TABLE_ONE,
     by_fusion,
@@ -30,6 +32,7 @@ __all__ = [
     "answers",
     "average_precision",
     "by_fusion",
+    "by_group",
     "by_page_size",
     "calibrate",
     "compare",
@@ -48,5 +51,6 @@ __all__ = [
     "trec_qrels",
     "trec_run",
     "tune",
+    "with_provenance",
     "worst_queries",
 ]

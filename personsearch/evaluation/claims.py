@@ -8,6 +8,7 @@ import pandas as pd
 from personsearch.errors import InputError
 from personsearch.evaluation.experiment import TABLE_ONE_LEARNERS, Experiment, Queries
 from personsearch.evaluation.intervals import last_round
+from personsearch.evaluation.provenance import stamped
 from personsearch.evaluation.reports import PAGE_SIZES, by_fusion, by_page_size
 from personsearch.progress import Progress
 from personsearch.retrieval import RULES
@@ -38,7 +39,7 @@ def findings(experiment: Experiment, queries: Queries = None, progress: Progress
     if experiment.settings.rounds < 1:
         raise InputError("The paper's findings are about feedback, so they need at least one round.")
     queries = experiment.chosen(queries)
-    rounds = experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress).round(3)
+    rounds = experiment.as_published().table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress).round(3)
     final = last_round(rounds).pivot(index="modality", columns="learner", values="ap")
     rows = list(_order_of_learners(final))
     if len(final) > 2:  # a row for "both", and for two modalities or more
@@ -46,7 +47,8 @@ def findings(experiment: Experiment, queries: Queries = None, progress: Progress
         rows += _best_rules(by_fusion(experiment, list(RULES), queries, progress).round(3))
     rows.append(_convergence(rounds))
     rows.append(_page_size(by_page_size(experiment, PAGE_SIZES, queries, progress).round(3)))
-    return pd.DataFrame(rows, columns=["finding", "holds", "evidence"]).assign(protocol=experiment.protocol)
+    table = pd.DataFrame(rows, columns=["finding", "holds", "evidence"])
+    return stamped(table.assign(protocol=experiment.protocol), rounds)
 
 
 def _order_of_learners(final: pd.DataFrame) -> Iterator[Finding]:

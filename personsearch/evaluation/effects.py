@@ -7,10 +7,10 @@ import numpy as np
 
 from personsearch.errors import InputError
 from personsearch.evaluation.experiment import Case, Experiment
-from personsearch.retrieval import DEFAULT_LEARNER, Ranker, Settings, name_of
+from personsearch.retrieval import Ranker, Settings, name_of
 from personsearch.retrieval.by_modality import EVERY, pick
+from personsearch.retrieval.settings import SVMS
 
-SVMS = ("svm", DEFAULT_LEARNER)
 # The learners that use each setting, and the kernels that do.
 OF_LEARNERS = {"C": SVMS, "sigma": SVMS, "kernel": SVMS, "degree": SVMS, "shrinkage": ("gaussian",)}
 OF_KERNELS = {"sigma": ("rbf", "polynomial"), "degree": ("polynomial",)}
@@ -43,6 +43,8 @@ def _why_not(name: str, values: Sequence[Any], experiment: Experiment, case: Cas
         return "with one modality there is nothing to fuse"
     if setting == "normalisation" and settings.fusion in ("weighted", "early", "adaptive", "min", "max"):
         return f"the fusion rule {settings.fusion} gives the same order under both"
+    if setting == "diffusion" and (not settings.neighbours_in_use or settings.fusion == "adaptive"):
+        return "scores spread only to neighbours, and not under adaptive fusion"
     if setting == "p" and settings.distance is not None:
         return "your own distance takes the place of Minkowski's"
 
@@ -78,7 +80,7 @@ def _why_no_learner_uses(setting: str, part: str, settings: Settings, ranker: Ra
     for modality in ranker.learners:
         if part in ("", modality, EVERY):
             learner = pick(settings.learner, modality, None)
-            learners[modality] = DEFAULT_LEARNER if learner is None else learner
+            learners[modality] = "background-svm" if learner is None else learner
 
     affected = [modality for modality, learner in learners.items() if learner in OF_LEARNERS[setting]]
     if not affected:

@@ -1,27 +1,36 @@
 """Means over queries, with 95% intervals from resampling people: one person's queries are not independent."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from personsearch.checks import check_choice
-from personsearch.errors import InputError
-from personsearch.retrieval.arrays import Floats
+from personsearch.evaluation.provenance import stamped
+from personsearch.retrieval.arrays import Floats, Mask
 
 RESAMPLES = 1000
-TAIL = RESAMPLES // 40  # resamples beyond each end of a 95% interval: 2.5% of them
+TAIL = 0.025  # the share of the resamples beyond each end of a 95% interval
 
 
 def interval(values: "pd.Series[float]", people: "pd.Series[str]") -> Floats:
     """The percentile bootstrap's low and high end for the mean of `values`."""
+    return ends(resampled_means(values, people, np.ones(len(values), bool)))
+
+
+def resampled_means(values: "pd.Series[float]", people: "pd.Series[str]", counted: Mask) -> Floats:
+    """For each resample of all the `people`, the mean of the `counted` values. NaN if it has drawn none of them."""
     person = pd.factorize(people)[0]
-    sums = np.bincount(person, values)  # (people,)
-    counts = np.bincount(person)  # (people,)
+    sums = np.bincount(person, values * counted)  # (people,)
+    counts = np.bincount(person, counted)  # (people,)
     drawn = _times_drawn(len(counts))  # (resamples, people)
-    means = np.sort((drawn @ sums) / (drawn @ counts))
-    return means[[TAIL, -1 - TAIL]]
+    with np.errstate(invalid="ignore"):
+        return np.asarray((drawn @ sums) / (drawn @ counts))
+
+
+def ends(resamples: Floats) -> Floats:
+    ordered = np.sort(resamples[~np.isnan(resamples)])
+    beyond = int(TAIL * len(ordered))
+    return ordered[[beyond, -1 - beyond]]
 
 
 @lru_cache(maxsize=2)
@@ -38,7 +47,8 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     [6, 6]
     """
     rows = []
-    for round_number, group in runs.groupby("round"):
+    plain = pd.DataFrame(dict(runs))  # without its provenance, which pandas would copy at every step
+    for round_number, group in plain.groupby("round"):
         row: dict[str, object] = {"round": round_number}
         for measure in ("ap", "nar"):
             low, high = interval(group[measure], group["person"])
@@ -47,7 +57,7 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
             row[column] = group[column].mean()
         row["queries"] = len(group)
         rows.append(row)
-    return pd.DataFrame(rows)
+    return stamped(pd.DataFrame(rows), runs)
 
 
 def last_round(rows: pd.DataFrame) -> pd.DataFrame:
@@ -57,39 +67,3 @@ def last_round(rows: pd.DataFrame) -> pd.DataFrame:
     [1, 1, 1]
     """
     return rows[rows["round"].eq(rows["round"].max())]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The mean of the first setting minus the second, query by query, with its interval."""
-
-    difference: float
-    low: float
-    high: float
-
-    @property
-    def clear(self) -> bool:
-        """Whether the interval leaves out zero."""
-        return self.low > 0 or self.high < 0
-
-    def __str__(self) -> str:
-        return f"{self.difference:+z.3f} (95% interval {self.low:+z.3f} to {self.high:+z.3f})"
-
-
-def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str = "ap") -> Comparison:
-    """A paired comparison of two results of `Experiment.runs`, each at its last round, on their shared queries.
-
-    `measure` is ap, nar or recall. The result is the first less the second, with a 95% interval over people.
-
-    >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
-    >>> face, voice = (experiment.runs(modality, queries=experiment.queries[:24]) for modality in ("face", "voice"))
-    >>> ps.evaluation.compare(face, voice).difference > 0
-    True
-    """
-    check_choice("measure", measure, ("ap", "nar", "recall"))
-    pairs = last_round(first).merge(last_round(second), on=["query", "person"], suffixes=("_first", "_second"))
-    if pairs.empty:
-        raise InputError("The two results have no query in common, so they cannot be paired.")
-    differences = pairs[f"{measure}_first"] - pairs[f"{measure}_second"]
-    low, high = interval(differences, pairs["person"])
-    return Comparison(float(differences.mean()), float(low), float(high))

@@ -10,12 +10,13 @@ from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.evaluation.measures import average_precision, normalized_average_rank
 from personsearch.evaluation.simulation import scored_order
-from personsearch.evaluation.truth import PROTOCOLS
 from personsearch.retrieval import Ranking
 from personsearch.retrieval.arrays import NO_IDS, Ids, Mask
 
 if TYPE_CHECKING:
     from personsearch.search import Search
+
+LIVE_PROTOCOLS = ("paper", "strict")  # nothing is held out from a person's own search
 
 
 class _HistoryRow(NamedTuple):
@@ -70,9 +71,9 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
     >>> ps.evaluation.history(search).query("modality == 'both'")["viewed"].tolist()
     [0, 10]
     """
-    check_choice("protocol", protocol, PROTOCOLS)
+    check_choice("protocol", protocol, LIVE_PROTOCOLS)
     relevant = answers(search)
-    is_not_query = np.ones(len(search.space), bool)
+    is_not_query = ~search.left_out
     is_not_query[_query_ids(search)] = False
     if relevant is None or not (relevant & is_not_query).any():
         return _counts_by_round(search)
@@ -82,7 +83,7 @@ def history(search: "Search", protocol: str = "paper") -> pd.DataFrame:
     shown_by_round = _shown_by_round(search, rankings[search.modality], is_not_query)
     times = _times(search)
     strict = protocol == "strict"
-    counted = is_not_query if strict else np.ones_like(is_not_query)
+    counted = is_not_query if strict else ~search.left_out
 
     rows = []
     for modality, by_round in rankings.items():
@@ -137,7 +138,10 @@ def _shown_by_round(search: "Search", rankings: list[Ranking], is_not_query: Mas
     shown = [NO_IDS]
     is_new = is_not_query.copy()
     for number, (step, ranking_before) in enumerate(zip(search.rounds, rankings, strict=False), start=1):
-        offered = ranking_before.select(len(is_new), is_new, search.settings.selection)
+        offered = ranking_before.select(len(is_new), is_new)
+        if search.settings.selection != "positive":  # it decides the page, and the other clips follow by their scores
+            page = ranking_before.select(search.settings.page, is_new, search.settings.selection)
+            offered = np.concatenate([page, offered[~np.isin(offered, page)]])
         marked_places = np.flatnonzero(np.isin(offered, list(search.marks_after(number))))
         marked = offered[marked_places]
         if len(step.shown):

@@ -13,6 +13,7 @@ from personsearch.checks import check_count
 from personsearch.evaluation.experiment import TABLE_ONE_LEARNERS, Experiment, Queries
 from personsearch.evaluation.intervals import last_round
 from personsearch.evaluation.measures import precisions
+from personsearch.evaluation.provenance import stamped
 from personsearch.progress import Progress
 from personsearch.retrieval import FUSIONS, Settings
 
@@ -47,12 +48,12 @@ def table_one(experiment: Experiment, queries: Queries = None, progress: Progres
     >>> ps.evaluation.table_one(experiment, queries=[0, 1]).columns[:4].tolist()
     ['modality', 'learner', 'fusion', 'ap']
     """
-    ours = last_round(experiment.table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
+    ours = last_round(experiment.as_published().table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress))
     table = ours.merge(PAPER_TABLE_ONE, "left", on=["modality", "learner"])
     # Voice comes first, as in the paper.
     table = table.sort_values("modality", key=lambda names: names != "voice", kind="stable", ignore_index=True)
-    ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar"]
-    return table[[*ours_first, "paper_ap", "paper_nar", "protocol"]]
+    ours_first = ["modality", "learner", "fusion", "ap", "ap_low", "ap_high", "nar", "nar_low", "nar_high"]
+    return stamped(table[[*ours_first, "paper_ap", "paper_nar", "protocol"]], ours)
 
 
 def by_page_size(
@@ -71,7 +72,7 @@ def by_page_size(
     [5, 15, 5, 15, 5, 15]
     """
     cases = [
-        experiment.case(modality, learner=learner, page=size, rounds=FIGURE_FIVE_ROUND)
+        experiment.as_published().case(modality, learner=learner, page=size, rounds=FIGURE_FIVE_ROUND)
         for modality in modalities or experiment.modalities()
         for learner in TABLE_ONE_LEARNERS
         for size in sizes
@@ -93,7 +94,7 @@ def by_fusion(
     """
     if rules is None:
         rules = [rule for rule in FUSIONS if rule != "adaptive" or experiment.settings.weights is None]
-    table = experiment.table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)
+    table = experiment.as_published().table("both", TABLE_ONE_LEARNERS, list(rules), queries, progress)
     return last_round(table).reset_index(drop=True)
 
 
@@ -118,8 +119,8 @@ def effort(
     tiles = table["round"] * min(settings.page, clips)
     if experiment.user.patience:  # that user leaves most tiles unread
         tiles = table["viewed"]
-    elif experiment.protocol == "strict":
-        tiles = tiles.clip(upper=clips)
+    elif experiment.protocol != "paper":  # no marked clip is shown again
+        tiles = tiles.clip(upper=clips if experiment.protocol == "strict" else clips // 2)
     table = table.assign(
         minutes=tiles * SECONDS_PER_CLIP / 60, minutes_by_hand=clips * SECONDS_PER_CLIP / 60, saving=clips / tiles
     )
@@ -140,7 +141,8 @@ def precision_recall(
     >>> len(ps.evaluation.precision_recall(experiment, "voice", queries=[0, 1]))
     22
     """
-    (runs,) = experiment.searches([experiment.case(modality, settings)], queries, progress)
+    cases, queries = [experiment.case(modality, settings)], experiment.chosen(queries)
+    (runs,) = experiment.searches(cases, queries, progress)
     tenths = np.arange(11)
     curves = []
     for run in runs.values():
@@ -153,7 +155,7 @@ def precision_recall(
     mean = np.mean(curves, axis=0)  # (rounds, levels of recall)
     rounds, recall = np.meshgrid(np.arange(len(mean)), tenths / 10, indexing="ij")
     columns = {"round": rounds.ravel(), "recall": recall.ravel(), "precision": mean.ravel()}
-    return pd.DataFrame(columns).assign(protocol=experiment.protocol)
+    return stamped(pd.DataFrame(columns).assign(protocol=experiment.protocol), experiment.provenance(cases, queries))
 
 
 def worst_queries(
@@ -178,4 +180,4 @@ def worst_queries(
     imperfect = table[table["ap"] < PERFECT_AP]
     worst = imperfect.sort_values(["ap", "first_ap", "query"]).head(check_count("count", count))
     about_clips = experiment.collection.clips[["file", "has_face", "has_voice"]]
-    return worst.join(about_clips).assign(protocol=experiment.protocol)
+    return stamped(worst.join(about_clips).assign(protocol=experiment.protocol), runs)

@@ -9,6 +9,8 @@ from personsearch.evaluation.truth import Task
 from personsearch.retrieval import Ranker
 from personsearch.retrieval.arrays import NO_IDS, Ids, Mask
 
+LOOKALIKES = 10  # clips of other people, for each query
+
 
 @dataclass(frozen=True)
 class User:
@@ -16,7 +18,10 @@ class User:
 
     `attention` is the share of each result set that gets a mark. `mistakes` is the share of clips that the user
     misjudges, each time that they are shown. With `patience`, the user stops reading a result set after so many new
-    clips of other people: 1 marks down to the first wrong clip. `seed` decides which clips are missed or misjudged.
+    clips of other people: 1 marks down to the first wrong clip. `seed` decides all that an experiment leaves to chance.
+
+    `false_yes` and `false_no` stand in for `mistakes`, on the clips of others and on the person's own. `lookalikes`
+    stands in for `false_yes` on the ten clips of others that are most like the query.
 
     >>> hasty = ps.evaluation.User(patience=1)
     >>> table = ps.evaluate(collection, "strict", 1, 45, modality="voice", learner="svm", user=hasty, queries=range(9))
@@ -28,10 +33,16 @@ class User:
     mistakes: float = 0.0
     seed: int = 0
     patience: int | None = None
+    false_yes: float | None = None
+    false_no: float | None = None
+    lookalikes: float | None = None
 
     def __post_init__(self) -> None:
         check_number("attention", self.attention, least=0, most=1)
         check_number("mistakes", self.mistakes, least=0, most=1)
+        for name in ("false_yes", "false_no", "lookalikes"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), least=0, most=1)
         check_count("seed", self.seed, least=0)
         if self.patience is not None:
             check_count("patience", self.patience)
@@ -44,12 +55,17 @@ class User:
         last_read = int(np.searchsorted(wrong_so_far, self.patience))
         return page[: last_read + 1]
 
-    def opinions(self, query: int, relevant: Mask) -> Mask:
-        """Which clips this user takes for the person."""
-        if self.mistakes == 0:
+    def opinions(self, query: int, relevant: Mask, lookalikes: Ids = NO_IDS) -> Mask:
+        """Which clips this user takes for the person. Every system meets the same mistakes."""
+        false_yes = self.mistakes if self.false_yes is None else self.false_yes
+        false_no = self.mistakes if self.false_no is None else self.false_no
+        if not (false_yes or false_no or self.lookalikes):
             return relevant
-        misjudged = np.random.default_rng([self.seed, query]).random(len(relevant)) < self.mistakes
-        return relevant ^ misjudged
+        error_rate = np.where(relevant, float(false_no), float(false_yes))
+        if self.lookalikes is not None:
+            error_rate[lookalikes] = self.lookalikes
+        misjudged = np.random.default_rng([self.seed, query]).random(len(relevant)) < error_rate
+        return np.asarray(relevant ^ misjudged)
 
     def notices(self, query: int, round_number: int, page: Ids) -> Ids:
         """The clips of a result set that get a mark."""
@@ -70,10 +86,12 @@ class Run:
     findable: int  # relevant clips that could be shown, the query apart
 
 
-def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -> tuple[Run, Ids]:
+def simulate(
+    ranker: Ranker, query: int, task: Task, protocol: str, user: User, lookalikes: Ids = NO_IDS
+) -> tuple[Run, Ids]:
     """Play `ranker.settings.rounds` rounds. Also returns the last scored ranking."""
-    settings = ranker.settings
-    judged_relevant = user.opinions(query, task.relevant)  # (clips,)
+    settings, strict = ranker.settings, protocol == "strict"
+    judged_relevant = user.opinions(query, task.relevant, lookalikes)  # (clips,)
     is_marked = np.zeros(len(judged_relevant), bool)
     is_viewed = np.zeros(len(judged_relevant), bool)
     is_marked[query] = is_viewed[query] = True  # known to be the person, and so never news
@@ -85,8 +103,8 @@ def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -
     viewed = [0]
     for round_number in range(1, settings.rounds + 1):
         # The user reads a result set.
-        may_be_shown = task.counted & ~is_marked if strict else task.counted
-        page = ranking.select(settings.page, may_be_shown, settings.selection)
+        may_be_shown = task.offered if protocol == "paper" else task.offered & ~is_marked
+        page = ranking.select(settings.page, may_be_shown, settings.selection, seed=[user.seed, round_number])
         page = user.reads(page, wrong=~(judged_relevant | is_viewed))
         shown = np.concatenate([shown, page[~is_viewed[page]]])
         is_viewed[page] = True
@@ -109,7 +127,7 @@ def simulate(ranker: Ranker, query: int, task: Task, strict: bool, user: User) -
         viewed.append(len(shown))
 
     found_among_first = np.concatenate([[0], task.relevant[shown].cumsum()])  # by the number of clips viewed
-    findable = int(np.count_nonzero(task.relevant & task.counted) - task.counted[query])
+    findable = int(np.count_nonzero(task.relevant & task.offered) - task.offered[query])
     run = Run(
         ranks=np.array(ranks),
         length=len(scored),

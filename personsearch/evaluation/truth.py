@@ -9,24 +9,26 @@ from personsearch.checks import check_choice
 from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Ids, Mask
 
-PROTOCOLS = ("paper", "strict")
+PROTOCOLS = ("paper", "strict", "held-out")
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One search to be scored. Both masks are by clip id."""
+    """One search to be scored. The masks are by clip id."""
 
     relevant: Mask  # the person's clips; one without a label is not among them
-    counted: Mask  # the clips that may be shown and are scored
+    counted: Mask  # the clips that are scored
+    offered: Mask  # and those that may be shown
 
 
 class Truth:
     """The labels of a collection under one protocol."""
 
-    def __init__(self, clips: pd.DataFrame, protocol: str, cross_session: bool = False) -> None:
+    def __init__(self, clips: pd.DataFrame, protocol: str, cross_session: bool = False, seed: int = 0) -> None:
         check_choice("protocol", protocol, PROTOCOLS)
         self.protocol = protocol
         self.cross_session = cross_session
+        self._seed = seed
         self.person, self.names = pd.factorize(clips["person"])  # -1 is no label
         self.session = pd.factorize(clips["session"])[0]
         if len(self.names) == 0:
@@ -43,12 +45,18 @@ class Truth:
 
     def task(self, query: int) -> Task:
         """What a search from the clip `query` should find, and among which clips."""
-        counted = np.ones(len(self.person), bool)
-        if self.cross_session:
-            counted = self.session != self.session[query]
-        elif self.protocol == "strict":
-            counted[query] = False
-        return Task(self.person == self.person[query], counted)
+        relevant = self.person == self.person[query]
+        taking_part = self.session != self.session[query] if self.cross_session else np.ones(len(relevant), bool)
+        if self.protocol != "paper":
+            taking_part[query] = False
+        if self.protocol != "held-out":
+            return Task(relevant, counted=taking_part, offered=taking_part)
+
+        # Half of the person's clips, and half of the others. Of an odd number, the larger half is scored.
+        shuffled = np.random.default_rng([self._seed, query]).permutation(np.flatnonzero(taking_part))
+        held_out = np.zeros(len(relevant), bool)
+        held_out[shuffled[relevant[shuffled]][::2]] = held_out[shuffled[~relevant[shuffled]][::2]] = True
+        return Task(relevant, counted=held_out, offered=taking_part & ~held_out)
 
     def _queries(self) -> Ids:
         """Every clip that has another of its person to find. People take turns, so any prefix is a fair sample."""

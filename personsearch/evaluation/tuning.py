@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from personsearch.errors import InputError
+from personsearch.evaluation.comparing import Comparison, compare
 from personsearch.evaluation.display import bar_table
 from personsearch.evaluation.effects import check_effect
 from personsearch.evaluation.experiment import SAMPLE, Experiment, Queries
-from personsearch.evaluation.intervals import Comparison, compare, last_round, summarise
+from personsearch.evaluation.intervals import last_round, summarise
+from personsearch.evaluation.provenance import stamped
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 from personsearch.retrieval.by_modality import ByModality
@@ -59,7 +61,7 @@ class Sweep:
     """The result of trying a grid of settings; see `tune`.
 
     table: a row for each setting, with its values, `ap` and `nar` on everyone, `ap_choose`, `ap_report` and `chosen`.
-    best: the settings with the highest AP on the people who choose.
+    best: the settings with the highest AP on the people who choose. They name the features and the modality.
     report: how `best` does on the other people: `ap`, `ap_low`, `ap_high`, `nar` and so on.
     gain: `best` against the starting settings, on those other people.
     cells: for each row, only what was swept, as `Settings.replace` takes it. `choice` is the chosen one.
@@ -106,6 +108,8 @@ def sweep(
     """
     start = settings or experiment.settings
     axes = _axes(grid)
+    if conditions := {"features", "modality"} & set(grid):
+        raise InputError(f"A sweep is for one choice of {min(conditions)}, so give that beside the grid.")
     names = [_full_name(name, start) for name in grid]
     cells = [dict(zip(names, values, strict=True)) for values in product(*axes)]
     queries = experiment.chosen(queries)
@@ -124,8 +128,8 @@ def sweep(
     best_result = results[winner]
     held_out = best_result[~best_result["person"].isin(choosers)]
     return Sweep(
-        table=table.assign(chosen=table.index == winner, protocol=experiment.protocol),
-        best=start.replace(**cells[winner]),
+        table=stamped(table.assign(chosen=table.index == winner, protocol=experiment.protocol), *frames),
+        best=start.replace(**cells[winner]).replace(features=experiment.features, modality=modality),
         report=summarise(held_out).iloc[0],
         gain=compare(held_out, baseline),
         cells=cells,
@@ -211,7 +215,7 @@ def tune(
         `learner__C` a parameter of your scikit-learn estimator. A setting that can have no effect raises InputError.
     protocol: `strict` unless you say otherwise, since `paper` rewards a learner for memorising its marks.
     modality, queries, progress: as for `ps.evaluate`, but one modality.
-    conditions: those of `Experiment`: features, settings (the starting ones), user and cross_session.
+    conditions: those of `Experiment`: features, settings (the starting ones), user, cross_session and seed.
 
     >>> quick = {"settings": ps.Settings(page=10, rounds=1), "queries": range(24)}
     >>> found = ps.evaluation.tune(collection, {"weights__face": [0, 1]}, **quick)

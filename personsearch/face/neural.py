@@ -164,8 +164,8 @@ class FaceEncoder:
 
 
 def align_crop(image: Image, landmarks: Points) -> Image:
-    """The 112 x 112 crop under the rotation, scale and shift that best put `landmarks` on LANDMARKS."""
-    return np.asarray(cv2.warpAffine(image, _best_fit(landmarks, LANDMARKS), (CROP, CROP)), np.uint8)
+    """The 112 x 112 crop under the rotation, scale and shift that best put `landmarks` on the first of LANDMARKS."""
+    return np.asarray(cv2.warpAffine(image, _best_fit(landmarks, LANDMARKS[: len(landmarks)]), (CROP, CROP)), np.uint8)
 
 
 def in_picture(image: Image, landmarks: Points) -> float:

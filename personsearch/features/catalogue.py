@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from personsearch.checks import check_choice
 from personsearch.errors import InputError
-from personsearch.features.excerpts import Excerpt
+from personsearch.features.excerpts import Excerpt, FacePlace
+from personsearch.indexing.models import detector_for
 from personsearch.indexing.records import MFCC_WIDTH, Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.labelling import clip_labels
 from personsearch.indexing.store.own_vectors import holds_vectors
 from personsearch.paths import PathLike, composed, resolved
 from personsearch.retrieval.arrays import Ids, Mask
-from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 from personsearch.tables import printable
 
 
@@ -39,17 +39,20 @@ class Catalogue:
     @cached_property
     def clips(self) -> pd.DataFrame:
         clips = self.contents.clips
-        person, session = clip_labels(self.contents)
         columns = {
             "file": self.contents.files["file"].array.take(self.contents.file),
             "start": clips["start"],
             "end": clips["end"],
-            "person": person,
-            "session": session,
+            "person": self.labels["person"],
+            "session": self.labels["session"],
             "has_face": clips["track"] >= 0,
             "has_voice": clips["turn"] >= 0,
         }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self), name="clip"))
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        return pd.DataFrame(clip_labels(self.contents), index=pd.RangeIndex(len(self), name="clip"))
 
     @cached_property
     def recordings(self) -> pd.DataFrame:
@@ -129,21 +132,20 @@ class Catalogue:
         part = parts[self.check_id(clip)]
         return float(part["start"]), float(part["end"])
 
-    def excerpt(self, clip: int) -> Excerpt:
+    def excerpt(self, clip: int, models_folder: Path | None = None) -> Excerpt:
         path = self.source(clip)
         row = self.contents.clips[clip]
         span = float(row["start"]), float(row["end"])
-        return Excerpt(path, span, [span], self._templates(clip).copy(), self.box(clip), self._mfcc(clip))
+        box = self.box(clip)
+        tracks = [FacePlace(*self.extent(clip, "face"), box)] if box else []
+        detector = partial(detector_for, self.contents.database, models_folder)
+        return Excerpt(path, span, [span], self.contents.templates(clip).copy(), tracks, self._mfcc(clip), detector)
 
     def templates(self) -> list[NDArray[np.uint8]]:
-        return self._each(self._templates)
+        return self._each(self.contents.templates)
 
     def mfccs(self) -> list[NDArray[np.float32]]:
         return self._each(self._mfcc)
-
-    def _templates(self, clip: int) -> NDArray[np.uint8]:
-        data = self.contents.detail("templates", clip, self.contents.clips["track"][clip])
-        return np.frombuffer(data, np.uint8).reshape(-1, *TEMPLATE_SHAPE)
 
     def _mfcc(self, clip: int) -> NDArray[np.float32]:
         data = self.contents.detail("mfcc", clip, self.contents.clips["turn"][clip])

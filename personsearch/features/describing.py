@@ -1,4 +1,4 @@
-"""A user's matrices and functions become a feature set. What a function has described is not described again."""
+"""A user's matrices and functions become a feature set."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -50,9 +50,13 @@ def with_own(
     name: str,
     modalities: Mapping[str, ArrayLike | Descriptor],
     excerpt: Callable[[int], Excerpt],
+    reuse: bool,
     progress: Progress | None,
 ) -> Descriptors:
-    """With the feature set `name` as the default. It has a matrix or a function for each of its `modalities`."""
+    """With the feature set `name` as the default. It has a matrix or a function for each of its `modalities`.
+
+    A function may read anything, so nothing can prove that it is unchanged. Earlier rows serve only with `reuse`.
+    """
     if not isinstance(name, str) or not name.strip() or name in (*BUILT_IN, "both"):
         raise InputError(f"Your features need a name of their own, such as 'mine', not {name!r}.")
     # A space of one dummy clip has a modality's name refused before the long work.
@@ -65,7 +69,8 @@ def with_own(
         if modality not in functions
     }
     if functions:
-        earlier = [rows for features in descriptors.sets for rows in descriptors.own(features).values()]
+        stored = (rows for features in descriptors.sets for rows in descriptors.own(features).values())
+        earlier = [*reversed(descriptors.described), *stored] if reuse else []
         made |= describe(functions, keys, excerpt, earlier, descriptors.described, progress)
     made = {modality: made[modality] for modality in modalities}  # in the order given
     space = Space.of({modality: rows.values for modality, rows in made.items()})
@@ -87,19 +92,21 @@ def describe(
     functions: Mapping[str, Descriptor],
     keys: NDArray[np.int64],
     excerpt: Callable[[int], Excerpt],
-    stored: Sequence[Rows],
+    earlier: Sequence[Rows],
     memory: list[Rows],
     progress: Progress | None,
 ) -> FeatureSet:
-    """Each function's rows for the clips of `keys`. They join `memory` even if the run is cut short."""
+    """Each function's rows for the clips of `keys`. They join `memory` even if the run is cut short.
+
+    `earlier` has rows that may be taken over, the newest first.
+    """
     excerpt = lru_cache(PROBES)(excerpt)  # all functions share one decoding
 
     def run(name: str, clip: int) -> Vector | None:
         return excerpt(clip).described(functions[name], name, f"clip {clip}")
 
     codes = {name: fingerprint(function) for name, function in functions.items()}
-    newest_first = [*reversed(memory), *stored]
-    done = {name: _earlier(newest_first, codes[name], keys, name, run) for name in functions}
+    done = {name: _earlier(earlier, codes[name], keys, name, run) for name in functions}
     widths = {name: len(row) for name in functions for row in done[name].values() if row is not None}
 
     def complete(clip: int) -> None:

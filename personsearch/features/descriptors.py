@@ -6,6 +6,7 @@ import warnings
 from functools import cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.features.kept_eigenfaces import fit_once
@@ -20,6 +21,7 @@ from personsearch.retrieval.arrays import Floats, Ids
 from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
 BUILT_IN = ("modern", "paper")
+SAMPLED_TRACKS = 300  # whose frames show how one face varies
 
 
 class Descriptors:
@@ -111,6 +113,19 @@ class Descriptors:
             raise InputError("This collection has no modern features. Index it again with features='modern'.")
         raise InputError(f"This collection has no features called {features!r}. It has: {', '.join(self.sets)}.")
 
+    def suited(self, features: str | None, settings: Settings) -> tuple[str, Settings]:
+        """The set to use: `features`, or else the one that `settings` were tuned for. And settings that suit it."""
+        chosen = self.choose(features or (settings.features if settings.features in self.sets else None))
+        if settings.features in (None, chosen):
+            return chosen, settings
+        if settings.dimensions is not None or settings.sigma is not None:
+            warnings.warn(
+                f"These settings were tuned for the features {settings.features!r}, so their dimensions and sigma are "
+                f"not applied to {chosen!r}.",
+                stacklevel=4,
+            )
+        return chosen, settings.moved_to(chosen)
+
     def space(self, features: str | None, settings: Settings) -> Space:
         return self._reduction(self.choose(features), settings).space
 
@@ -119,7 +134,16 @@ class Descriptors:
             by_modality = settings.dimensions if isinstance(settings.dimensions, dict) else None
             return reduce(self.paper.space(settings), by_modality)
         space = self._modern() if features == "modern" else self._own_space(features)
+        if features != "modern" and self.has_media:
+            space.jitter.setdefault("face", partial(self._jitter_of_copy, features))
         return reduce(space, settings.dimensions)
+
+    def _jitter_of_copy(self, features: str) -> Floats:
+        """A plain copy of the paper's face vectors ranks as they do."""
+        is_narrow = self._own_space(features).modalities["face"].values.shape[1] <= Settings.eigenfaces  # saves a look
+        is_copy = is_narrow and self._copied_from(features, "face") == "paper"
+        jitter = self.paper.space().jitter.get("face") if is_copy else None
+        return jitter() if jitter else np.empty((0, 0))
 
     def _own_space(self, name: str) -> Space:
         if name not in self._spaces:
@@ -160,7 +184,8 @@ class Descriptors:
             elif query.excerpt and rows.code:
                 raise InputError(
                     f"The {name} vectors of {features!r} came from a function, and an index never holds code. To ask "
-                    f"with a file, give it again: with_features({features!r}, {name}=function). Clip ids work as it is."
+                    f"with a file, give it again: with_features({features!r}, {name}=function, reuse=True). "
+                    "Clip ids work as it is."
                 )
             elif source := self._copied_from(features, name):
                 same_models = source == "paper" or query.models == self.models
@@ -209,7 +234,13 @@ class Descriptors:
         path = self.contents.database.path
         is_cast = path and path.is_relative_to(cache_folder())
         fit = partial(fit_once, folder=path.parent / "eigenfaces") if path and is_cast else eigenfaces.fit
-        return PaperFeatures(templates.astype(np.float32).reshape(count, *TEMPLATE_SHAPE), mfcc, fit)
+        return PaperFeatures(templates.astype(np.float32).reshape(count, *TEMPLATE_SHAPE), mfcc, fit, self._some_frames)
+
+    def _some_frames(self) -> list[NDArray[np.uint8]]:
+        """The templates of single frames, for an even sample of the face tracks."""
+        with_face = np.flatnonzero(self.contents.clips["track"] >= 0)
+        with self.contents.database.transaction(write=False):
+            return [self.contents.templates(clip) for clip in with_face[:: 1 + len(with_face) // SAMPLED_TRACKS]]
 
     def _read_modern(self) -> Space:
         contents = self.contents

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +17,16 @@ MOST_FRAMES = 16  # a longer clip gets a lower rate
 FALLBACK_RATE = 25  # frames a second, at which one is looked for if the clip is too short to give any
 
 Span = tuple[float, float]
+CropsDetector = Callable[[], Path | None]  # gives the neural detector's file, if it is at hand
 Descriptor = Callable[["Excerpt"], ArrayLike | None]
+
+
+class FacePlace(NamedTuple):
+    """Where a face track is: its seconds, and its usual box."""
+
+    start: float
+    end: float
+    box: Box
 
 
 class Excerpt:
@@ -25,7 +35,7 @@ class Excerpt:
     faces: the grey templates of the best frames, aligned on the pupils: (faces, 40, 30).
     box: the face's x, y, width and height, as fractions of a frame. None without a face.
     mfcc: of the frames of speech, which are 20 ms apart: (frames, 13).
-    frames, sound: decoded from the recording when they are first used. `rate` is the sound's, in Hz.
+    crops, frames, sound: decoded from the recording when they are first used. `rate` is the sound's, in Hz.
 
     >>> clip = collection.excerpt(0)
     >>> clip.faces.shape[1:], clip.frames.shape[3], clip.sound.ndim, clip.rate
@@ -40,16 +50,30 @@ class Excerpt:
         seen: Span,
         heard: Sequence[Span],
         faces: NDArray[np.uint8],
-        box: Box | None,
+        tracks: Sequence[FacePlace],
         mfcc: NDArray[np.float32],
+        detector: CropsDetector,
     ) -> None:
+        """The main one of the face `tracks` comes first."""
         self._path = path
         self._seen = seen
         self._heard = heard
         self.faces = faces
-        self.box = box
+        self._tracks, self._detector = tracks, detector
+        self.box = tracks[0].box if tracks else None
         self.mfcc = mfcc
         self._described: dict[object, Vector | None] = {}
+
+    @cached_property
+    def crops(self) -> NDArray[np.uint8]:
+        """The face in RGB, aligned as the built-in encoder gets it, the best first: (faces, 112, 112, 3).
+
+        >>> collection.excerpt(0).crops.shape[1:]
+        (112, 112, 3)
+        """
+        from personsearch.features.crops import cut_crops
+
+        return cut_crops(self._file(), self._tracks, self._detector() if self._tracks else None)
 
     @cached_property
     def frames(self) -> NDArray[np.uint8]:
@@ -105,7 +129,7 @@ def _vector(function: Descriptor, excerpt: Excerpt, whose: str, what: str) -> Ve
 def _hint(excerpt: Excerpt) -> str:
     """What the excerpt lacks, on which a function may have failed."""
     lacks = []
-    if not len(excerpt.faces):
+    if not len(excerpt.faces) or not len(vars(excerpt).get("crops", excerpt.faces)):
         lacks.append("face")
     if not len(excerpt.mfcc):
         lacks.append("speech")

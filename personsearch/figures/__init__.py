@@ -2,6 +2,7 @@
 
 from personsearch.figures.recordings import bic, timeline
 from personsearch.figures.retrieval import (
+    check,
     effort,
     fusion_rules,
     history,
@@ -13,11 +14,12 @@ from personsearch.figures.retrieval import (
     sweep,
     worst_queries,
 )
-from personsearch.figures.table_one import latex
+from personsearch.figures.tables import latex
 from personsearch.figures.verification import det, opinions
 
 __all__ = [
     "bic",
+    "check",
     "det",
     "effort",
     "fusion_rules",

@@ -46,7 +46,9 @@ def control(rows: pd.DataFrame, measure: str = "ap", x: str = "round", label: st
 
 def case_columns(table: pd.DataFrame, *apart: str) -> list[str]:
     """The columns that tell a table's cases apart, other than the columns `apart`."""
-    present = [name for name in ("system", "features", "protocol", "learner", "fusion", "page") if name in table]
+    present = [
+        name for name in ("system", "features", "protocol", "learner", "fusion", "selection", "page") if name in table
+    ]
     columns = [name for name in present if name not in apart and table[name].nunique() > 1]
     if "fusion" in columns:  # each learner has its usual rule, which says nothing more
         others = [name for name in [*columns, *apart] if name != "fusion" and name in table]
@@ -78,8 +80,10 @@ def require(table: pd.DataFrame, source: str, *columns: str) -> None:
         raise InputError(f"This needs a table with the column {missing[0]!r}, such as {source} returns.")
 
 
-def _protocol(table: pd.DataFrame) -> str:
-    return f"{' and '.join(table['protocol'].unique())} protocol" if "protocol" in table else ""
+def _conditions(table: pd.DataFrame) -> dict[str, Any]:
+    """The protocol as a figure's note, and the provenance for a saved figure to keep."""
+    note = f"{' and '.join(table['protocol'].unique())} protocol" if "protocol" in table else ""
+    return {"note": note, "meta": table.attrs.get("provenance")}
 
 
 def _measure_name(name: str) -> str:
@@ -96,7 +100,7 @@ def _by_modality(table: pd.DataFrame, measure: str, x: str, x_axis: Part, title:
     parts = _panel_curves(table, modalities, measure, x)
     if len(modalities) == 1:
         title += f": {modalities[0]}"
-    result = figure(*parts, title=title, note=_protocol(table), x=x_axis, y=_measure_axis(measure))
+    result = figure(*parts, title=title, x=x_axis, y=_measure_axis(measure), **_conditions(table))
     if len(modalities) > 1:
         shared = result.layout.xaxis.to_plotly_json()
         for place, modality in enumerate(modalities):
@@ -109,7 +113,7 @@ def _by_modality(table: pd.DataFrame, measure: str, x: str, x_axis: Part, title:
 def _panel_curves(table: pd.DataFrame, modalities: list[str], measure: str, x: str) -> list[Part]:
     """Each case's curves, on the x axis of each modality's panel. A name enters the legend only once."""
     no_learning_is_a_case = "learner" in table and table["learner"].eq("none").any()
-    cases_share_a_control = case_columns(table, "modality", x) in ([], ["learner"])
+    cases_share_a_control = case_columns(table, "modality", x) in ([], ["learner"], ["selection"])
     parts = []
     in_legend = {""}  # parts with no name never enter it
     for series in _series(table, "modality", x):
@@ -161,7 +165,7 @@ def _grouped_bars(table: pd.DataFrame, category: str, title: str) -> Figure:
         whisker = errors | {"color": rgba("text"), "thickness": 1.5, "width": 0}
         places = names.get_indexer(pd.Index(rows[category]))
         parts.append(bars(places, rows["ap"], label, colour, error_y=whisker))
-    return figure(*parts, title=title, note=_protocol(table), x=categories(names), y=AP)
+    return figure(*parts, title=title, x=categories(names), y=AP, **_conditions(table))
 
 
 def learners(table: pd.DataFrame) -> Figure:
@@ -197,7 +201,7 @@ def precision_recall(table: pd.DataFrame) -> Figure:
             curves.append(line(rows["recall"], rows["precision"], f"Round {number}", colour=number - 1))
     x = axis("Recall", (0, 1))
     y = axis("Precision", ZERO_TO_ONE)
-    return figure(*curves, title="Precision against recall", note=_protocol(table), x=x, y=y)
+    return figure(*curves, title="Precision against recall", x=x, y=y, **_conditions(table))
 
 
 def effort(table: pd.DataFrame) -> Figure:
@@ -210,7 +214,7 @@ def effort(table: pd.DataFrame) -> Figure:
     names = ["Browsing by hand", *(f"Up to round {number}" for number in table["round"][::-1])]
     minutes = [table["minutes_by_hand"].max(), *table["minutes"][::-1]]
     drawn = bars(minutes, range(len(names)), orientation="h", texttemplate="%{x:.3~r}")
-    return figure(drawn, title="Minutes of watching", note=_protocol(table), x=axis("Minutes"), y=categories(names))
+    return figure(drawn, title="Minutes of watching", x=axis("Minutes"), y=categories(names), **_conditions(table))
 
 
 def recall(table: pd.DataFrame, clips: int | None = None) -> Figure:
@@ -242,7 +246,7 @@ def worst_queries(table: pd.DataFrame) -> Figure:
     before = bars(places, table["first_ap"], "QBE", "muted", tips=table["person"])
     after = bars(places, table["ap"], "Last round", "accent", tips=table["person"])
     x = categories(table.index, "Clip")
-    return figure(before, after, title="The worst queries", note=_protocol(table), x=x, y=AP)
+    return figure(before, after, title="The worst queries", x=x, y=AP, **_conditions(table))
 
 
 def history(table: pd.DataFrame, measure: str = "ap") -> Figure:
@@ -263,6 +267,19 @@ def history(table: pd.DataFrame, measure: str = "ap") -> Figure:
     x_axis = axis("Clips viewed" if x == "viewed" else "Round", (0, max(3, table[x].max())), dtick=1)
     y_axis = axis("Found", (0, max(5, table["found"].max() + 1)), dtick=1) if x == "viewed" else _measure_axis(measure)
     return figure(*parts, x=x_axis, y=y_axis)
+
+
+def check(table: pd.DataFrame) -> Figure:
+    """Precision and recall with their intervals, answer by answer, from the `history` of a guided check.
+
+    >>> from personsearch import figures
+    >>> figure = figures.check(collection.search(0).check().history())
+    """
+    require(table, "history", "answers", "precision", "recall")
+    parts = curve(table, "Precision", "accent", "precision", "answers", mode="lines")
+    parts += curve(table, "Recall", "voice", "recall", "answers", mode="lines", line_dash="dash")
+    x = axis("Answers", (0, max(10, table["answers"].max())))
+    return figure(*parts, x=x, y=axis("", ZERO_TO_ONE, tickformat=".0%"))
 
 
 def setting_name(key: str) -> str:
@@ -316,7 +333,7 @@ def sweep(result: Any) -> Figure:
     best = table.index[table["chosen"]]
     star = points(star_x[best], star_y[best], "Chosen", "text", size=11, symbol="star", hoverinfo="skip")
     title = f"AP against {' and '.join(setting_name(name) for name in reversed(names))}"
-    return figure(*parts, star, title=title, note=_protocol(table), x=x_axis, y=y_axis)
+    return figure(*parts, star, title=title, x=x_axis, y=y_axis, **_conditions(table))
 
 
 def _setting_axis(table: pd.DataFrame, name: str) -> tuple[NDArray[Any], Part]:

@@ -21,6 +21,7 @@ LEARNER_NAMES = {
     "none": "No learning (QBE)",
     "svm": "SVM",
     "background-svm": "Background SVM",
+    "manifold-svm": "Manifold SVM",
     "gaussian": "Gaussian",
     "rocchio": "Move the query",
     "reweight": "Reweight",

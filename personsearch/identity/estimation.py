@@ -10,15 +10,21 @@ import numpy as np
 from personsearch import sizes
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.neighbours import closest
+from personsearch.retrieval import Metric, Space, teach
 from personsearch.retrieval.arrays import Floats, Ids, unit
 from personsearch.retrieval.vectors import BLOCK
+from personsearch.retrieval.weights import clustering_of
 
 SAMPLE = 500  # tracks or turns that stand for all
 CROWD = 15  # lookalikes in the sample, from which a vector counts for less
 HEAVY_TAILS = 1.3  # strangers who share a room are far more alike to plain features than a Gaussian allows
+TAUGHT_TAILS = 1.7  # and teaching draws together whoever was near. Fitted on the synthetic cast, confirmed on `rooms`
 GAP_DEVIATION = 0.2  # as a share of the gap
 LEAST_DEVIATION, MOST_ALIKE = 0.02, 0.5  # of strangers
 PAIRS_TO_TRUST = 40  # at which the deviation that they show counts as much as knowing nothing
+# People are sought under a taught distance from so many clips, and so much clustering beyond chance.
+CLIPS_PER_DIMENSION, CLUSTERING = 2, 0.25
+COVERED, CLEAR = 0.6, 0.8  # the quality of a face track with a part hidden, and with none
 NOTHING_KNOWN = Calibration(strangers=0, deviation=1, gap=0, gap_deviation=0)
 
 
@@ -40,7 +46,24 @@ class Directions:
         return np.asarray((self._vectors @ other - self._centre @ other) / self._lengths)
 
 
-def estimated(vectors: Floats, rows: Ids) -> tuple[Floats, Floats, Calibration]:
+def metric_for_people(space: Space, names: list[str]) -> Metric | None:
+    """The taught distance for the paper's features, if the vectors of these modalities show clusters without it.
+
+    Teaching draws any neighbours together. That ranks well, but it would invent people where each has a clip or two.
+    """
+    modalities = [space.modalities[name] for name in names]
+    has_enough = all(len(each.sample) >= CLIPS_PER_DIMENSION * each.values.shape[1] for each in modalities)
+    if space.kind == "paper" and has_enough and any(clustering_of(each) >= CLUSTERING for each in modalities):
+        return teach(space, names)
+    return None
+
+
+def template_reliability(quality: Floats) -> Floats:
+    """By track. Two faces behind the same mask have much the same template, so such a face counts half."""
+    return np.interp(np.nan_to_num(quality, nan=CLEAR), [COVERED, CLEAR], [0.5, 1]).astype(np.float32)
+
+
+def estimated(vectors: Floats, rows: Ids, is_taught: bool = False) -> tuple[Floats, Floats, Calibration]:
     """The centre of `vectors`, the unit vectors about it, and their calibration. `rows` has one for each track or turn.
 
     Most pairs are strangers, and one person is as alike as nearest neighbours are.
@@ -61,7 +84,8 @@ def estimated(vectors: Floats, rows: Ids) -> tuple[Floats, Floats, Calibration]:
     low, median = np.quantile(cosines, [0.16, 0.5], weights=pair_weights, method="inverted_cdf").tolist()
     strangers = min(median, MOST_ALIKE)
     trust = len(rows) ** 2 / (len(rows) ** 2 + PAIRS_TO_TRUST)  # a few get a deviation that no cosine can beat
-    deviation = trust * HEAVY_TAILS * (median - low) + (1 - trust) * NOTHING_KNOWN.deviation
+    tails = TAUGHT_TAILS if is_taught else HEAVY_TAILS
+    deviation = trust * tails * (median - low) + (1 - trust) * NOTHING_KNOWN.deviation
     gap = max(0, _usual_nearest(some, directions, rows) - strangers)
     return centre, directions, Calibration(strangers, max(deviation, LEAST_DEVIATION), gap, GAP_DEVIATION * gap)
 

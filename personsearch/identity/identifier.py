@@ -8,12 +8,13 @@ import numpy as np
 from personsearch.features.descriptors import Descriptors
 from personsearch.features.queries import Query
 from personsearch.identity.encoders import encoders_of, signs
+from personsearch.identity.estimation import metric_for_people
 from personsearch.identity.kept_cast import kept_cast
 from personsearch.identity.model import Identities
-from personsearch.identity.observations import observe
+from personsearch.identity.observations import faces_and_voices, observe
 from personsearch.identity.parameters import DEFAULTS, Parameters
 from personsearch.identity.ranking import adaptive_rule
-from personsearch.retrieval import Example, Ranker, Settings, Space, resolve
+from personsearch.retrieval import Example, Metric, Ranker, Settings, Space, resolve
 from personsearch.retrieval.arrays import Ids
 from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 from personsearch.retrieval.svm import Solver, solve_with_svc
@@ -76,7 +77,8 @@ class Identifier:
 
     def _of_whole(self, space: Space) -> Identities:
         contents = self.contents
-        observations = observe(space, self._file, contents.clips, contents.tracks, contents.turns, self.encoders)
+        records = contents.clips, contents.tracks, contents.turns
+        observations = observe(space, self._file, *records, self.encoders, _metric(space))
         # Nothing of the user's own features is written until `save`, and nothing that other priors gave.
         is_unsaved = self.descriptors.given and contents.database.path and not observations.neural
         if is_unsaved or self.parameters != DEFAULTS:
@@ -88,6 +90,11 @@ class Identifier:
         """The model takes each file's clips together and in order, and a subset may have them in any order."""
         contents, order = self.contents, np.argsort(self.contents.ids)
         ordered = Space.of({name: vectors.values[order] for name, vectors in space.modalities.items()}, space.kind)
+        ordered.jitter = space.jitter
         records = contents.clips[order], contents.tracks[order], contents.turns[order]
-        observations = observe(ordered, self._file[order], *records, self.encoders)
+        observations = observe(ordered, self._file[order], *records, self.encoders, _metric(ordered))
         return Identities(observations.part(np.argsort(order), observations.profiles), self.parameters)
+
+
+def _metric(space: Space) -> Metric | None:
+    return metric_for_people(space, faces_and_voices(space))

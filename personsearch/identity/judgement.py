@@ -132,12 +132,23 @@ class Judgement:
         if count > 1 or any(map(len, self.yes.values())):  # they may show the person young and old, in two groups
             for row in range(count):
                 chance = np.maximum(chance, matcher.is_the_one(self._evidence_of_example(row), standing / count))
-        for name, clips in self.yes.items():
+        for name in self.yes:
             # A yes makes its whole group the person, unless the group's other modality is clearly a stranger's.
-            people = np.setdiff1d(cast.known(name)[clips], NOBODY)
             other = evidence.get(OTHER[name], np.zeros(len(cast)))
-            chance[people] = np.maximum(chance[people], sigmoid(other[people] + self._log_strangers))
+            chance = np.maximum(chance, self._holds_a_yes(name, chance) * sigmoid(other + self._log_strangers))
         return np.asarray(chance)
+
+    def _holds_a_yes(self, name: str, chance: Floats) -> Floats:
+        """By person, the probability that a confirmed face or voice is truly theirs, given their `chance` without it.
+
+        A blurred face may have been put into a stranger's group. Then a yes to it is no yes to the stranger.
+        """
+        group, certainty = self.cast.known(name)[self.yes[name]], self.cast.certainty[name][self.yes[name]]
+        all_misplaced = np.ones(len(self.cast))
+        np.multiply.at(all_misplaced, group[group != NOBODY], 1 - certainty[group != NOBODY])
+        prior = chance.clip(1 / self.parameters.strangers)  # someone may look quite different in another group
+        placed_rightly = prior * (1 - all_misplaced)
+        return np.asarray(placed_rightly / (placed_rightly + (1 - prior) * all_misplaced + 1e-12))
 
     def _evidence_of_example(self, row: int) -> dict[str, Floats]:
         """By person, for each modality that this one example has."""
@@ -182,7 +193,7 @@ class Judgement:
         """By clip: a yes reaches its lookalikes in other groups, if they are more like it than like their own."""
         cast, person = self.cast, self.cast.person[name]
         log_odds = self.direct[name] - self._log_strangers - STRICTNESS
-        in_other_group = (cast.known(name) != NOBODY) & ~np.isin(person, person[self.yes[name]])
+        in_other_group = (cast.known(name) != NOBODY) & ~np.isin(person, cast.known(name)[self.yes[name]])
         rows: Ids = np.flatnonzero(in_other_group & (log_odds > OUT_OF_REACH))
         with_own = self.observations.profiles[name].against_rest(rows, cast.profiles[name], person[rows], True)
         log_odds[rows] -= self.observations.calibrations[name].evidence(with_own).clip(0)

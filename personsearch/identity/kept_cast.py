@@ -68,7 +68,8 @@ def _source(models: str, encoders: dict[str, Encoder], space: Space, observation
     """What tells these vectors from others: the models and their calibration, or else a checksum of each modality."""
     if observations.neural:
         return [models, repr(encoders)]
-    matrices = (np.ascontiguousarray(space.modalities[name].values) for name in observations.profiles)
+    used = observations.metric.space if observations.metric else space
+    matrices = (np.ascontiguousarray(used.modalities[name].values) for name in observations.profiles)
     return [str(zlib.crc32(matrix.data)) for matrix in matrices]
 
 

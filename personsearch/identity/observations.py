@@ -7,10 +7,10 @@ import numpy as np
 
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.encoders import Encoder, Records, signs
-from personsearch.identity.estimation import estimated
+from personsearch.identity.estimation import estimated, template_reliability
 from personsearch.identity.neighbours import distinct_pairs
 from personsearch.identity.profiles import Profiles
-from personsearch.retrieval import Example, Space
+from personsearch.retrieval import Example, Metric, Space
 from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
 
 PARTS = {"face": "track", "voice": "turn"}
@@ -45,6 +45,7 @@ class Observations:
     staging: Records  # where the clip is, and how its face and its voice go together
     calibrations: dict[str, Calibration]
     centres: dict[str, Floats]  # what was taken off vectors that no neural encoder made
+    metric: Metric | None = None  # and what the collection taught of them before that
 
     def __len__(self) -> int:
         return len(self.staging)
@@ -63,7 +64,8 @@ class Observations:
         vectors = np.zeros((len(examples), self.profiles[name].mean.shape[1]), np.float32)
         reliability = np.zeros(len(examples), np.float32)
         for row, example in enumerate(examples):
-            if (vector := example.vector(name)) is not None:
+            comparable = self.metric.example(example) if self.metric else example
+            if (vector := comparable.vector(name)) is not None:
                 vectors[row], reliability[row] = vector - self.centres.get(name, 0), example.quality(name)
         narrowband = np.array([example.narrowband for example in examples], np.float32)
         return Profiles.single(unit(vectors), reliability, narrowband * (name == "voice"))
@@ -96,16 +98,21 @@ class Observations:
 
 
 def observe(
-    space: Space, file: Ids, clips: Records, tracks: Records, turns: Records, encoders: dict[str, Encoder]
+    space: Space,
+    file: Ids,
+    clips: Records,
+    tracks: Records,
+    turns: Records,
+    encoders: dict[str, Encoder],
+    metric: Metric | None = None,
 ) -> Observations:
     """From a collection's records, each laid out by clip, with a file's clips together and in order.
 
-    `encoders` are those that made the vectors, if `space` has modern ones.
+    `encoders` are those that made the vectors, if `space` has modern ones. Others may come with a taught `metric`.
     """
     profiles, units, calibrations, centres = {}, {}, {}, {}
-    for name, modality in space.modalities.items():
-        if name not in PARTS or not len(modality.sample):
-            continue
+    for name in faces_and_voices(space):
+        modality = (metric.space if metric else space).modalities[name]
         # Features of the user's own may be there where no track or turn is.
         part = clips[PARTS[name]]
         units[name] = _numbered(file, np.where(part < 0, -1 - np.arange(len(clips)), part), modality.present)
@@ -114,13 +121,21 @@ def observe(
             reliability = encoders[name].reliability(signs(name, tracks if name == "face" else turns))
         else:
             numbers, first_clips = np.unique(units[name], return_index=True)
-            centres[name], vectors, calibrations[name] = estimated(modality.values, first_clips[numbers >= 0])
+            rows = first_clips[numbers >= 0]
+            centres[name], vectors, calibrations[name] = estimated(modality.values, rows, is_taught=bool(metric))
             reliability = np.ones(len(clips), np.float32)
+            if metric and name == "face":
+                reliability = template_reliability(tracks["quality"])
         narrowband = np.nan_to_num(turns["narrowband"]) * (name == "voice")
         profiles[name] = Profiles.single(vectors, reliability * modality.present, narrowband)
     face_reliability = profiles["face"].reliability if "face" in profiles else np.ones(len(clips))
     staging = _staging(file, clips, tracks, turns, face_reliability)
-    return Observations(profiles, units, staging, calibrations, centres)
+    return Observations(profiles, units, staging, calibrations, centres, metric)
+
+
+def faces_and_voices(space: Space) -> list[str]:
+    """Those of the two modalities that some clip has."""
+    return [name for name, modality in space.modalities.items() if name in PARTS and len(modality.sample)]
 
 
 def _numbered(file: Ids, within_file: Ids, present: Mask | bool = True) -> Ids:

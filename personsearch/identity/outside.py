@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,13 @@ from numpy.typing import NDArray
 
 from personsearch.errors import InputError
 from personsearch.features.descriptors import Descriptors
-from personsearch.features.excerpts import Excerpt
+from personsearch.features.excerpts import CropsDetector, Excerpt, FacePlace
 from personsearch.features.queries import Query
 from personsearch.identity import NOBODY, Identities
 from personsearch.identity.encoders import encoders_of
 from personsearch.identity.observations import Observations, observe
 from personsearch.identity.speaking import speaking_odds
-from personsearch.indexing.models import Models, ModelsUnavailable, models_for
+from personsearch.indexing.models import Models, ModelsUnavailable, detector_for, models_for
 from personsearch.indexing.records import MFCC_WIDTH, Findings, Recipe, Vector, unit
 from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
@@ -44,7 +45,8 @@ def examples_for(
             raise
         models = None
         detector = detector or "components"
-    found = examples_in(path, start, end, detector, models)
+    crops_detector = partial(detector_for, descriptors.contents.database, models_folder)  # the same as for its clips
+    found = examples_in(path, start, end, detector, models, crops_detector)
     for name, rows in descriptors.own(features).items():
         for query in found:  # now, since an uploaded file will soon be gone
             if rows.function and query.excerpt:
@@ -65,7 +67,12 @@ def _models_of(descriptors: Descriptors, folder: Path | None) -> Models:
 
 
 def examples_in(
-    path: Path, start: float | None, end: float | None, detector: str, models: Models | None
+    path: Path,
+    start: float | None,
+    end: float | None,
+    detector: str,
+    models: Models | None,
+    crops_detector: CropsDetector = lambda: None,
 ) -> list[Query]:
     """One query for each face in the file, the main face first, each with the voice that is its own."""
     from personsearch import media
@@ -90,7 +97,7 @@ def examples_in(
     found, clips = cut(joined, recipe.split)
     if not found.tracks and not found.turns:
         raise InputError(f"No face and no voice was found in {path.name}.")
-    return _people_in(path, found, clips, recipe.models)
+    return _people_in(path, found, clips, recipe.models, crops_detector)
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,9 @@ class _AnalysedFile:
     observations: Observations
 
 
-def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str) -> list[Query]:
+def _people_in(
+    path: Path, found: Findings, clips: NDArray[np.void], models: str, detector: CropsDetector
+) -> list[Query]:
     """The file's people are found as any collection's are. Of a file without a face, only the main speaker counts."""
     file = _as_collection(path, found, clips, models)
     observations = file.observations
@@ -121,7 +130,7 @@ def _people_in(path: Path, found: Findings, clips: NDArray[np.void], models: str
     total_prominence = np.bincount(owner[owner >= 0], prominence[owner >= 0])  # by person
     wanted = np.count_nonzero(total_prominence) if found.tracks else 1
     people = np.argsort(-total_prominence, kind="stable")[:wanted]
-    return [_query(file, face == person, voice == person, prominence) for person in people]
+    return [_query(file, face == person, voice == person, prominence, detector) for person in people]
 
 
 def _as_collection(path: Path, found: Findings, clips: NDArray[np.void], models: str) -> _AnalysedFile:
@@ -157,7 +166,13 @@ def _prominence(file: _AnalysedFile) -> Floats:
     return np.asarray(seconds * height * clarity)
 
 
-def _query(file: _AnalysedFile, is_seen: NDArray[np.bool_], is_heard: NDArray[np.bool_], prominence: Floats) -> Query:
+def _query(
+    file: _AnalysedFile,
+    is_seen: NDArray[np.bool_],
+    is_heard: NDArray[np.bool_],
+    prominence: Floats,
+    detector: CropsDetector,
+) -> Query:
     """One person as a query, from the clips in which they are seen and those in which they are heard."""
     clips = file.clips
     shown = _one_each(clips["track"], is_seen)
@@ -194,19 +209,29 @@ def _query(file: _AnalysedFile, is_seen: NDArray[np.bool_], is_heard: NDArray[np
         voice_quality=voice_quality,
         narrowband=narrowband,
         poster=poster,
-        excerpt=_excerpt(file.path, file.found, clips[main], clips[shown], clips[is_heard]),
+        excerpt=_excerpt(file.path, file.found, clips[main], clips[shown], clips[is_heard], detector),
     )
 
 
-def _excerpt(path: Path, found: Findings, main: np.void, shown: NDArray[np.void], heard: NDArray[np.void]) -> Excerpt:
+def _excerpt(
+    path: Path,
+    found: Findings,
+    main: np.void,
+    shown: NDArray[np.void],
+    heard: NDArray[np.void],
+    detector: CropsDetector,
+) -> Excerpt:
     """One person's part of the file: the frames of their `main` clip, and all their faces and speech."""
     faces = [np.zeros((0, *TEMPLATE_SHAPE), np.uint8)]
     faces += [found.tracks[track].templates for track in shown["track"]]
     mfcc: list[NDArray[Any]] = [np.zeros((0, MFCC_WIDTH), np.float32)]
     mfcc += [found.turns[turn].mfcc for turn in np.unique(heard["turn"])]
-    box = found.tracks[main["track"]].box if len(shown) else None
+    main_first = dict.fromkeys([main["track"], *shown["track"]]) if len(shown) else {}
+    tracks = [FacePlace(each.start, each.end, each.box) for each in map(found.tracks.__getitem__, main_first)]
     spans = sorted(set(heard[["start", "end"]].tolist()))
-    return Excerpt(path, (main["start"], main["end"]), spans, np.concatenate(faces), box, np.concatenate(mfcc))
+    return Excerpt(
+        path, (main["start"], main["end"]), spans, np.concatenate(faces), tracks, np.concatenate(mfcc), detector
+    )
 
 
 def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:

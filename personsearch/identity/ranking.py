@@ -34,6 +34,16 @@ class ByPresence:
     def fuse(self, z_scores: Mapping[str, Floats]) -> tuple[Floats, Explain]:
         return ranked(self.presence, z_scores)
 
+    def margin(self, score: Floats) -> Floats:
+        """In places from the line between the clips that are found and the others.
+
+        The probability alone would pass over a miss that a poor example gives no chance, but still ranks high.
+        """
+        is_found = self.presence.either >= 0.5
+        place = np.empty(len(score))
+        place[np.lexsort([-score, ~is_found])] = np.arange(len(score))
+        return np.asarray(np.abs(place + 0.5 - is_found.sum()))
+
 
 def adaptive_rule(identities: Identities, counterexamples: Sequence[Example] = ()) -> AdaptiveRule:
     """The fusion rule that a `Ranker` is handed for these people."""

@@ -73,7 +73,7 @@ def _link(database: Database, original: str, content: str, offset: float) -> Non
     with database.transaction() as connection:
         recordings.link(database, original, content, offset)
         connection.execute(
-            "INSERT INTO labels SELECT :content, start - :offset, end - :offset, person, session FROM labels "
+            "INSERT INTO labels SELECT :content, start - :offset, end - :offset, person, session, others FROM labels "
             "WHERE hash = :original AND :content NOT IN (SELECT hash FROM labels) ORDER BY rowid",
             {"original": original, "content": content, "offset": offset},
         )

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PureWindowsPath
 
 from charset_normalizer import from_bytes
@@ -42,6 +42,7 @@ class Label:
     session: str | None = None
     start: float | None = None
     end: float | None = None
+    others: dict[str, str] = field(default_factory=dict)  # the row's further cells, by their headings
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def read_labels(path: str | Path, files: Sequence[Path], folders: Sequence[Path]
         name = " ".join(cell.split())
         return spellings.setdefault((column, _fold(name)), name)
 
-    for line, cells in _rows(path):
+    for line, cells, further in _rows(path):
         if not cells["person"]:
             continue
         try:
@@ -79,7 +80,8 @@ def read_labels(path: str | Path, files: Sequence[Path], folders: Sequence[Path]
                 continue
             person = as_first_spelt("person", cells["person"])
             session = as_first_spelt("session", cells["session"])
-            label = Label(file, person, session or None, *_time_range(cells["start"], cells["end"]))
+            others = {heading: as_first_spelt(heading, cell) for heading, cell in further.items() if cell}
+            label = Label(file, person, session or None, *_time_range(cells["start"], cells["end"]), others)
             first_line, first = labels.setdefault((file, label.start, label.end), (line, label))
             if first.person != person:
                 raise InputError(
@@ -113,8 +115,8 @@ def folder_labels(files: Sequence[Path], folders: Sequence[Path]) -> Labels:
     return Labels(rows, [])
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row under the header, with its line number, as text by column."""
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], dict[str, str]]]:
+    """Each row under the header: its line number, its text by known column, and its other text by heading."""
     try:
         decodings = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS)
         text = str(decodings.best() or "")
@@ -127,6 +129,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         else:
             raise InputError(f"{path} has no header row. It needs the columns file and person, as in: file,person")
         positions = _positions(header)
+        headings = {
+            place: " ".join(cell.split()) for place, cell in enumerate(header) if place not in positions.values()
+        }
+        further = {heading: place for place, heading in headings.items() if heading and heading not in COLUMNS}
         for row in reader:
             row = [cell.strip() for cell in row] + [""] * len(header)
             is_header_again = _positions(row) == positions  # where files were joined
@@ -139,7 +145,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     f"{path}, line {reader.line_num}: the cells do not line up with the header. "
                     f"Put a name that contains {delimiter!r} in double quotes, and close every quote."
                 )
-            yield reader.line_num, cells
+            yield reader.line_num, cells, {heading: row[place] for heading, place in further.items()}
     except OSError as error:
         raise InputError(f"The label file {path} cannot be read: {error.strerror}.") from None
     except csv.Error:

@@ -106,6 +106,17 @@ def models_for(database: Database, folder: str | os.PathLike[str] | None, downlo
     return find_models(folder, download)
 
 
+def detector_for(database: Database, models_folder: Path | None) -> Path | None:
+    """The neural detector's file. An index of the paper's features alone does without, if it is not at hand."""
+    is_modern = bool(database.meta("models"))
+    try:
+        return models_for(database, models_folder, download=is_modern and not database.read_only).face_detector
+    except ModelsUnavailable:
+        if is_modern or models_folder:
+            raise
+        return None
+
+
 def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:
     folder = cache_folder() / "models"
     if (folder / file).is_file() and _sha256(folder / file) == SHA256[file]:  # then nothing is asked of any host

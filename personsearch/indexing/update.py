@@ -1,5 +1,6 @@
 """Bringing an index up to date with its folders: what needs analysis, with which models, and what has gone."""
 
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -76,7 +77,7 @@ class Update:
     def store_labels(self, labels: Labels) -> None:
         """Replace the labels of the files in the given folders, and leave other folders' alone."""
         rows = [
-            (self.hashes[str(row.path)], row.start, row.end, row.person, row.session)
+            (self.hashes[str(row.path)], row.start, row.end, row.person, row.session, json.dumps(row.others))
             for row in labels.rows
             if str(row.path) in self.hashes
         ]
@@ -84,7 +85,7 @@ class Update:
         replaced |= {content for content, *_ in rows}
         with self.database.transaction() as connection:
             connection.executemany("DELETE FROM labels WHERE hash = ?", [(content,) for content in replaced])
-            connection.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?)", rows)
+            connection.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def analyse(self, when_files_leave: Callable[[], None]) -> None:
         """Analyse what is new, and again if the folders change meanwhile.

@@ -5,9 +5,11 @@ from personsearch.retrieval.fusion import RULES, fuse, three_sigma, z_score
 from personsearch.retrieval.kernels import KERNELS
 from personsearch.retrieval.learners import Gaussian, Learner, QueryByExample, Reweight, Rocchio
 from personsearch.retrieval.loop import Ranker, rank
+from personsearch.retrieval.metric import Metric, teach
 from personsearch.retrieval.paper import PaperFeatures
 from personsearch.retrieval.ranking import Ranking
 from personsearch.retrieval.reduction import Reduction, reduce
+from personsearch.retrieval.selection import Candidates
 from personsearch.retrieval.settings import (
     DEFAULT_LEARNER,
     FUSIONS,
@@ -35,9 +37,11 @@ __all__ = [
     "SELECTIONS",
     "SVM",
     "BackgroundSVM",
+    "Candidates",
     "Example",
     "Gaussian",
     "Learner",
+    "Metric",
     "PaperFeatures",
     "QueryByExample",
     "Ranker",
@@ -55,6 +59,7 @@ __all__ = [
     "rank",
     "reduce",
     "resolve",
+    "teach",
     "three_sigma",
     "z_score",
 ]

@@ -30,6 +30,9 @@ class Interpretation(Protocol):
     def fuse(self, z_scores: Mapping[str, Floats]) -> tuple[Floats, Explain]:
         """Each clip's score, given the learners' z-scores by modality."""
 
+    def margin(self, score: Floats) -> Floats:
+        """By clip, how far it is from being as likely the person as not. `score` is what `fuse` gave."""
+
 
 AdaptiveRule = Callable[[Sequence[str], Sequence[Example], Words], Interpretation]
 """From the modalities in use, the examples from outside and the marks. Queries that are clips count as marks."""

@@ -1,15 +1,17 @@
 """The papers' features: stored templates and MFCC means become vectors, for any settings and without decoding."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from personsearch.retrieval import eigenfaces
 from personsearch.retrieval.arrays import Floats, Ids, Mask, unit
 from personsearch.retrieval.descriptors import stretch
+from personsearch.retrieval.eigenfaces import Eigenfaces
 from personsearch.retrieval.settings import Settings
 from personsearch.retrieval.space import Example, Space
 from personsearch.retrieval.vectors import BLOCK
@@ -19,6 +21,7 @@ LEAST_VARIANCE = 0.01  # whitening must not blow up a direction in which a few c
 DEFAULTS = Settings()
 
 Fit = Callable[[eigenfaces.Vectors], eigenfaces.Eigenfaces]
+Frames = Callable[[], Sequence[NDArray[np.uint8]]]
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,16 @@ class PaperFeatures:
 
     Each modality is scaled to a total variance of about 1, so that one sigma suits both. `templates` is
     (clips, 40, 30) in grey levels, and `mfcc` is (clips, 13).
-    `fit` may have the eigenfaces of the default block size ready.
+    `fit` may have the eigenfaces of the default block size ready. `frames` gives the templates of single frames, for
+    each of some face tracks.
 
     >>> collection.paper.space(ps.Settings(dimensions=10)).face.shape
     (240, 10)
     """
 
-    def __init__(self, templates: Floats, mfcc: Floats, fit: Fit = eigenfaces.fit) -> None:
+    def __init__(self, templates: Floats, mfcc: Floats, fit: Fit = eigenfaces.fit, frames: Frames = list) -> None:
         self.templates, self.mfcc, self._fit = templates, mfcc, fit
+        self._frames = cache(frames)
         self._whole = self  # whose eigenfaces and scales are used
         self._projection = lru_cache(maxsize=4)(self._project)
         self._space = lru_cache(maxsize=4)(self._make_space)
@@ -96,7 +101,16 @@ class PaperFeatures:
         if projection := self._projection(block):
             face = _face_vectors(projection.coordinates, dimensions)
             face[~self._has_face] = np.nan
-        return Space(face, self._voice_vectors(self.mfcc, loudness, whiten), kind="paper")
+        space = Space(face, self._voice_vectors(self.mfcc, loudness, whiten), kind="paper")
+        if projection:
+            space.jitter["face"] = partial(self._jitter, projection.model, block, dimensions)
+        return space
+
+    def _jitter(self, model: Eigenfaces, block: tuple[int, int], dimensions: int) -> Floats:
+        """(frames, dimensions): how each frame's face vector differs from the mean of its track."""
+        tracks = [templates for templates in self._whole._frames() if len(templates) > 1]
+        vectors = [_face_vectors(model.project(_stretched(each, block), dimensions), dimensions) for each in tracks]
+        return np.concatenate([track - track.mean(axis=0) for track in vectors]) if tracks else np.empty((0, 0))
 
     def _voice_vectors(self, mfcc: Floats, loudness: bool, whiten: bool) -> Floats:
         """Standardised, since the first few coefficients would otherwise drown the rest."""
@@ -114,7 +128,7 @@ class PaperFeatures:
         return np.asarray(vectors / np.sqrt(vectors.shape[1]), dtype=np.float32)
 
 
-def _stretched(templates: Floats, block: tuple[int, int]) -> Floats:
+def _stretched(templates: Floats | NDArray[np.uint8], block: tuple[int, int]) -> Floats:
     return stretch(templates, block).reshape(len(templates), -1)
 
 

@@ -1,6 +1,6 @@
 """The result of one round: every clip's score, and what to show next."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +11,9 @@ from personsearch.retrieval.adaptive import Explain, Interpretation, Reason
 from personsearch.retrieval.arrays import Floats, Ids, Mask, best_first
 from personsearch.retrieval.fusion import to_unit_range
 from personsearch.retrieval.marks import Marks
+from personsearch.retrieval.selection import Candidates, Selection, select
 from personsearch.retrieval.settings import SELECTIONS
+from personsearch.retrieval.vectors import Vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Ranking:
     meaning: Interpretation | None = None  # what the adaptive rule made of them, if that is the rule
     explain: Explain | None = None  # that rule's reason for each clip
     weights: Mapping[str, float] = field(default_factory=dict)  # each modality's share, if the fusion has such
+    modalities: Mapping[str, Vectors] = field(default_factory=dict)  # as the learners saw them
 
     @property
     def positives(self) -> Ids:
@@ -77,23 +80,42 @@ class Ranking:
         above = {name: z[clip] for name, z in self.z.items() if z[clip] > 0}
         return Reason(" and ".join(name for name, z in above.items() if z >= max(above.values()) / 2))
 
-    def select(self, size: int, allowed: Mask | None = None, selection: str = "positive") -> Ids:
-        """The next result set: the best of the allowed clips, or those that the model is least sure about."""
-        check_choice("selection", selection, SELECTIONS)
-        if selection == "positive" and "order" in vars(self):  # it has been sorted already
-            order = self.order if allowed is None else self.order[allowed[self.order]]
-            return order[: max(size, 0)]
-        priority = self._doubt() if selection == "informative" else self.score
-        if allowed is None:
-            return best_first(priority, size)
-        ids = np.flatnonzero(allowed)
-        return ids[best_first(priority[ids], size)]
+    def select(
+        self, size: int, allowed: Mask | None = None, selection: str | Selection = "positive", seed: Sequence[int] = ()
+    ) -> Ids:
+        """The next result set: `size` of the `allowed` clips, by a name in SELECTIONS or by a function.
 
-    def _doubt(self) -> Floats:
-        """Nearness to the level between the worst positive and the best negative: for an SVM, its boundary."""
+        `seed` and the marks decide what is drawn by chance.
+        """
+        if not callable(selection):
+            check_choice("selection", selection, SELECTIONS)
+        ids = np.arange(len(self.score)) if allowed is None else np.flatnonzero(allowed)
+        if selection == "positive":  # the usual case needs nothing else to be worked out
+            return ids[best_first(self.score[ids], size)]
+        random = np.random.default_rng([*seed, len(ids), *self.positives.tolist(), *self.negatives.tolist()])
+        candidates = Candidates(ids, self.score[ids], self._margin[ids], self.marks, self._side_by_side, random)
+        return select(selection, candidates, size)
+
+    @cached_property
+    def _margin(self) -> Floats:
+        """By clip, the distance from the level between the worst positive and the best negative, as of an SVM.
+
+        The adaptive rule knows its own. Until there is a boundary, the best clips count as the nearest to it.
+        """
+        if self.meaning:
+            return self.meaning.margin(self.score)
         known = ~np.isnan(self.unclipped)
         positives, negatives = self.positives[known[self.positives]], self.negatives[known[self.negatives]]
-        if len(positives) == 0 or len(negatives) == 0:  # there is no boundary yet
-            return self.score
+        if len(positives) == 0 or len(negatives) == 0:
+            return np.asarray(self.score.max() - self.score)
         boundary = (self.unclipped[positives].min() + self.unclipped[negatives].max()) / 2
-        return np.where(known, -np.abs(self.unclipped - boundary), -np.inf)
+        return np.where(known, np.abs(self.unclipped - boundary), np.inf)
+
+    def _side_by_side(self, ids: Ids) -> Floats:
+        """Each modality about its mean, with its weight as its variance. One that a clip lacks is 0."""
+        parts = [np.zeros((len(ids), 0))]
+        for name, vectors in self.modalities.items():
+            if len(vectors.sample):
+                scale = np.sqrt(self.weights.get(name, 1 / len(self.modalities)) / vectors.spread)
+                parts.append(np.nan_to_num(vectors.values[ids] - vectors.mean) * scale)
+        return np.hstack(parts)

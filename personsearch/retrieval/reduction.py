@@ -59,7 +59,9 @@ def _reduce(space: Space, dimensions: object) -> Reduction:
             values[name] = np.concatenate([models[name].project(vectors.values[rows]) for rows in vectors.blocks()])
     if not models:
         return Reduction(space, models)
-    return Reduction(Space.of(values, "paper" if space.kind == "paper" else "custom"), models)
+    reduced = Space.of(values, "paper" if space.kind == "paper" else "custom")
+    reduced.jitter = {name: jitter for name, jitter in space.jitter.items() if name not in models}
+    return Reduction(reduced, models)
 
 
 def _components(space: Space, name: str, vectors: Vectors) -> eigenfaces.Eigenfaces:

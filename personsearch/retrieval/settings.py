@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from personsearch.retrieval.by_modality import EVERY, for_each, pick
 from personsearch.retrieval.descriptors import BLOCK_SHAPE, TEMPLATE_SHAPE
 from personsearch.retrieval.distances import Distance
 from personsearch.retrieval.fusion import RULES, Rule
+from personsearch.retrieval.graph import NEIGHBOURS
 from personsearch.retrieval.kernels import KERNELS
 from personsearch.retrieval.learners import (
     SHRINKAGE,
@@ -25,19 +26,25 @@ from personsearch.retrieval.learners import (
     Reweight,
     Rocchio,
 )
+from personsearch.retrieval.selection import BY_NAME, Selection
 from personsearch.retrieval.source import as_source
 from personsearch.retrieval.space import Space
 from personsearch.retrieval.svm import PENALTY, SVM, BackgroundSVM, Solver, solve_with_svc
 
 MODALITIES = ("face", "voice", "both")
 """Those of every index. A space may have others, and "both" means all that it has."""
-DEFAULT_LEARNER = "background-svm"
-LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight", DEFAULT_LEARNER)
+DEFAULT_LEARNER = "manifold-svm"
+"""The background SVM, with `neighbours` switched on. Modern features need none, and get "background-svm"."""
+SVMS = ("svm", "background-svm", DEFAULT_LEARNER)
+LEARNERS = ("none", "gaussian", "svm", "rocchio", "reweight", "background-svm", DEFAULT_LEARNER)
 FUSIONS = (*RULES, "weighted", "early", "adaptive")
 NORMALISATIONS = ("3-sigma", "z-score")
-SELECTIONS = ("positive", "informative")
+SELECTIONS = tuple(BY_NAME)
 OF_SVM = ("C", "sigma", "kernel", "degree")
 BY_MODALITY = ("learner", *OF_SVM, "weights", "dimensions")
+MOST_NEIGHBOURS = 100
+DIFFUSION = 0.7  # more gains a little where people have many clips, and loses where most have one
+MOST_DIFFUSION = 0.99  # at 1, a clip's own score would count for nothing
 FIRST_FIELDS = {"dimensions", "block", "loudness", "whiten", "page", "rounds"}  # in every file of the first release
 
 
@@ -48,7 +55,7 @@ class Settings:
     learner: a name in LEARNERS, a `Learner`, a function (vectors, positives, negatives) or a scikit-learn classifier.
     fusion: a name in FUSIONS, or a function of each modality's normalised scores.
     normalisation: "3-sigma" or "z-score", for the fixed rules and your own.
-    selection: show the most "positive" clips next, or the most "informative".
+    selection: which clips to show next: a name in SELECTIONS, or a function (candidates, size); see `Candidates`.
     distance, p: a function (vectors, point), or else the order of Minkowski's distance, from 1 to infinity.
     C, sigma, kernel, degree: of the SVMs; see `ps.SVM`.
     shrinkage: of the Gaussian, from 0 to 1.
@@ -59,6 +66,10 @@ class Settings:
     loudness, whiten: whether the voice vector keeps MFCC 0, and whether it is decorrelated as well as standardised.
     page, rounds: the clips in a result set, and the rounds of a simulated search.
     weights: by modality, how much it counts. One that is not named has 1, and 0 leaves it out.
+    neighbours: of each clip, that teach the distance and share their scores. Left out, 6 for the learner
+        "manifold-svm", and 0 for any other, which switches both off.
+    diffusion: the share of a clip's score that comes from those neighbours, from 0 to 0.99.
+    features, modality: what these settings were tuned for. A search takes them, unless it is given others.
 
     `learner`, `C`, `sigma`, `kernel`, `degree` and `dimensions` also take a dict by modality, in which "both" serves
     the unnamed.
@@ -71,7 +82,7 @@ class Settings:
     learner: Any = None
     fusion: str | Rule | None = None
     normalisation: str = "3-sigma"
-    selection: str = "positive"
+    selection: str | Selection = "positive"
     distance: Distance | None = None
     p: float = 2.0
     C: float | Mapping[str, float] = PENALTY
@@ -87,6 +98,10 @@ class Settings:
     kernel: str | Mapping[str, str] = "rbf"
     degree: int | Mapping[str, int] = 3
     eigenfaces: int = 40
+    neighbours: int | None = None
+    diffusion: float = DIFFUSION
+    features: str | None = field(default=None, compare=False)
+    modality: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for name, value in self._spelled_out().items():
@@ -108,6 +123,8 @@ class Settings:
             "weights": _checked_weights(self.weights, self.fusion),
             "kernel": for_each("kernel", self.kernel, _checked_kernel),
             "degree": for_each("degree", self.degree, partial(check_count, "degree")),
+            "neighbours": None if self.neighbours is None else _checked_neighbours(self.neighbours),
+            "diffusion": check_number("diffusion", self.diffusion, least=0, most=MOST_DIFFUSION),
         }
         for name, value in checked.items():  # NumPy's numbers become Python's, which print and save plainly
             object.__setattr__(self, name, value)
@@ -116,6 +133,14 @@ class Settings:
     def face_dimensions(self) -> int:
         """The number of eigenfaces that the paper's features use."""
         return int(pick(self.dimensions, "face", None) or self.eigenfaces)
+
+    @property
+    def neighbours_in_use(self) -> int:
+        """Of settings that have been resolved. 0 if the vectors are used as they are."""
+        if self.neighbours is not None:
+            return self.neighbours
+        learners = self.learner.values() if isinstance(self.learner, Mapping) else [self.learner]
+        return NEIGHBOURS if DEFAULT_LEARNER in learners else 0
 
     def _spelled_out(self) -> dict[str, Any]:
         """`SVM(C=3)` means learner="svm", C=3: one spelling, which controls can show and a file can hold."""
@@ -134,8 +159,12 @@ class Settings:
         for name in ("loudness", "whiten"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        for name in ("features", "modality"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be a name, not {getattr(self, name)!r}.")
         check_choice("normalisation", self.normalisation, NORMALISATIONS)
-        check_choice("selection", self.selection, SELECTIONS)
+        if not callable(self.selection):
+            check_choice("selection", self.selection, SELECTIONS)
 
     def replace(self, **changes: Any) -> "Settings":
         """A copy with some settings changed.
@@ -146,7 +175,7 @@ class Settings:
         {'C': {'both': 3.0, 'face': 100.0}, 'page': 10}
         """
         for name in changes:
-            check_choice("setting", name.partition("__")[0], [field.name for field in fields(self)])
+            check_choice("setting", name.partition("__")[0], [each.name for each in fields(self)])
         changed = replace(self, **{name: value for name, value in changes.items() if "__" not in name})
         for name, value in changes.items():
             setting, _, part = name.partition("__")
@@ -155,13 +184,24 @@ class Settings:
         return changed
 
     def changes(self) -> dict[str, Any]:
-        """The settings that differ from the defaults, by name."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+        """The settings that differ from the defaults, by name. What they were tuned for is no change."""
+        values = {each: getattr(self, each.name) for each in fields(self) if each.compare}
+        return {each.name: value for each, value in values.items() if value != each.default}
+
+    def moved_to(self, features: str) -> "Settings":
+        """For other `features` than they were tuned for: without the numbers that suit only one kind of vector."""
+        eigenfaces = self.face_dimensions if self.features == "paper" else self.eigenfaces
+        return self.replace(features=features, modality=None, dimensions=None, sigma=None, eigenfaces=eigenfaces)
 
     def own_code(self) -> list[str]:
         """The names of the settings that hold an object or a function of yours, which no file can."""
         learners = self.learner.values() if isinstance(self.learner, Mapping) else [self.learner]
-        choices = {"learner": learners, "fusion": [self.fusion], "distance": [self.distance]}
+        choices = {
+            "learner": learners,
+            "fusion": [self.fusion],
+            "distance": [self.distance],
+            "selection": [self.selection],
+        }
         return [name for name, values in choices.items() if not all(isinstance(one, str | None) for one in values)]
 
     def as_python(self) -> str:
@@ -171,14 +211,15 @@ class Settings:
         ps.Settings(learner='svm', p=float("inf"), C=3.0)
         """
         imports: set[str] = set()
-        arguments = [f"{name}={as_source(value, name, imports)}" for name, value in self.changes().items()]
+        values = self.changes() | {"features": self.features, "modality": self.modality}
+        arguments = [f"{name}={as_source(value, name, imports)}" for name, value in values.items() if value is not None]
         return "\n".join([*sorted(imports), f"ps.Settings({', '.join(arguments)})"])
 
     def to_json(self) -> str:
         """The text of a settings file."""
         if own := self.own_code():
             raise InputError(f"Your own {own[0]} is code, which a settings file cannot hold. Use as_python().")
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         if self.p == math.inf:  # for which JSON has no number
             values["p"] = "inf"
         return json.dumps(values, indent=2) + "\n"
@@ -234,6 +275,12 @@ def _checked_learner(learner: Any) -> Any:
     if not (learner is None or callable(learner) or hasattr(learner, "fit")):
         check_choice("learner", learner, LEARNERS)
     return learner
+
+
+def _checked_neighbours(neighbours: Any) -> int:
+    return int(
+        check_number("neighbours", check_count("neighbours", neighbours, least=0), least=0, most=MOST_NEIGHBOURS)
+    )
 
 
 def _checked_kernel(kernel: Any) -> Any:
@@ -298,12 +345,14 @@ def resolve(settings: Settings, space: Space) -> Settings:
                 )
     if settings.learner is not None and settings.fusion is not None:
         return settings
-    learner = DEFAULT_LEARNER if settings.learner is None else settings.learner
+    learner = settings.learner
+    if learner is None:  # the user's own distance is meant for the vectors as they are
+        learner = "background-svm" if space.kind == "modern" or settings.distance else DEFAULT_LEARNER
     if settings.fusion is not None:
         fusion = settings.fusion
     elif space.kind == "modern":
         fusion = "adaptive" if settings.weights is None else "weighted"
-    elif learner == DEFAULT_LEARNER or isinstance(learner, Mapping | BackgroundSVM):
+    elif learner in ("background-svm", DEFAULT_LEARNER) or isinstance(learner, Mapping | BackgroundSVM):
         fusion = "weighted"
     else:  # the paper's rule
         fusion = "product" if learner == "gaussian" or isinstance(learner, Gaussian) else "sum"
@@ -312,10 +361,14 @@ def resolve(settings: Settings, space: Space) -> Settings:
 
 def make_learner(settings: Settings, modality: str = EVERY, solver: Solver = solve_with_svc) -> Learner:
     """The object behind the learner that `settings` give a modality."""
+    of_svm = {name: pick(getattr(settings, name), modality, getattr(Settings, name)) for name in OF_SVM}
     match learner := pick(settings.learner, modality, None):
-        case "svm" | "background-svm" | None:
-            chosen = {name: pick(getattr(settings, name), modality, getattr(Settings, name)) for name in OF_SVM}
-            return (SVM if learner == "svm" else BackgroundSVM)(**chosen, solver=solver)
+        case "svm":
+            return SVM(**of_svm, solver=solver)
+        case "background-svm" | None:
+            return BackgroundSVM(**of_svm, solver=solver)
+        case "manifold-svm":  # diffusion takes the place of its smoothing
+            return BackgroundSVM(**of_svm, solver=solver, smoothing=0)
         case "gaussian":
             return Gaussian(settings.shrinkage)
         case "none":
@@ -340,6 +393,6 @@ def name_of(choice: Any) -> str:
     """
     if isinstance(choice, Mapping):
         return ", ".join(
-            f"{modality}: {name_of(DEFAULT_LEARNER if one is None else one)}" for modality, one in choice.items()
+            f"{modality}: {name_of('background-svm' if one is None else one)}" for modality, one in choice.items()
         )
     return choice if isinstance(choice, str) else getattr(choice, "__name__", type(choice).__name__)

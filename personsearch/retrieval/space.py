@@ -50,6 +50,8 @@ class Space:
             for name, vectors in self.modalities.items():
                 vectors.check(name)
         self.kind = kind
+        self.jitter: dict[str, Callable[[], Floats]] = {}
+        """By modality, where it is known: rows that say how single frames differ from the mean of their own clip."""
         self._derived: dict[str, tuple[object, Any]] = {}
 
     @classmethod

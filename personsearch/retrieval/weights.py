@@ -31,12 +31,12 @@ def estimated_weights(space: Space) -> dict[str, float]:
 
 
 def _estimate(modalities: dict[str, Vectors]) -> dict[str, float]:
-    ids = {name: _distinct(vectors) for name, vectors in modalities.items()}
-    clustering = {name: LEAST + _excess_clustering(modalities[name].values[ids[name]]) for name in modalities}
+    clustering = {name: LEAST + clustering_of(vectors) for name, vectors in modalities.items()}
     leader = max(clustering, key=lambda name: clustering[name])
+    ids = _distinct(modalities[leader])
     weights = dict.fromkeys(modalities, 1.0)
     for name in modalities.keys() - {leader}:
-        with_both = ids[leader][modalities[name].present[ids[leader]]]
+        with_both = ids[modalities[name].present[ids]]
         agreement = _agreement(modalities[leader].values[with_both], modalities[name].values[with_both])
         # Cubed, since a weak modality's errors are seldom random: it ranks first the strangers from the same room.
         by_agreement = np.clip(agreement / (FULL_AGREEMENT * clustering[leader]), 0, 1) ** 3
@@ -70,8 +70,9 @@ def _agreement(leader: Floats, other: Floats) -> float:
     return float(np.mean((distances.mean(axis=1) - to_neighbours) / (distances.std(axis=1) + 1e-6)))
 
 
-def _excess_clustering(rows: Floats) -> float:
+def clustering_of(vectors: Vectors) -> float:
     """Beyond that of shapeless clouds with the same covariance and the same distances from the mean."""
+    rows = vectors.values[_distinct(vectors)]
     if len(rows) < FEWEST_CLIPS:
         return 0.0
     points, random = _centred(rows), np.random.default_rng(0)

@@ -334,7 +334,7 @@ def test_tuned_weights_leave_out_a_modality_of_noise(collection):
     noise = np.random.default_rng(0).normal(size=(40, 6))
     noisy = ps.Collection.from_vectors(collection_of(noise=0.5).space().face, noise, collection.clips["person"])
     grid = {"weights": [{"voice": 0}, {"voice": 1}, {"face": 0}]}
-    result = ev.tune(noisy, grid, settings=Settings(fusion="sum", rounds=0))
+    result = ev.tune(noisy, grid, settings=Settings("svm", "sum", rounds=0))
     assert result.choice == {"weights": result.best.weights} == {"weights": {"voice": 0}} and result.gain.low > 0
     assert set(noisy.clips["person"][result.held_out].value_counts()) == {5}
 

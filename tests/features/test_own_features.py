@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from sklearn.decomposition import PCA
 
 import personsearch as ps
 from personsearch import evaluation, media
+from personsearch.face.neural import FaceEncoder
 from personsearch.indexing.store.arrays import add_arrays
+from personsearch.retrieval.arrays import unit
 
 NOISE = np.random.default_rng(0).normal(size=(240, 60)).astype(np.float32)
 
@@ -48,7 +51,7 @@ def modern(real, tmp_path_factory, shared):
 def test_vectors_are_what_a_search_ranks_and_a_copy(cast):
     face = cast.vectors("face")
     nearest = np.argsort(np.linalg.norm(face - face[7], axis=1))[:10]
-    assert list(cast.search(7, "face").ranking().index[:10]) == list(nearest)
+    assert list(cast.search(7, "face", "none").ranking().index[:10]) == list(nearest)
     mine = cast.with_features("mine", face=face)
     face[:] = 0
     assert_array_equal(mine.vectors("face"), cast.vectors("face"))
@@ -93,20 +96,67 @@ def test_a_photo_has_one_frame_and_no_sound(cast, tmp_path):
     assert (len(clip.frames), len(clip.faces), len(clip.sound), len(clip.mfcc)) == (1, 1, 0, 0)
 
 
-def test_a_function_runs_once_unless_it_would_give_something_else(own):
+def test_with_reuse_a_function_runs_once_unless_it_would_give_something_else(own):
     function = Counted()
     function.fail_at = 101
     with pytest.raises(KeyboardInterrupt):
         own.with_features("mine", voice=function)
-    first = own.with_features("mine", voice=function)
+    first = own.with_features("mine", voice=function, reuse=True)
     ps.evaluate(first, queries=[0], rounds=1)
-    own.subset(range(50)).with_features("other", sound=function)
+    own.subset(range(50)).with_features("other", sound=function, reuse=True)
     assert len(own) < function.calls < len(own) + 10  # a few are redone after the interruption
     function.scale = 2
-    assert_allclose(own.with_features("mine", voice=function).vectors("voice"), 2 * first.vectors("voice"))
+    assert_allclose(own.with_features("mine", voice=function, reuse=True).vectors("voice"), 2 * first.vectors("voice"))
     first.save()
-    again = ps.load(own.path).with_features("mine", voice=(function := Counted()))
+    again = ps.load(own.path).with_features("mine", voice=(function := Counted()), reuse=True)
     assert function.calls < 5 and again.search(own.source(9)).ranking().index[0] == 9
+
+
+@pytest.mark.parametrize("through", ["partial", "default", "closure"])
+def test_a_change_that_touches_one_clip_is_never_lost(cast, through):
+    few = cast.subset(range(20))
+    fifth = few.excerpt(5).mfcc
+
+    def described(clip, factor):
+        return clip.mfcc.mean(axis=0) * (factor if np.array_equal(clip.mfcc, fifth) else 1)
+
+    def with_factor(factor):
+        functions = {
+            "partial": partial(described, factor=factor),
+            "default": lambda clip, own=factor: described(clip, own),
+            "closure": lambda clip: described(clip, factor),
+        }
+        return few.with_features("mine", voice=functions[through]).vectors("voice")
+
+    assert_allclose(2 * with_factor(1)[5], with_factor(2)[5])
+
+
+def test_an_encoder_of_ones_own_gets_the_faces_that_the_built_in_one_gets(ten_people, footage):
+    encoder = FaceEncoder(footage.models / "face_encoder.onnx")
+    few = ten_people.subset(range(12))
+
+    def encoded(clip):
+        assert clip.crops.shape[1:] == (112, 112, 3) and clip.crops.dtype == np.uint8
+        return unit(np.mean([encoder.embed(crop) for crop in clip.crops[:3]], axis=0))
+
+    mine = few.with_features("mine", face=encoded)
+    assert np.vecdot(mine.vectors("face"), unit(few.vectors("face"))).min() > 0.9
+    assert mine.search(few.source(3)).ranking().index[0] == 3
+
+
+def test_each_face_of_a_two_shot_gets_its_own_crops(programme, footage):
+    encoder, clips = FaceEncoder(footage.models / "face_encoder.onnx"), programme.clips
+    shared_time = clips[clips["has_face"] & clips.duplicated(["start", "end"], keep=False)].index[:6]
+    faces = unit(programme.vectors("face"))
+    cosines = [unit(encoder.embed(programme.excerpt(clip).crops[0])) @ faces[clip] for clip in shared_time]
+    assert len(cosines) >= 2 and min(cosines) > 0.7
+
+
+def test_without_models_crops_are_aligned_on_the_pupils(cast):
+    crops = [cast.excerpt(clip).crops[0] for clip in range(6)]
+    brightness = np.mean(crops, axis=(0, 3))
+    for x in (38, 74):  # where the encoder expects the eyes, at a height of 52
+        assert brightness[50:54, x - 2 : x + 2].mean() < 0.7 * brightness[68:72, x - 2 : x + 2].mean()
 
 
 def test_matrices_are_saved_and_code_is_not(own, tmp_path):
@@ -122,7 +172,7 @@ def test_matrices_are_saved_and_code_is_not(own, tmp_path):
     for reopened in copy, original.with_features("mine"):
         assert reopened.search(3).ranking().equals(mine.search(3).ranking())
     assert b"secret_recipe" not in copy.path.read_bytes()
-    with pytest.raises(ps.InputError, match=r"give it again: with_features\('mine', voice=function\)"):
+    with pytest.raises(ps.InputError, match=r"give it again: with_features\('mine', voice=function, reuse=True\)"):
         copy.search(own.source(0))
     assert NOISE[17].tobytes() in own.path.read_bytes()
     assert original.forget_features("mine").feature_sets == ("paper",)

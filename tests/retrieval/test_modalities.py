@@ -33,7 +33,7 @@ def ranked(space=SPACE, query=0, modality="both", **settings):
 def test_a_modality_is_the_same_under_any_name():
     renamed = ranked(Space(ROWS["clothing"]), modality="face")
     assert list(ranked(modality="clothing").score) == list(renamed.score)
-    assert list(ranked().modality_score("clothing")) == list(renamed.face_score)
+    assert list(ranked(modality="clothing").modality_score("clothing")) == list(renamed.face_score)
     assert "clothing" in " ".join(reason for reason, _ in ranked().why(range(60)))
 
 

@@ -101,7 +101,7 @@ def test_rocchio_moves_the_query_and_reweighting_stretches_the_space():
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_no_marks_is_query_by_example(learner):
     face, voice = people()
-    order = rank(Space(face, voice), [3], modality="face", settings=Settings(learner, p=1)).order
+    order = rank(Space(face, voice), [3], modality="face", settings=Settings(learner, p=1, neighbours=0)).order
     assert list(order) == list(np.argsort(np.abs(face - face[3]).sum(axis=1)))
 
 

@@ -82,7 +82,7 @@ class ClipMap(Plot):
             raise InputError(f"No clip has a {modality}, so there is no map of it.")
         self.space, self.modality = space, modality
         vectors = space.modalities[modality]
-        order = rank(space, [around], modality=modality).order
+        order = rank(space, [around], modality=modality, settings=Settings("none")).order
         self.ids: Ids = np.sort(order[vectors.present[order]][:MOST_CLIPS])
         key = f"{modality} map of {hash(self.ids.tobytes())}"
         self.places = space.derived(key, lambda: lay_out(vectors.values[self.ids]))  # (clips, 2)
@@ -112,6 +112,7 @@ class ClipMap(Plot):
         on_map = _Marked(*(np.flatnonzero(np.isin(self.ids, ids)) for ids in marked))
         if flat:  # there, a clip's id is its row on the map
             space = self._flattened(space)
+            settings = settings.replace(neighbours=0)  # the places of the grid are no clips to learn from
             marked = on_map
 
         ranking = rank(space, marked.query.tolist(), marked.relevant, marked.irrelevant, self.modality, settings)

@@ -1,5 +1,6 @@
 """How results of experiments are sampled and captioned, wherever they appear."""
 
+import math
 from collections.abc import Iterator
 
 from personsearch.evaluation import Comparison, Experiment
@@ -20,11 +21,11 @@ def caption(experiment: Experiment, count: int) -> str:
     """The conditions, and whether the figure rests on `count` queries or on all."""
     total = len(experiment.queries)
     queries = f"all {total} queries" if count == total else f"first {count} of {total} queries"
-    return f"{experiment.label} · {experiment.features or experiment.collection.features} features · {queries}"
+    return f"{experiment.label} · {experiment.features} features · {queries}"
 
 
 def span(low: float, high: float) -> str:
-    return f"{low:.3f} to {high:.3f}"
+    return "too few people" if math.isnan(low) else f"{low:z.3f} to {high:z.3f}"
 
 
 def verdict(comparison: Comparison) -> str:

@@ -3,15 +3,17 @@
 import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
 import ipywidgets
 
 import personsearch as ps
+from personsearch.checks import check_choice
 from personsearch.evaluation import PROTOCOLS, Experiment, User
 from personsearch.figures.style import LEARNER_NAMES
-from personsearch.retrieval import FUSIONS, KERNELS, LEARNERS, NORMALISATIONS, SVM, Settings, Space, name_of
+from personsearch.retrieval import FUSIONS, KERNELS, LEARNERS, NORMALISATIONS, SELECTIONS, SVM, Settings, Space, name_of
 from personsearch.retrieval.by_modality import EVERY, pick
 from personsearch.retrieval.settings import BY_MODALITY
 
@@ -23,12 +25,24 @@ PROTOCOL_NOTES = {
     "That flatters feedback: marked clips rise even when nothing new is found.",
     "strict": "The strict protocol leaves out the query and keeps each clip where it was shown. "
     "What a learner gains over no learning is therefore what it really added.",
+    "held-out": "The held-out protocol shows the user one half of the clips, and scores the model's ranking of the "
+    "other half. It measures what was learnt, so showing doubtful clips costs nothing here, as it does under strict.",
 }
 # Under strict, a first page of 45 already holds most of a person's clips, and no learner can move them.
-USUAL = {"paper": Settings(page=45, rounds=5), "strict": Settings(page=10, rounds=3)}
+USUAL = {
+    "paper": Settings(page=45, rounds=5),
+    "strict": Settings(page=10, rounds=3),
+    "held-out": Settings(page=5, rounds=3),
+}
 AUTO = "auto"  # stands for None, which a selection widget takes for no selection
 SWITCHES = {"loudness": "Keep loudness (MFCC 0)", "whiten": "Whiten the MFCCs"}
-CHOICES = {"learner": (AUTO, *LEARNERS), "fusion": (AUTO, *FUSIONS), "normalisation": NORMALISATIONS, "kernel": KERNELS}
+CHOICES = {
+    "learner": (AUTO, *LEARNERS),
+    "fusion": (AUTO, *FUSIONS),
+    "normalisation": NORMALISATIONS,
+    "kernel": KERNELS,
+    "selection": SELECTIONS,
+}
 STEPS: dict[str, tuple[str, Sequence[Any]]] = {
     "dimensions": ("Dimensions", (1, 2, 3, 5, 8, 10, 15, 20, 30, 40, 60, 80, 120, 160, 240, 400)),
     "block": ("Block", ((2, 2), (4, 3), (5, 5), (8, 6), (10, 10), (20, 15), (40, 30))),
@@ -37,18 +51,24 @@ STEPS: dict[str, tuple[str, Sequence[Any]]] = {
     "weights": ("Weight", (0, 0.1, 0.25, 0.5, 1, 2, 4, 10)),
     "p": ("Minkowski p", (1, 1.25, 1.5, 2, 3, 4, 8, math.inf)),
     "shrinkage": ("Shrinkage", (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)),
+    "neighbours": ("Neighbours", (0, 1, 2, 3, 4, 6, 8, 12, 20, 40, AUTO)),
+    "diffusion": ("Diffusion", (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)),
     "page": ("Page size", (1, 2, 5, 10, 15, 20, 25, 35, 45, 60, 100)),
     "rounds": ("Rounds", range(11)),
 }
 """For each setting that has a slider: its label, and the values that it offers."""
 SIGMA_DOUBLINGS = range(-6, 7)  # the sigma slider's steps, as powers of two of the SVM's own choice
+CHOSEN = {field.name for field in fields(Settings) if field.compare}  # all but what they were tuned for
 EXPERIMENTS_KEPT = 8  # with the searches that they have simulated
 
 
-def starting_settings(settings: Settings | None, default: Settings) -> Settings:
-    """Those given, or else those that the dashboards were started with."""
+def starting_point(
+    collection: ps.Collection, settings: Settings | None, protocol: str, features: str | None
+) -> tuple[str, Settings]:
+    """The features and the settings that were given, or else those that the dashboards were started with."""
+    check_choice("protocol", protocol, PROTOCOLS)
     path = visit.current().settings
-    return settings or (Settings.load(path) if path else default)
+    return collection.descriptors.suited(features, settings or (Settings.load(path) if path else USUAL[protocol]))
 
 
 def spell(value: Any) -> str:
@@ -108,16 +128,22 @@ class Conditions:
         )
         self.attention = _share("Clips marked", (1, 0.75, 0.5, 0.25, 0.1))
         self.mistakes = _share("Mistakes", (0, 0.02, 0.05, 0.1, 0.2))
+        self.false_yes, self.false_no = (_rate(name, (0, 0.02, 0.05, 0.1, 0.2, 0.4)) for name in ("False ✓", "False ✕"))
+        self.lookalikes = _rate("On lookalikes", (0, 0.1, 0.2, 0.3, 0.5))
+        self.seed = ipywidgets.BoundedIntText(0, min=0, max=2**31 - 1, description="Seed")
         self.cross_session = ipywidgets.Checkbox(description="Ignore the query's own session")
-        self.controls = [self.protocol, self.features, self.attention, self.mistakes, self.cross_session]
+        self.finer = [self.false_yes, self.false_no, self.lookalikes, self.seed]
+        self.controls = [self.protocol, self.features, self.attention, self.mistakes, self.cross_session, *self.finer]
 
     def experiment(self, settings: Settings, features: str | None = None) -> Experiment:
         """The experiment that the controls describe. Searches that it has simulated before are not repeated."""
-        user = User(self.attention.value, self.mistakes.value)
+        rates = {name: getattr(self, name).value for name in ("false_yes", "false_no", "lookalikes")}
+        chosen_rates = {name: rate for name, rate in rates.items() if rate != AUTO}
+        user = User(self.attention.value, self.mistakes.value, self.seed.value, **chosen_rates)
         features = features or self.features.value
         cached = self._cached_experiment(self.protocol.value, features, user, self.cross_session.value)
         experiment = copy.copy(cached)  # shallow, so that it shares the simulated searches
-        experiment.settings = settings
+        experiment.settings = settings.replace(features=None, modality=None)  # the controls choose those
         return experiment
 
     def _make(self, protocol: str, features: str, user: User, cross_session: bool) -> Experiment:
@@ -126,6 +152,12 @@ class Conditions:
 
 def _share(description: str, shares: Sequence[float]) -> ipywidgets.Dropdown:
     return ipywidgets.Dropdown(options=[(f"{share:.0%}", share) for share in shares], description=description)
+
+
+def _rate(description: str, shares: Sequence[float]) -> ipywidgets.Dropdown:
+    """One that follows the rate of mistakes until it is set."""
+    options = [("as mistakes", AUTO), *((f"{share:.0%}", share) for share in shares)]
+    return ipywidgets.Dropdown(options=options, description=description)
 
 
 class SettingsControls:
@@ -157,9 +189,7 @@ class SettingsControls:
 
     def apply(self, settings: Settings) -> Settings:
         """`settings` with the values of these controls."""
-        return settings.replace(
-            **{name: getattr(self.settings, name) for name in self.controls if hasattr(settings, name)}
-        )
+        return settings.replace(**{name: getattr(self.settings, name) for name in self.controls if name in CHOSEN})
 
     def follow(self, experiment: Experiment, modality: str | None = None) -> None:
         """Offer the modalities of this experiment's features, and take up its settings."""
@@ -270,7 +300,7 @@ class SettingsControls:
                 values = [*values, AUTO]
             kind = ipywidgets.SelectionSlider if self._sliders else ipywidgets.Dropdown
             control = kind(options=[(spell(value), value) for value in values], description=description)
-            if name == "block":  # a new size means new eigenfaces, which cannot be cancelled half-way
+            if name in ("block", "neighbours"):  # a new fit follows, which cannot be cancelled half-way
                 control.continuous_update = False
         control.observe(lambda change: self._moved(name, change["new"]), "value")
         return control

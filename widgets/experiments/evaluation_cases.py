@@ -1,33 +1,39 @@
 """The sections of the evaluation that look closely at one way of searching, or at two."""
 
+import json
 from collections.abc import Callable
 
 import ipywidgets
 import pandas as pd
 
+import personsearch as ps
 from personsearch import evaluation, figures, tables
 from personsearch.errors import InputError
 from personsearch.evaluation import Experiment
-from personsearch.evaluation.effects import SVMS
 from personsearch.evaluation.reports import SECONDS_PER_CLIP
 from personsearch.figures.parts import axis, points, rule
 from personsearch.progress import Progress
 from personsearch.retrieval import Settings
+from personsearch.retrieval.settings import SVMS
 
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.plot import Plot
 from ..common.table import Table
-from .captions import caption, verdict
+from .captions import caption, span, verdict
 from .controls import AUTO, SettingsControls, learner_name, spell
 from .evaluation_paper import Section
 
+MOST_GROUPS = 30
+
 
 class CaseControls(SettingsControls):
-    """A modality, a learner with its kernel, and a fusion rule with its weights."""
+    """A modality, a learner with its kernel, a fusion rule with its weights, and a selection."""
 
-    def __init__(self, experiment: Experiment, changed: Callable[[], object]) -> None:
-        super().__init__(experiment, ["modality", "learner", "kernel", "fusion", "weights"], sliders=False)
+    def __init__(self, experiment: Experiment, changed: Callable[[], object], modality: str | None = None) -> None:
+        super().__init__(experiment, ["modality", "learner", "kernel", "fusion", "selection", "weights"], sliders=False)
+        if modality in experiment.modalities():
+            self.set(self.settings, modality)
         *others, weights = self.controls.values()
         self.box = column(row(*others), weights)
         self.on_change(self._offer_kernel)
@@ -50,7 +56,7 @@ class CaseControls(SettingsControls):
             name += f", {spell(settings.fusion)}"
             if settings.weights:
                 name += f" {spell(settings.weights)}"
-        return name
+        return name if settings.selection == "positive" else f"{name}, {spell(settings.selection)} clips"
 
     def caption(self, experiment: Experiment, queries: list[int]) -> str:
         return f"{self.name(experiment)} · {caption(experiment, len(queries))}"
@@ -139,6 +145,42 @@ class Pair(Section):
         self.people.draw(rule(y=0, dash="solid"), mean, points(range(len(gains)), gains, tips=gains.index), note=note)
 
 
+class ByGroup(Section):
+    def __init__(self, controls: CaseControls, collection: ps.Collection, changed: Callable[[], object]) -> None:
+        self.controls = controls
+        labels = collection.labels.drop(columns="person")
+        columns = [name for name in labels if 1 < labels[name].nunique() <= MOST_GROUPS]
+        self.column = ipywidgets.Dropdown(options=columns, description="Group by")
+        self.column.observe(lambda _: changed(), "value")
+        self.table = Table(title="AP by the group of the query")
+        super().__init__(
+            "Is one group served worse than the others? Any further column of the label file can say who or what "
+            "belongs to which. The gap is a group's AP less that of all other queries.",
+            controls.box,
+            self.column,
+            self.table,
+        )
+
+    def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
+        if self.column.value is None:
+            raise InputError(f"The labels have no column besides the person with 2 to {MOST_GROUPS} groups.")
+        groups = experiment.collection.labels[self.column.value]
+        if groups[queries].nunique() < 2 and len(queries) < len(experiment.queries):  # the next sample may have more
+            return
+        rows = evaluation.by_group(experiment.runs(*self.controls.case(experiment), queries, progress), groups)
+        shown = {
+            "Group": rows["group"],
+            "AP": rows["ap"],
+            "95% interval": list(map(span, rows["ap_low"], rows["ap_high"])),
+            "Gap": rows["gap"],
+            "Its 95% interval": list(map(span, rows["gap_low"], rows["gap_high"])),
+            "Queries": rows["queries"],
+            "People": rows["people"],
+        }
+        self.table.note = self.controls.caption(experiment, queries)
+        self.table.show(pd.DataFrame(shown))
+
+
 class Worst(Section):
     def __init__(self, controls: CaseControls, panel: Panel) -> None:
         self.controls = controls
@@ -184,9 +226,13 @@ class Worst(Section):
         search = experiment.collection.search(
             clip, self.controls.modality, features=experiment.features, settings=settings
         )
-        view = SearchView(search)
-        view.curves.protocol.value = experiment.protocol
-        self.opened.children = [row(self.back, Text(f"Searching from clip {clip}", "heading")), view]
+        if experiment.truth.cross_session:
+            search.left_out = experiment.truth.session == experiment.truth.session[clip]
+        view = SearchView(search, protocol="paper" if experiment.protocol == "paper" else "strict")
+        heading = f"Searching from clip {clip}" + (
+            ", without its own session" if experiment.truth.cross_session else ""
+        )
+        self.opened.children = [row(self.back, Text(heading, "heading")), view]
         set_visible(self.table, False)
 
     def close(self) -> None:
@@ -199,7 +245,12 @@ class Export(Section):
         self.controls = controls
         self.note = Text(kind="note")
         self.files: dict[str, str] = {}
-        labels = {"run.txt": "TREC run", "qrels.txt": "TREC qrels", "queries.csv": "Every query and round (CSV)"}
+        labels = {
+            "run.txt": "TREC run",
+            "qrels.txt": "TREC qrels",
+            "queries.csv": "Every query and round (CSV)",
+            "provenance.json": "How to repeat it (JSON)",
+        }
         self.buttons = row(*(self._button(label, name) for name, label in labels.items()))
         set_visible(self.buttons, False)
         super().__init__(
@@ -223,7 +274,8 @@ class Export(Section):
         self.files = {
             "run.txt": evaluation.trec_run(experiment, *case, progress=progress),
             "qrels.txt": evaluation.trec_qrels(experiment),
-            "queries.csv": tables.to_csv(runs.assign(protocol=experiment.protocol)),
+            "queries.csv": tables.to_csv(evaluation.with_provenance(runs)),
+            "provenance.json": json.dumps(runs.attrs["provenance"], indent=2) + "\n",
         }
         ap = evaluation.last_round(runs)["ap"].mean()
         self.note.value = f"{self.controls.caption(experiment, queries)} · AP {ap:.4f}"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from personsearch import evaluation, figures
 from personsearch.evaluation import Experiment
+from personsearch.evaluation.experiment import TABLE_ONE_LEARNERS
 from personsearch.evaluation.reports import FIGURE_FIVE_ROUND
 from personsearch.figures.parts import Figure
 from personsearch.progress import Progress
@@ -85,7 +86,7 @@ class TableOne(Section):
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         note = caption(experiment, len(queries))
         table = evaluation.table_one(experiment, queries, progress)
-        rounds = experiment.table(learner=table["learner"].unique().tolist(), queries=queries, progress=progress)
+        rounds = experiment.as_published().table(learner=TABLE_ONE_LEARNERS, queries=queries, progress=progress)
         self.charts.show(rounds, figures.rounds, "AP by round (Fig. 4)", note)
         self.latex = f"% {note}\n{figures.latex(table)}" if len(queries) == len(experiment.queries) else ""
         set_visible(self.save, bool(self.latex))  # a table of some queries would be taken for one of all

@@ -9,10 +9,10 @@ from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
 from ..common.background import Background
-from ..common.panel import Panel, Text, card, column, row
+from ..common.panel import Panel, Text, card, column, row, set_visible
 from .captions import remarks, samples
-from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_settings
-from .evaluation_cases import CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
+from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_point
+from .evaluation_cases import ByGroup, CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
 from .evaluation_paper import Findings, Fusion, Learners, PageSize, Section, TableOne
 
 FIRST_QUERIES = 8  # a section has up to twenty cases to play for each
@@ -38,8 +38,9 @@ class EvaluationView(Panel):
         super().__init__()
         self.work = Background(self)
         with self.reporting():
+            features, settings = starting_point(collection, settings, protocol, features)
             self.conditions = Conditions(collection, protocol, features)
-            self._build(starting_settings(settings, USUAL[protocol]))
+            self._build(settings)
             self.refresh()
 
     def _build(self, settings: Settings) -> None:
@@ -48,7 +49,7 @@ class EvaluationView(Panel):
         experiment = conditions.experiment(settings)
         self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
         self.sizes.on_change(refresh)
-        self.case = case = CaseControls(experiment, refresh)
+        self.case = case = CaseControls(experiment, refresh, settings.modality)
         self.rival = CaseControls(conditions.experiment(settings.replace(learner="gaussian")), refresh)
         # Built when first shown, since every figure adds to the time that the page takes to load.
         self._makers: dict[str, Callable[[], Section]] = {
@@ -60,6 +61,7 @@ class EvaluationView(Panel):
             "Precision–recall": lambda: PrecisionRecall(case),
             "Findings": Findings,
             "Compare two": lambda: Pair(case, self.rival),
+            "By group": lambda: ByGroup(case, conditions.collection, refresh),
             "Worst queries": lambda: Worst(case, self),
             "Export": lambda: Export(case),
         }
@@ -68,13 +70,17 @@ class EvaluationView(Panel):
         self.watch([conditions.protocol], self._change_protocol)
         self.watch([conditions.features], self._change_features)
         other_conditions = [conditions.attention, conditions.mistakes, conditions.cross_session]
-        self.watch([*other_conditions, self.tabs], self.refresh)
+        self.watch([*other_conditions, *conditions.finer, self.tabs], self.refresh)
 
         self.explanation = Text(kind="note")
         self.remarks = Text(kind="warning")
         self.body = column()
         controls = row(conditions.protocol, *self.sizes.controls.values(), conditions.features, *other_conditions)
-        self.children = [card(controls, self.explanation), self.remarks, self.tabs, self.work, self.body]
+        finer, more = row(*conditions.finer), ipywidgets.ToggleButton(description="More on the user…")
+        self.watch([more], lambda: set_visible(finer, more.value))
+        set_visible(finer, False)
+        controls.children += (more,)
+        self.children = [card(controls, finer, self.explanation), self.remarks, self.tabs, self.work, self.body]
 
     def _change_protocol(self) -> None:
         """Each protocol has its usual page size and rounds, unless the user has chosen others."""

@@ -29,7 +29,9 @@ class Trial:
     settings: Settings
 
     def values(self) -> dict[str, str]:
-        settings = {field.name: spell(getattr(self.settings, field.name)) for field in fields(self.settings)}
+        settings = {
+            field.name: spell(getattr(self.settings, field.name)) for field in fields(self.settings) if field.compare
+        }
         return {"features": self.features, "modality": self.modality} | settings
 
     def apart_from(self, other: "Trial") -> str:

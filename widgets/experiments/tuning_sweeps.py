@@ -113,6 +113,10 @@ def kernel_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
     return grid
 
 
+def neighbour_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
+    return {"neighbours": [0, 2, 4, 6, 12], "diffusion": [0, 0.4, 0.7, 0.9]}
+
+
 def weight_grid(experiment: Experiment, modality: str, scope: str) -> Grid:
     """Only ratios count, so the first modality stays as it is. A figure has room for two others."""
     modalities = experiment.modalities()[:-1]  # the last is all of them together

@@ -22,16 +22,18 @@ from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.upload import Upload
 from .bookmark import Bookmark
 from .captions import remarks
-from .controls import USUAL, Conditions, SettingsControls, set_by_modality, spell, starting_settings, within
+from .controls import Conditions, SettingsControls, set_by_modality, spell, starting_point, within
 from .tuning_pictures import EigenfacePictures, SearchMaps
 from .tuning_scores import Scores, Trial
-from .tuning_sweeps import SweepPanel, dimension_grid, kernel_grid, weight_grid
+from .tuning_sweeps import SweepPanel, dimension_grid, kernel_grid, neighbour_grid, weight_grid
 
 MOST_PINS = 6
 LARGEST_SETTINGS_FILE = 100_000  # bytes
+TEACHING = "Each clip’s nearest neighbours teach the distance and share their scores. 0 switches both off."
 GROUPS = {
-    "Search": ["modality", "page", "rounds", "p"],
+    "Search": ["modality", "page", "rounds", "selection", "p"],
     "Learning": ["scope", "learner", "kernel", "C", "sigma", "degree", "shrinkage", "dimensions"],
+    "From the collection": ["neighbours", "diffusion"],
     "Fusion": ["fusion", "normalisation", "weights"],
     "Paper features": ["block", "loudness", "whiten"],
 }
@@ -63,8 +65,8 @@ class TuningView(Panel):
         self.work = Background(self)
         self._scored: Trial | None = None
         with self.reporting():
+            features, self._initial = starting_point(collection, settings, protocol, features)
             self.conditions = Conditions(collection, protocol, features)
-            self._initial = starting_settings(settings, USUAL[protocol])
             self.children = [row(self._sidebar(), self._results()).add_class("ps-tuning")]
             self._bookmark = Bookmark() if linked and visit.current().index else None
             if self._bookmark:
@@ -74,11 +76,15 @@ class TuningView(Panel):
 
     @property
     def settings(self) -> Settings:
-        return self.controls.settings
+        return self.controls.settings.replace(features=self.conditions.features.value, modality=self.controls.modality)
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        self.controls.set(settings)
+        features = self.conditions.features.value
+        if settings.features:
+            features, settings = self.collection.descriptors.suited(None, settings)
+        self.conditions.experiment(settings, features).case(settings.modality or EVERY)  # refused before anything moves
+        self._take_up(Trial(features, settings.modality or self.controls.modality, settings))
 
     @property
     def trial(self) -> Trial:
@@ -88,6 +94,8 @@ class TuningView(Panel):
         conditions = self.conditions
         names = [name for group in GROUPS.values() for name in group]
         self.controls = SettingsControls(conditions.experiment(self._initial), names)
+        if self._initial.modality in conditions.experiment(self._initial).modalities():
+            self.controls.set(self.controls.settings, self._initial.modality)
         self.controls.on_change(self.guard(self.refresh))
         self.watch([control for control in conditions.controls if control is not conditions.features], self.refresh)
         conditions.features.observe(self.guard(self._change_features), "value")
@@ -97,6 +105,7 @@ class TuningView(Panel):
         }
         self.own_values = Text(kind="note")
         self.groups["Learning"].children += (self.own_values,)
+        self.groups["From the collection"].children += (Text(TEACHING, "note"),)
         self.unpin_button = self.button("Clear pins", self.unpin)
         reset = self.button("Reset", lambda: self.controls.follow(conditions.experiment(self._initial), EVERY))
         buttons = row(self.button("Pin", self.pin, button_style="primary"), self.unpin_button, reset)
@@ -111,7 +120,12 @@ class TuningView(Panel):
         self.maps = SearchMaps(self.collection)
         self.example = ClipPicker(self.collection, ids=list(self.conditions.experiment(self._initial).queries))
         self.watch([self.example], self._start_work)
-        plans = {"dimensions": dimension_grid, "kernel": kernel_grid, "weights": weight_grid}
+        plans = {
+            "dimensions": dimension_grid,
+            "kernel": kernel_grid,
+            "weights": weight_grid,
+            "neighbours": neighbour_grid,
+        }
         self.sweeps = {name: SweepPanel(self, plan, self._sweep, self.controls.change) for name, plan in plans.items()}
         self.python = Text().add_class("ps-python")
         save = Download("Save settings", "settings.json", lambda: self.settings.to_json())
@@ -153,12 +167,11 @@ class TuningView(Panel):
         self.controls.set(trial.settings, trial.modality)
 
     def _change_features(self, change: dict[str, str]) -> None:
-        """A number of dimensions that suited the old features would reduce the new ones unasked."""
-        settings = self.settings
-        eigenfaces = settings.face_dimensions if change["old"] == "paper" else settings.eigenfaces
+        """Dimensions and a sigma that suited the old features would spoil the new ones unasked."""
+        settings = self.settings.replace(features=change["old"]).moved_to(change["new"])
         for sweep in self.sweeps.values():
             sweep.clear()
-        self.controls.follow(self.conditions.experiment(settings.replace(dimensions=None, eigenfaces=eigenfaces)))
+        self.controls.follow(self.conditions.experiment(settings))
 
     def _write_bookmark(self, bookmark: Bookmark) -> None:
         """The controls' trial, and then the pins, each as [features, modality, changed settings]."""
@@ -236,7 +249,8 @@ class TuningView(Panel):
         settings = trial.settings
         scope = self.controls.scope
         space = self.collection.space(trial.features)
-        fusion = resolve(within(settings, [*space.modalities, EVERY]), space).fusion
+        in_use = resolve(within(settings, [*space.modalities, EVERY]), space)
+        fusion = in_use.fusion
         fused = trial.modality == EVERY and bool(self.controls.weights)
         learner = pick(settings.learner, scope, None) or DEFAULT_LEARNER
         learners_by_modality = set_by_modality(settings).get("learner", {})
@@ -247,6 +261,7 @@ class TuningView(Panel):
             matters[name] = learner in learners and suits_kernel
         matters |= {
             "shrinkage": "gaussian" in (learner, *learners_by_modality.values()),
+            "diffusion": in_use.neighbours_in_use > 0 and fusion != "adaptive",
             "normalisation": fused and fusion != "adaptive",
             "dimensions": trial.features != "paper" or trial.modality != "voice" or scope == "voice",
             "block": trial.modality != "voice",
@@ -265,12 +280,13 @@ class TuningView(Panel):
         offers = {
             "dimensions": (controls["dimensions"].description.lower(), [controls["dimensions"]]),
             "kernel": ("C" if kernel == "linear" else "C and sigma", [controls["C"]]),
+            "neighbours": ("neighbours", [controls["diffusion"]]),
             "weights": ("weights", list(controls.weights.values())),
         }
         for_scope = "" if controls.scope == EVERY else f" for {controls.scope}"
         for name, (title, swept) in offers.items():
             button = self.sweeps[name].button
-            button.description = f"Sweep {title}{for_scope}"
+            button.description = f"Sweep {title}" if name == "neighbours" else f"Sweep {title}{for_scope}"
             button.disabled = all(control.disabled for control in swept)
 
     def _compute(self, trial: Trial, clip: int, sweep: SweepPanel | None, progress: Progress) -> None:

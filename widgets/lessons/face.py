@@ -18,7 +18,7 @@ from ..common.pictures import Pictures
 from ..common.plot import Plot
 from ..inspect.face_frame import Image, face_frame, face_picker, grey, verdict_at
 from .exercise import Outcome
-from .material import Material, toggles
+from .material import PAPER, Material, toggles
 
 PAGE = 8
 BLOCKS = [("2 × 2", (2, 2)), ("4 × 3", (4, 3)), ("10 × 10", (10, 10)), ("whole", template.SHAPE)]
@@ -223,5 +223,5 @@ class EigenfaceLab(Panel):
 
 def _face_ap(material: Material, dimensions: int) -> float:
     space = material.collection.paper.space(Settings(dimensions=dimensions))
-    aps = [material.ap(query, rank(space, [query], modality="face").score) for query in material.sample]
+    aps = [material.ap(query, rank(space, [query], modality="face", settings=PAPER).score) for query in material.sample]
     return float(np.mean(aps))

@@ -13,7 +13,7 @@ from ..common.background import Background
 from ..common.panel import Panel, Text, row
 from ..experiments.controls import SettingsControls
 from ..experiments.tuning_view import TuningView
-from .material import SAMPLE, Material
+from .material import PAPER, SAMPLE, Material
 
 MARKED = 30  # clips on the one page, or half of a smaller collection
 FEW = 3  # a query to start on has at least this many hits on that page, and leaves more than this to find
@@ -47,7 +47,7 @@ class KernelLab(Panel):
 
     def _first_page(self, query: int) -> tuple[list[int], list[int]]:
         """The clips on the page that show the query's person, and those that do not."""
-        order = rank(self.space, [query], modality=self.modality).order
+        order = rank(self.space, [query], modality=self.modality, settings=PAPER).order
         page_size = min(MARKED, len(order) // 2)
         page = order[order != query][:page_size]
         relevant = self.experiment.truth.task(query).relevant

@@ -11,12 +11,19 @@ import personsearch as ps
 from personsearch.figures.style import LEARNER_NAMES
 from personsearch.retrieval import FUSIONS, NORMALISATIONS, Settings, name_of, resolve
 from personsearch.retrieval.by_modality import pick
+from personsearch.retrieval.settings import SVMS
 
 from ..common.download import Download
 from ..common.panel import Panel, card, row, set_visible
 from ..common.upload import Upload
 
-AS_PUBLISHED = {"weights": None, "kernel": "rbf", "normalisation": "3-sigma", "selection": "positive"}
+AS_PUBLISHED = {
+    "weights": None,
+    "kernel": "rbf",
+    "normalisation": "3-sigma",
+    "selection": "positive",
+    "neighbours": None,
+}
 METHODS = {
     "Default": {"learner": None, "fusion": None, **AS_PUBLISHED},
     "Paper’s SVM": {"learner": "svm", "fusion": "sum", **AS_PUBLISHED},
@@ -25,8 +32,7 @@ METHODS = {
 METHOD_TIPS = ("The best for these features", "The paper's SVM with the sum rule", "Its Gaussian with the product rule")
 KERNEL_NAMES = {"RBF": "rbf", "Linear": "linear", "Polynomial": "polynomial"}
 LEARNERS = {name: learner for learner, name in (LEARNER_NAMES | {"none": "None"}).items()}
-SELECTIONS = {"Most likely": "positive", "Most informative": "informative"}
-SVMS = ("svm", "background-svm", None)
+SELECTIONS = {"Most likely": "positive", "Most informative": "informative", "Random": "random", "Diverse": "diverse"}
 PAGE_SIZES = (10, 15, 25, 45, 90)
 MOST_LISTED = 2000  # entries of a list of folders or files
 LARGEST_SETTINGS_FILE = 100_000  # bytes
@@ -55,7 +61,7 @@ class SearchControls(Panel):
         self.learner = ipywidgets.Dropdown(description="Learner", tooltip="How the search learns from your marks")
         self.fusion = ipywidgets.Dropdown(description="Fusion", tooltip="How the modalities' scores become one")
         self.page = ipywidgets.Dropdown(description="Page", tooltip="Clips on a page")
-        self.selection = ipywidgets.Dropdown(options=SELECTIONS, description="Show next")
+        self.selection = ipywidgets.Dropdown(description="Show next")
         self.normalisation = ipywidgets.Dropdown(options=NORMALISATIONS, description="Normalisation")
         self.features = ipywidgets.Dropdown(options=search.collection.feature_sets, description="Features")
         self.kernel = ipywidgets.Dropdown(description="Kernel", tooltip="Of the SVMs")
@@ -88,14 +94,14 @@ class SearchControls(Panel):
         _offer(self.learner, LEARNERS, settings.learner)
         _offer(self.fusion, {rule.capitalize(): rule for rule in FUSIONS}, settings.fusion)
         _offer(self.page, {str(size): size for size in sorted({*PAGE_SIZES, settings.page})}, settings.page)
+        _offer(self.selection, SELECTIONS, settings.selection)
         _offer(self.kernel, KERNEL_NAMES, settings.kernel)
         self.modality.value = search.modality
         self.method.value = _method_of(search)
         self.features.value = search.features
-        self.selection.value = settings.selection
         self.normalisation.value = settings.normalisation
         self.fusion.disabled = search.modality != "both"
-        self.kernel.disabled = not any(pick(settings.learner, name, None) in SVMS for name in names)
+        self.kernel.disabled = not any(pick(settings.learner, name, None) in (None, *SVMS) for name in names)
         self._show_weights(list(search.space.modalities))
         self._label_more()
         self._showing = False
@@ -172,7 +178,7 @@ class SearchControls(Panel):
             self._list(self.file, "All files", self._files)
             set_visible(self.features, len(self.features.options) > 1)
             load = Upload("Load settings…", self._load, [".json"], limit=LARGEST_SETTINGS_FILE)
-            save = Download("Settings", "settings.json", lambda: self.search.settings.to_json())
+            save = Download("Settings", "settings.json", self._settings_file)
             rarer = row(self.features, self.kernel, self.selection, self.normalisation, load, save)
             self._folded = card(self._weighing, row(self.folder, self.file), rarer)
 
@@ -197,6 +203,9 @@ class SearchControls(Panel):
         control.options = [(everything + note, ""), *((name, name) for name in names[:MOST_LISTED])]
         control.index = 0
         self._showing = False
+
+    def _settings_file(self) -> str:
+        return self.search.settings.replace(features=self.search.features, modality=self.search.modality).to_json()
 
     def _load(self, path: Path) -> None:
         settings = Settings.load(path)

@@ -11,9 +11,11 @@ from personsearch import evaluation
 from personsearch.errors import InputError
 
 from ..clips.grid import ClipGrid
-from ..common.panel import Panel, Text, row
+from ..common.panel import Panel, Text, row, set_visible
 
 LARGEST_PAGE = 200  # clips
+SURE = 0.9  # the probability from which a mark on a clip would teach little
+IN_DOUBT, BEST = "In doubt", "Best"
 FIRST_STEP = "Click a clip to play it. Mark ✓ if it is the same person and ✕ if it is not, then press Refine."
 
 
@@ -28,6 +30,7 @@ class FeedbackView(Panel):
     """A search's next page. Marks count at once, and call `on_mark()`; Refine makes a round, and calls `on_round()`.
 
     With `answers=False`, nothing that the labels know is offered: neither the answers nor the simulated user.
+    With `doubts`, a search that is already sure of its best clips offers the doubtful ones first.
 
     >>> from personsearch_widgets import FeedbackView
     >>> len(FeedbackView(collection.search(0)).grid.ids)
@@ -42,11 +45,12 @@ class FeedbackView(Panel):
         on_round: Callable[[], object] = lambda: None,
         answers: bool = True,
         on_mark: Callable[[], object] = lambda: None,
+        doubts: bool = False,
     ) -> None:
         super().__init__(_dom_classes=["ps-feedback"])
         self.search = search
         self._on_round, self._on_mark = on_round, on_mark
-        self._offers_answers = answers
+        self._offers_answers, self._offers_doubts = answers, doubts
         self._filter: tuple[str | None, str | None] = (None, None)
         self.grid = ClipGrid(search.collection, markable=True, label="Results", empty="No unmarked clip is left here.")
         self.grid.on_submit(self.refine)
@@ -57,8 +61,9 @@ class FeedbackView(Panel):
         self.undo = self.button("Undo", self._undo_by_button, tooltip=tooltip)
         self.reveal = ipywidgets.Checkbox(description="Reveal the answers", indent=False)
         self.simulate = self.button("Let the simulated user mark this page", self._simulate)
-        self.watch([self.reveal], lambda: self.show(*self._filter))
-        self._top = row(self._guide, self.undo)
+        self.offer = ipywidgets.ToggleButtons(options=[IN_DOUBT, BEST], _dom_classes=["ps-offer"])
+        self.watch([self.reveal, self.offer], lambda: self.show(*self._filter))
+        self._top = row(self._guide, self.offer, self.undo)
         self._labelled = row(self.simulate, self.reveal)
         self._top.add_class("ps-guide")
         self._labelled.add_class("ps-labelled")
@@ -69,7 +74,10 @@ class FeedbackView(Panel):
         search = self.search
         self._filter = (folder, file)
         self._answers = answers = evaluation.answers(search) if self._offers_answers else None
-        page = search.page(min(search.settings.page, LARGEST_PAGE), folder, file)
+        self._sure = self._sure_clips()
+        set_visible(self.offer, self._sure > 0)
+        selection = "informative" if self._shows_doubts else None
+        page = search.page(min(search.settings.page, LARGEST_PAGE), folder, file, selection)
         revealed = None
         if answers is not None and self.reveal.value:
             revealed = dict(enumerate(answers.tolist()))
@@ -80,6 +88,22 @@ class FeedbackView(Panel):
             self.children = [self._top, self.grid]
         else:
             self.children = [self._top, self._labelled, self.grid]
+
+    def _sure_clips(self) -> int:
+        """How many unmarked clips the search is sure of, if a page of the doubtful ones would teach it more."""
+        search, settings = self.search, self.search.settings
+        is_default = settings.selection == "positive" and settings.fusion == "adaptive" and settings.learner != "none"
+        if not (self._offers_doubts and is_default):
+            return 0
+        probability = search.presence.either.copy()
+        probability[[*search.confirmed, *search.marks]] = np.nan
+        sure = int(np.sum(probability >= SURE))
+        has_doubts = np.any((probability > 1 - SURE) & (probability < SURE))
+        return sure if has_doubts or sure >= settings.page else 0
+
+    @property
+    def _shows_doubts(self) -> bool:
+        return self._sure > 0 and self.offer.value == IN_DOUBT
 
     def refine(self) -> None:
         """Make a round of the waiting marks."""
@@ -127,6 +151,11 @@ class FeedbackView(Panel):
             if search.features != "modern":
                 return f"These clips are the most like the example, though none is surely the person. {FIRST_STEP}"
             return "This person was not found in this collection. These clips are only the least unlike."
+        if self._shows_doubts:
+            clips = f"{self._sure:,} {'more ' if any(marks.values()) else ''}clip{'s' if self._sure > 1 else ''}"
+            return (
+                f"The search is sure of {clips}. These are its doubts, where ✓ and ✕ teach it most. Then press Refine."
+            )
         if not marks:
             return FIRST_STEP
         relevant, irrelevant = map(len, split(marks))

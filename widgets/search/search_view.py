@@ -11,11 +11,13 @@ import personsearch as ps
 from personsearch import evaluation
 from personsearch.checks import check_choice, check_number
 from personsearch.errors import InputError
+from personsearch.evaluation.live import LIVE_PROTOCOLS
 
 from ..common import visit
 from ..common.panel import Panel, column, describe, row, set_visible
 from ..people.names import KeepingView
 from .appearances import HIGHEST_THRESHOLD, LOWEST_THRESHOLD, USUAL_THRESHOLD, AppearancesView
+from .checking import CheckView
 from .controls import SearchControls
 from .curves import LiveCurves
 from .feedback import FeedbackView
@@ -25,11 +27,18 @@ from .query import QueryView
 from .query_picker import QueryPicker
 from .tray import Tray
 
-RESULTS, APPEARANCES, NAMING, CHOOSING = TABS = ("Results", "Appearances", "Name and export", "Someone else")
+RESULTS, APPEARANCES, CHECK, NAMING, CHOOSING = TABS = (
+    "Results",
+    "Appearances",
+    "Check",
+    "Name and export",
+    "Someone else",
+)
 MOST_EARLIER = 10  # searches that Back returns to, beside older ones whose marks are saved nowhere else
 SMALL_COLLECTION = 5000  # clips; a larger one opens on its first query without grouping or trial searches
-FIRST_QUERY_CANDIDATES = 12  # clips among which the first query is chosen
+FIRST_QUERY_WORK = 60_000  # clips that may be ranked in all, in trial searches for a good first query
 FIRST_QUERY_AP = 0.6  # the average precision that is aimed at, which leaves something for feedback to find
+NEAR_ENOUGH = 0.05
 
 
 class SearchView(Panel):
@@ -102,13 +111,13 @@ class SearchView(Panel):
 
     def _open(self, search: ps.Search, view: Mapping[str, Any]) -> None:
         """`view` is as in a link."""
-        check_choice("protocol", view["protocol"], evaluation.PROTOCOLS)
+        check_choice("protocol", view["protocol"], LIVE_PROTOCOLS)
         self.search = search
         self.collection = search.collection
         self._threshold = USUAL_THRESHOLD
         if self._links.collection is not self.collection:
             self._links = Links(self.collection)
-        self.feedback = FeedbackView(search, self._after_round, on_mark=self._after_mark)
+        self.feedback = FeedbackView(search, self._after_round, on_mark=self._after_mark, doubts=True)
         self.controls = SearchControls(search, self.show)
         self.query = QueryView(search, self.show)
         self.tray = Tray(search, self.show)
@@ -192,6 +201,8 @@ class SearchView(Panel):
     def _build(self, tab: str) -> Panel:
         if tab == NAMING:
             return KeepingView(self.search, self._after_round, self._start)
+        if tab == CHECK:
+            return CheckView(self.search, self._after_round, self._threshold)
         if tab == CHOOSING:
             return QueryPicker(self.collection, self._start)
         appearances = AppearancesView(self.search, self._after_round, self._threshold)
@@ -280,7 +291,7 @@ def _first_query(collection: ps.Collection) -> int:
 
     modality_count = collection.clips[["has_face", "has_voice"]].to_numpy().sum(axis=1)  # (clips,)
     most_complete = np.flatnonzero(modality_count == modality_count.max())
-    candidates: list[int] = most_complete[:FIRST_QUERY_CANDIDATES].tolist()
+    candidates: list[int] = most_complete[: 1 + FIRST_QUERY_WORK // len(collection)].tolist()
     if collection.features != "paper" or not collection.labelled or not is_small:
         return candidates[0]
 
@@ -292,4 +303,9 @@ def _first_query(collection: ps.Collection) -> int:
         average_precision = evaluation.average_precision(answers[search.result.order])
         return abs(average_precision - FIRST_QUERY_AP)
 
-    return min(candidates, key=distance_from_aim)
+    distances = {}
+    for clip in candidates:
+        distances[clip] = distance_from_aim(clip)
+        if distances[clip] < NEAR_ENOUGH:
+            break
+    return min(distances, key=lambda clip: distances[clip])

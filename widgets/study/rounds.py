@@ -8,12 +8,12 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch import evaluation
+from personsearch.evaluation.live import LIVE_PROTOCOLS
 from personsearch.figures import parts
 
 from .board import SIMULATED, Study
 
 MEASURES = {"ap": "Average precision", "nar": "Average rank, 0 is best"}
-PROTOCOLS = ("paper", "strict")
 MISTAKES = ("wrong_yes", "wrong_no", "overlooked")
 CLIP_LISTS = ("shown", "relevant", "irrelevant")
 Record = dict[str, Any]
@@ -38,7 +38,7 @@ def scored(search: ps.Search) -> list[Record]:
                 "overlooked": int(truth[passed_over].sum()),
             }
         )
-    for protocol in PROTOCOLS:
+    for protocol in LIVE_PROTOCOLS:
         rows = evaluation.history(search, protocol)
         rows = rows[rows["learning"] & (rows["modality"] == search.modality)]
         for record, row in zip(records, rows.to_dict("records"), strict=True):
@@ -64,7 +64,7 @@ def table(study: Study, users: Mapping[str, Sequence[Record]]) -> pd.DataFrame:
     for name in CLIP_LISTS:
         rows[name] = rows[name].map(lambda clips: " ".join(map(str, clips)))
 
-    scores = [f"{measure}_{protocol}" for protocol in PROTOCOLS for measure in MEASURES]
+    scores = [f"{measure}_{protocol}" for protocol in LIVE_PROTOCOLS for measure in MEASURES]
     columns = ["user", "round", "seconds", *scores, *MISTAKES, "answers_hidden", *CLIP_LISTS]
     rows = rows[columns].astype(dict.fromkeys(MISTAKES, "Int64"))
     settings_on_one_line = " ".join(study.settings.split())

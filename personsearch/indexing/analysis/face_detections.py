@@ -76,7 +76,7 @@ Chain = list[Detection]
 class FaceFinder:
     """The detectors and the encoder of one recipe. The neural detector leads where there is one."""
 
-    def __init__(self, detector: str, neural: tuple[FaceDetector, FaceEncoder] | None, still: bool) -> None:
+    def __init__(self, detector: str, neural: tuple[FaceDetector, FaceEncoder | None] | None, still: bool) -> None:
         self._cascade = DETECTORS.get(detector)
         self._detector = neural[0] if neural else None
         self._encoder = neural[1] if neural else None
@@ -110,11 +110,15 @@ class FaceFinder:
     def encode(self, detection: Detection) -> Vector | None:
         """The face's vector, if the recipe has an encoder. It costs more than all else that is done with a face."""
         if self._detector and self._encoder and detection.landmarks is not None and detection.vector is None:
-            landmarks = self._detector.refine(detection.portrait, detection.landmarks)
-            raw = self._encoder.embed(align_crop(detection.portrait, landmarks))
+            raw = self._encoder.embed(self.crop(detection))
             detection.vector = unit(raw)
             detection.strength = float(np.linalg.norm(raw))
         return detection.vector
+
+    def crop(self, detection: Detection) -> Image:
+        """What an encoder is given of a face that the neural detector has found."""
+        assert self._detector and detection.landmarks is not None
+        return align_crop(detection.portrait, self._detector.refine(detection.portrait, detection.landmarks))
 
     def _describe(
         self, face: Face, time: float, image: Image, grey: Image, image_at_side: Callable[[int], Image]

@@ -18,6 +18,7 @@ from personsearch.indexing.records import CLIP, TRACK, TURN, VECTORS
 from personsearch.indexing.store.arrays import CURRENT
 from personsearch.indexing.store.database import Database
 from personsearch.paths import composed, resolved
+from personsearch.retrieval.descriptors import TEMPLATE_SHAPE
 
 SMALL = 64 * 2**10  # bytes: a smaller part of an array is read together with the list of parts
 LARGE = 64 * 2**20  # bytes: the memory for a larger array is prepared by all cores
@@ -167,6 +168,11 @@ class Contents:
     def detail(self, name: str, clip: int, number: int) -> bytes:
         query = "SELECT data FROM details WHERE file = ? AND name = ? AND number = ?"
         return b"".join(data for (data,) in self.database.rows(query, self.file_id(clip), name, int(number)))
+
+    def templates(self, clip: int) -> NDArray[np.uint8]:
+        """Of the best frames of the clip's face track: (frames, 40, 30)."""
+        data = self.detail("templates", clip, self.clips["track"][clip])
+        return np.frombuffer(data, np.uint8).reshape(-1, *TEMPLATE_SHAPE)
 
     def poster(self, clip: int) -> bytes:
         track = self.clips["track"][clip]

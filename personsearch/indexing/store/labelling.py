@@ -1,5 +1,6 @@
 """Stored labels onto clips. They serve scoring and enrolment, and nothing in retrieval can reach them."""
 
+import json
 from collections import defaultdict
 
 import numpy as np
@@ -9,29 +10,30 @@ from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.own_vectors import holds_vectors, stored_labels
 
 
-def clip_labels(contents: Contents) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
-    """Each clip's person and session: those of the label that overlaps it most, or None."""
+def clip_labels(contents: Contents) -> dict[str, NDArray[np.object_]]:
+    """Each clip's person, session and further columns: those of the label that overlaps it most, or None."""
     if contents.origin:
-        person, session = clip_labels(contents.whole)
-        return person[contents.ids], session[contents.ids]
+        return {column: values[contents.ids] for column, values in clip_labels(contents.whole).items()}
     if holds_vectors(contents.database):
-        return stored_labels(contents, "person"), stored_labels(contents, "session")
-    person, session = np.full((2, len(contents.clips)), None, dtype=object)
+        return {column: stored_labels(contents, column) for column in ("person", "session")}
+
+    def empty_column() -> NDArray[np.object_]:
+        return np.full(len(contents.clips), None, dtype=object)
+
+    columns = defaultdict(empty_column, person=empty_column(), session=empty_column())
     by_file = defaultdict(list)
     for content, *label in contents.database.rows("SELECT * FROM labels ORDER BY rowid"):
         by_file[content].append(label)
     for content, first, count in contents.files[["hash", "first", "clips"]].itertuples(index=False):
         if content not in by_file:
             continue
-        rows = slice(first, first + count)
-        longest = np.zeros(count)  # by clip, the overlap with its best label so far
-        for start, end, label_person, label_session in by_file[content]:
-            overlap = _overlap(contents.clips[rows], start, end)
-            is_better = overlap > longest
-            person[rows][is_better] = label_person
-            session[rows][is_better] = label_session
-            longest[is_better] = overlap[is_better]
-    return person, session
+        labels = by_file[content]
+        overlaps = np.array([_overlap(contents.clips[first : first + count], start, end) for start, end, *_ in labels])
+        for clip in np.flatnonzero(overlaps.max(axis=0) > 0):
+            _, _, person, session, others = labels[overlaps[:, clip].argmax()]
+            for column, value in {"person": person, "session": session, **json.loads(others or "{}")}.items():
+                columns[column][first + clip] = value
+    return dict(columns)
 
 
 def _overlap(clips: NDArray[np.void], start: float | None, end: float | None) -> NDArray[np.float64]:

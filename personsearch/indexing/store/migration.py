@@ -38,8 +38,13 @@ MOST_EVIDENCE = 5  # nats
 
 
 def is_current(connection: sqlite3.Connection) -> bool:
-    has_log = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'steps'").fetchone()
-    return bool(has_log) and connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+    is_newest = connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+    return is_newest and _has(connection, "labels", "others")
+
+
+def _has(connection: sqlite3.Connection, table: str, column: str | None = None) -> bool:
+    columns = [name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+    return column in columns if column else bool(columns)
 
 
 def migrate(connection: sqlite3.Connection) -> list[str]:
@@ -56,7 +61,9 @@ def migrate(connection: sqlite3.Connection) -> list[str]:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version in LAYOUTS:
             _migrate_analyses(connection, version)
-        _migrate_people(connection)
+        if not _has(connection, "steps"):
+            _migrate_people(connection)
+        connection.execute("ALTER TABLE labels ADD others TEXT")
         connection.execute(f"DELETE FROM meta WHERE {checksums.OWN}")
         checksums.begin(connection, checksums.columns_of(connection))
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

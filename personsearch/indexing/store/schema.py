@@ -25,7 +25,7 @@ CREATE TABLE details (
     file INTEGER REFERENCES files ON DELETE CASCADE, name TEXT, number INTEGER, data BLOB,
     PRIMARY KEY (file, name, number)
 );
-CREATE TABLE labels (hash TEXT NOT NULL, start REAL, end REAL, person TEXT NOT NULL, session TEXT);
+CREATE TABLE labels (hash TEXT NOT NULL, start REAL, end REAL, person TEXT NOT NULL, session TEXT, others TEXT);
 CREATE INDEX labels_by_file ON labels (hash);
 """
 RECORDINGS = """

@@ -222,7 +222,9 @@ def test_the_gallery_shows_names_and_says_who_is_missing_from_it(own):
     picker = widgets.QueryPicker(own, lambda **asked: picked.append(asked))
     grid = next(found for found in descendants(picker) if isinstance(found, widgets.ClipGrid))
     request(grid, "pick", clip=next(tile["clip"] for tile in grid.tiles if tile["caption"].startswith("Ada\n")))
-    assert picked == [{"name": "Ada"}] and f"{own.gallery()['count'].sum()} of 240 clips" in texts(picker)
+    assert picked == [{"name": "Ada"}]
+    few = own.subset(range(70))  # too few to teach a distance, so that many join no group
+    assert f"{few.gallery()['count'].sum()} of 70 clips" in texts(widgets.QueryPicker(few, print))
     noise = ps.Collection.from_vectors(face=np.random.default_rng(0).normal(size=(9, 4)))
     picker = widgets.QueryPicker(noise, print)
     assert noise.gallery().empty and "Nobody could be grouped" in texts(picker)
