@@ -15,7 +15,7 @@ import pandas as pd
 import personsearch as ps
 from personsearch.evaluation import Experiment, average_precision
 from personsearch.evaluation.libsvm import batch_solver
-from personsearch.retrieval import SVM, Settings, estimated_weights
+from personsearch.retrieval import SVM, Settings, estimated_weights, teach
 
 USERS = {"to the first wrong": None, "1": 1, "3": 3, "10": 10, "45": 45}
 
@@ -63,7 +63,8 @@ def main():
         alone = experiment.table(["face", "voice"], systems={"alone": Settings()}, progress=lambda *_: None)
         fused = pd.concat([alone, experiment.table("both", systems=rules, progress=lambda *_: None)])
         means = fused.pivot(index="round", columns=["modality", "system"], values="ap").loc[[0, 3]]
-        weights = {name: round(weight, 2) for name, weight in estimated_weights(collection.space("paper")).items()}
+        taught = teach(collection.space("paper")).space
+        weights = {name: round(weight, 2) for name, weight in estimated_weights(taught).items()}
         print(f"{experiment.label}, default learner; weights {weights}\n{means.round(3).to_string()}\n")
 
 

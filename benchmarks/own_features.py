@@ -1,15 +1,17 @@
-"""Three descriptors of one's own against the paper's features, with and without feedback.
+"""Four descriptors of one's own against the paper's features, with and without feedback.
 
-    python benchmarks/own_features.py INDEX OTHER_PEOPLE
+    python benchmarks/own_features.py INDEX OTHER_PEOPLE FACE_ENCODER
 
 Both are labelled indexes with paper features. The Fisherfaces are trained on the second, in which nobody of the first
-may appear. A difference is paired, against the paper's features in the same modality, or in both.
+may appear. The face encoder is an ONNX file, such as SFace. A difference is paired, against the paper's features
+in the same modality, or in both.
 """
 
 import argparse
 
 import librosa
 import numpy as np
+import onnxruntime
 import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -19,7 +21,7 @@ from sklearn.preprocessing import Normalizer
 import personsearch as ps
 from personsearch import evaluation
 from personsearch.face.template import stretch
-from personsearch.retrieval import estimated_weights
+from personsearch.retrieval import estimated_weights, teach
 
 
 def mfcc_and_deltas(clip):
@@ -46,16 +48,29 @@ def fisherfaces(others):
     return lambda clip: model.transform(pixels(clip.faces)).mean(axis=0) if len(clip.faces) else None
 
 
+def encoded(path):
+    network = onnxruntime.InferenceSession(path)
+
+    def embed(crop):
+        (vector,) = network.run(None, {network.get_inputs()[0].name: crop.transpose(2, 0, 1)[None].astype("f4")})[0]
+        return vector / np.linalg.norm(vector)
+
+    return lambda clip: np.mean([embed(crop) for crop in clip.crops], axis=0) if len(clip.crops) else None
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("indexes", nargs=2)
-    paper, others = (ps.load(path).with_features("paper") for path in parser.parse_args().indexes)
+    parser.add_argument("encoder")
+    arguments = parser.parse_args()
+    paper, others = (ps.load(path).with_features("paper") for path in arguments.indexes)
     mine = paper.with_features("mine", face=fisherfaces(others), voice=mfcc_and_deltas, clothing=clothing_colour)
     kept = {name: paper.vectors(name) for name in ("face", "voice")}
     added = paper.with_features("added", **kept, clothing=clothing_colour)
     cases = {
         "eigenfaces": (paper, "face"),
         "Fisherfaces": (mine, "face"),
+        "the encoder": (paper.with_features("encoded", face=encoded(arguments.encoder)), "face"),
         "mean MFCC": (paper, "voice"),
         "MFCC and deltas": (mine, "voice"),
         "clothing colour": (mine, "clothing"),
@@ -76,7 +91,7 @@ def main():
             "difference": "" if theirs is runs else str(evaluation.compare(runs, theirs)),
         }
     print(pd.DataFrame(rows).T.to_string())
-    print("Default weights of the three:", pd.Series(estimated_weights(mine.space())).round(2).to_dict())
+    print("Default weights of the three:", pd.Series(estimated_weights(teach(mine.space()).space)).round(2).to_dict())
 
 
 if __name__ == "__main__":

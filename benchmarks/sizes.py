@@ -50,7 +50,11 @@ def many_marks(count):
 
 def first_page(clips):
     made = collection(clips)
-    return seconds(lambda: made.search(0, fusion="sum").page(), 5)
+    return seconds(lambda: made.search(0, learner="svm").page(), 5)
+
+
+def first_default_page(clips):
+    return seconds(lambda: collection(clips).search(0).page())
 
 
 def gallery(clips):
@@ -78,6 +82,8 @@ TRIALS = {  # what is measured, on how many clips or marks, and the size that tu
     "KERNEL_KEPT": (experiment, 1060, 0),
     "SOLVED_AT_ONCE": (many_marks, 5000, NEVER),
     "MEASURED_EXACTLY": (first_page, 200_000, NEVER),
+    "TAUGHT_BY_ALL": (first_default_page, 5000, NEVER),
+    "DIFFUSED_OVER_ALL": (first_default_page, 5000, NEVER),
     "COMPARED_IN_FULL": (gallery, 10_000, NEVER),
     "GROUPED_AT_ONCE": (appearances, 50_000, NEVER),
     "CENTRED_IN_ADVANCE": (bytes_for_appearances, 200_000, NEVER),

@@ -34,9 +34,8 @@ def rescue(damaged: Path, target: Path) -> dict[str, int]:
         raise InputError(f"Nothing in {damaged} can be read.")
     if _is_earlier_format(found):
         found |= earlier_people.converted(found, damaged=True)
-    found["labels"] = [
-        (*row, None)[: len(columns()["labels"])] for row in found["labels"]
-    ]  # earlier ones lack `others`
+    width = len(columns()["labels"])  # those of earlier formats lack the last column
+    found["labels"] = [(*row, None)[:width] for row in found["labels"]]
     found["meta"] = [row for row in found["meta"] if row[0] in KEPT_META]
     found["marks"] = [row for row in found["marks"] if row[MARKED_PERSON] is not None]  # the others served to undo
     found["people"] += _stand_ins(found)
