@@ -4,7 +4,7 @@
 
 Figures are strict AP with the paper's features, before any mark and after three rounds. A thinned collection keeps two
 clips of each person, or five of every fourth person and one of the others. It gets three clips a round in place of ten,
-and its figure is the mean of five draws. The large collection is synthetic: people in rooms that count for more.
+and its figure is the mean of 20 draws. The large collection is synthetic: people in rooms that count for more.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import personsearch as ps
 
 NAMES = ("interviews", "rooms", "adverse", "javanese", "testimony", "photos")
 SYSTEMS = {"background-svm": ps.Settings("background-svm"), "default": ps.Settings()}
-DRAWS = 5
+DRAWS = 20
 
 
 def quietly(*_):

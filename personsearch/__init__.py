@@ -5,11 +5,12 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from personsearch.version import __version__ as __version__
+
 # ONNX Runtime and the hub's client report to their makers unless told not to before they load, which is later.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.2.0.dev0"
 __all__ = ["SVM", "Collection", "Gaussian", "InputError", "Search", "Settings", "datasets", "evaluate", "index", "load"]
 
 if TYPE_CHECKING:

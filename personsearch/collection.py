@@ -237,6 +237,16 @@ class Collection:
     def feature_sets(self) -> tuple[str, ...]:
         return self.descriptors.sets
 
+    def suited(self, settings: Settings, features: str | None = None) -> tuple[str, Settings]:
+        """The feature set to use with `settings`, and those of the settings that apply to it.
+
+        It is `features` if given, or else the set that they were tuned for, or else the default.
+
+        >>> collection.suited(ps.Settings())[0]
+        'paper'
+        """
+        return self.descriptors.suited(features, settings)
+
     def space(self, features: str | None = None, settings: Settings | None = None) -> Space:
         """The clips' vectors under `settings`, as retrieval sees them. `features` is one of `feature_sets`.
 

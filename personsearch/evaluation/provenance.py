@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from personsearch import __version__
 from personsearch.retrieval import Settings, name_of
+from personsearch.version import __version__
 
 if TYPE_CHECKING:
     from personsearch.collection import Collection

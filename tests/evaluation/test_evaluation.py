@@ -76,7 +76,7 @@ def test_ap_and_precision_are_trec_evals(collection, protocol):
         assert curve[recall] == pytest.approx(np.mean([v[f"iprec_at_recall_{recall:.2f}"] for v in verdicts.values()]))
 
 
-@pytest.mark.parametrize("protocol", ev.PROTOCOLS)
+@pytest.mark.parametrize("protocol", ["paper", "strict"])  # a user's search holds no clips out
 @pytest.mark.parametrize(
     "choice",
     [

@@ -111,7 +111,9 @@ def test_latex_has_every_case_and_no_command_from_a_name(experiment):
     table = evaluation.table_one(experiment)
     rows = [row for row in figures.latex(table.assign(system=["a", MARKUP, "c"] * 3)).splitlines() if " & " in row]
     assert len(rows) == 10 and {row.count(" & ") for row in rows} == {6}
-    assert f"SVM & {table['ap'].iloc[-1]:.3f} & {table['nar'].iloc[-1]:.3f} & 0.991 & 0.001" in rows[-1]
+    last = table.iloc[-1]
+    ap, nar = (f"{last[name]:.3f} ({last[f'{name}_low']:.3f} to {last[f'{name}_high']:.3f})" for name in ("ap", "nar"))
+    assert f"SVM & {ap} & {nar} & 0.991 & 0.001" in rows[-1]
     assert r"\$x\$ \& \%\{y\}\_\#\textasciitilde{}\textasciicircum{}\textbackslash{}" in rows[2]
 
 

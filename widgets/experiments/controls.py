@@ -68,7 +68,7 @@ def starting_point(
     """The features and the settings that were given, or else those that the dashboards were started with."""
     check_choice("protocol", protocol, PROTOCOLS)
     path = visit.current().settings
-    return collection.descriptors.suited(features, settings or (Settings.load(path) if path else USUAL[protocol]))
+    return collection.suited(settings or (Settings.load(path) if path else USUAL[protocol]), features)
 
 
 def spell(value: Any) -> str:

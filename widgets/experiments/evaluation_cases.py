@@ -153,17 +153,16 @@ class ByGroup(Section):
         self.column = ipywidgets.Dropdown(options=columns, description="Group by")
         self.column.observe(lambda _: changed(), "value")
         self.table = Table(title="AP by the group of the query")
+        lacking = Text(f"These labels have no column besides the person with 2 to {MOST_GROUPS} groups.")
         super().__init__(
             "Is one group served worse than the others? Any further column of the label file can say who or what "
             "belongs to which. The gap is a group's AP less that of all other queries.",
-            controls.box,
-            self.column,
-            self.table,
+            *([controls.box, self.column, self.table] if columns else [lacking]),
         )
 
     def draw(self, experiment: Experiment, queries: list[int], progress: Progress) -> None:
         if self.column.value is None:
-            raise InputError(f"The labels have no column besides the person with 2 to {MOST_GROUPS} groups.")
+            return
         groups = experiment.collection.labels[self.column.value]
         if groups[queries].nunique() < 2 and len(queries) < len(experiment.queries):  # the next sample may have more
             return

@@ -47,6 +47,7 @@ class EvaluationView(Panel):
         conditions = self.conditions
         refresh = self.guard(self.refresh)
         experiment = conditions.experiment(settings)
+        self._usual = USUAL[conditions.protocol.value]
         self.sizes = SettingsControls(experiment, ["page", "rounds"], sliders=False)
         self.sizes.on_change(refresh)
         self.case = case = CaseControls(experiment, refresh, settings.modality)
@@ -85,9 +86,9 @@ class EvaluationView(Panel):
     def _change_protocol(self) -> None:
         """Each protocol has its usual page size and rounds, unless the user has chosen others."""
         settings = self.sizes.settings
-        usual_sizes = [(usual.page, usual.rounds) for usual in USUAL.values()]
-        if (settings.page, settings.rounds) in usual_sizes:
-            usual = USUAL[self.conditions.protocol.value]
+        earlier = self._usual
+        self._usual = usual = USUAL[self.conditions.protocol.value]
+        if (settings.page, settings.rounds) == (earlier.page, earlier.rounds):
             settings = settings.replace(page=usual.page, rounds=usual.rounds)
         self.sizes.set(settings)
 

@@ -82,7 +82,7 @@ class TuningView(Panel):
     def settings(self, settings: Settings) -> None:
         features = self.conditions.features.value
         if settings.features:
-            features, settings = self.collection.descriptors.suited(None, settings)
+            features, settings = self.collection.suited(settings)
         self.conditions.experiment(settings, features).case(settings.modality or EVERY)  # refused before anything moves
         self._take_up(Trial(features, settings.modality or self.controls.modality, settings))
 

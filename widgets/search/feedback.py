@@ -151,20 +151,20 @@ class FeedbackView(Panel):
             if search.features != "modern":
                 return f"These clips are the most like the example, though none is surely the person. {FIRST_STEP}"
             return "This person was not found in this collection. These clips are only the least unlike."
-        if self._shows_doubts:
-            clips = f"{self._sure:,} {'more ' if any(marks.values()) else ''}clip{'s' if self._sure > 1 else ''}"
-            return (
-                f"The search is sure of {clips}. These are its doubts, where ✓ and ✕ teach it most. Then press Refine."
-            )
-        if not marks:
-            return FIRST_STEP
         relevant, irrelevant = map(len, split(marks))
         after = f"After round {rounds}: " if rounds else "With the saved marks: "
+        ranked = f"{after}ranked again from {relevant} ✓ and {irrelevant} ✕."
+        if self._shows_doubts:
+            clips = f"{self._sure:,} {'more ' if relevant else ''}clip{'s' if self._sure > 1 else ''}"
+            doubts = f"The search is sure of {clips}. These are its doubts, where ✓ and ✕ teach it most."
+            return f"{ranked} {doubts}" if marks else f"{doubts} Then press Refine."
+        if not marks:
+            return FIRST_STEP
         if self._answers is not None and self._all_found(self._answers):
             return f"{after}by the labels, you have found every clip of this person. Try someone else, by voice alone."
         if search.settings.learner == "none":
             return f"{after}the learner is off, so your marks only turn the page."
-        return f"{after}ranked again from {relevant} ✓ and {irrelevant} ✕. These clips are new: mark them and refine."
+        return f"{ranked} These clips are new: mark them and refine."
 
     def _all_found(self, answers: NDArray[np.bool_]) -> bool:
         relevant, _ = split(self.search.marks)

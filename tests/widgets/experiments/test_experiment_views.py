@@ -45,7 +45,7 @@ def test_every_section_names_its_protocol_and_has_no_gaps(protocol, voice):
     for name in view.tabs.options:
         view.tabs.value = name
         shown = list(figures(settled(view).body))
-        assert shown or name == "Export"
+        assert shown or name in ("Export", "By group")  # these labels have no groups
         for figure in shown:
             assert f"{protocol} protocol" in figure.note and "custom features · all 8 queries" in figure.note
             assert figure.figure.data if isinstance(figure, Plot) else figure.frame.notna().all(axis=None)
