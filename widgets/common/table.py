@@ -16,7 +16,7 @@ def cell_text(value: Any, digits: int) -> str:
         return "✓ yes" if value else "✗ no"
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
-    return f"{value:.{digits}f}" if isinstance(value, float | np.floating) else str(value)
+    return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else str(value)
 
 
 class Table(anywidget.AnyWidget):
