@@ -27,11 +27,15 @@ from personsearch.indexing.records import Box
 from personsearch.indexing.store.contents import Contents
 from personsearch.indexing.store.database import Database
 from personsearch.paths import PathLike, resolved
-from personsearch.people import Change, People, Question
+from personsearch.people import Change, People, Question, people_file
 from personsearch.people.saved import Saved
-from personsearch.progress import Progress, tell
-from personsearch.results import display, export
+from personsearch.progress import Progress, Warn, tell
+from personsearch.results import cut, display, export, known, lines
 from personsearch.results import everyone as tables
+from personsearch.results.report import writing as report
+from personsearch.results.report.evidence import MINUTES
+from personsearch.results.report.findings import Findings
+from personsearch.results.together import companions, meetings
 from personsearch.results.turns import speaker_turns
 from personsearch.retrieval import PaperFeatures, Settings, Space
 from personsearch.search import Search
@@ -47,7 +51,7 @@ def load(path: PathLike, models: PathLike | None = None, read_only: bool = False
     >>> len(ps.load(collection.path, read_only=True))
     240
     """
-    return Collection(Descriptors(Contents.read(Database(resolved(path), read_only))), models)
+    return Collection(Descriptors(Contents.read(Database(resolved(path), read_only).as_index())), models)
 
 
 @dataclass(frozen=True)
@@ -528,6 +532,55 @@ class Collection:
         gallery, (first, second) = self.people.find(person, other)
         return tables.together(gallery, first, second, seen, check_number("within", within, least=0))
 
+    def totals(self, everyone: bool = False) -> pd.DataFrame:
+        """By `person` and `file`, the seconds `seen` and `heard`. They add up to those of `gallery(everyone=True)`.
+
+        The time heard counts speech and no pause. `everyone` adds the hidden.
+
+        >>> list(collection.totals())
+        ['person', 'file', 'seen', 'heard']
+        """
+        return tables.totals(self.people.gallery(), everyone)
+
+    def companions(self, seen: bool = False, within: float = 0.0) -> pd.DataFrame:
+        """Who appears with whom: a `person`, an `other`, their `seconds` together and in how many `recordings`.
+
+        `seen` and `within` are as in `together`, which lists the times of one pair. The hidden are left out.
+
+        >>> list(collection.companions())
+        ['person', 'other', 'seconds', 'recordings']
+        """
+        return companions(meetings(self.people.gallery(), seen, check_number("within", within, least=0)))
+
+    def subtitles(self, progress: Progress | None = None, warn: Warn | None = None) -> pd.DataFrame:
+        """The `file`, `start`, `end` and `text` of each line of the subtitles beside the recordings or inside them.
+
+        `warn` is called with what could not be read. Without it, that is a Python warning.
+
+        >>> list(collection.subtitles())
+        ['file', 'start', 'end', 'text']
+        """
+        self._check_has_media()
+        return lines.read(self.catalogue, progress, _warning(warn))
+
+    def lines(self, words: str = "", person: str | None = None, subtitles: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Who said what: `file`, `start`, `end`, `person` and `text`. The person is missing where nobody is heard.
+
+        words: keep the lines that hold these, whatever their capitals and accents.
+        person: keep this person's.
+        subtitles: the table of `subtitles()`, or one like it, which saves reading them again.
+
+        >>> list(collection.lines())
+        ['file', 'start', 'end', 'person', 'text']
+        """
+        gallery, numbers = self.people.find(*[] if person is None else [person])
+        found = lines.with_speakers(
+            lines.containing(self.subtitles() if subtitles is None else subtitles, words), gallery
+        )
+        if person is not None:
+            found = found[found["person"].isin([gallery.titles[numbers[0]]])]
+        return found.reset_index(drop=True)
+
     @cached_property
     def turns(self) -> pd.DataFrame:
         """The stretches of speech by one speaker: `file`, `start` and `end` in seconds, and `speaker`.
@@ -537,8 +590,7 @@ class Collection:
         >>> list(collection.turns)
         ['file', 'start', 'end', 'speaker']
         """
-        if not self.has_media:
-            raise InputError("A collection made from vectors has no recordings.")
+        self._check_has_media()
         return speaker_turns(self.contents, self.identifier.identities(self.space()).cast())
 
     @property
@@ -672,17 +724,122 @@ class Collection:
         if elsewhere := self.people.forget(name):
             tell(elsewhere)
 
-    def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
-        """The appearances of every named person who is not hidden, as text: `csv`, `json`, `vtt` or `otio`.
+    # Known people, and what is handed over
 
+    def enrol(self, folder: PathLike, progress: Progress | None = None, warn: Warn | None = None) -> pd.DataFrame:
+        """Save the people of a `folder` that has a file or a subfolder for each name, as one step.
+
+        It returns the `totals` of each `person` who is `found`, and a row with a `note` for each who is not. A file
+        that cannot be read, or shows several faces, is left out with a message to `warn`, or else a Python warning.
+
+        >>> import pathlib, shutil
+        >>> pathlib.Path("known").mkdir()
+        >>> example = shutil.copy(collection.source(0), "known/Ada.mp4")
+        >>> list(collection.enrol("known"))
+        ['person', 'found', 'file', 'seen', 'heard', 'note']
+        """
+        self._check_has_media()
+        return known.enrol(self.people.saved, resolved(folder), self.examples, progress, _warning(warn))
+
+    def save_people(self, path: PathLike, names: str | Sequence[str] | None = None, overwrite: bool = False) -> Path:
+        """Write these `names`, or all, to a file for `add_people`, with their examples and corrections.
+
+        It holds their faces and voices, so only its owner can read it. It holds no recording and no path. An earlier
+        file of the same people is replaced; one with anybody else in it needs `overwrite`.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.save_people("family.people").name
+        'family.people'
+        """
+        self._check_has_media()
+        whole = Saved(self.identifier.whole) if self.contents.origin else self.people.saved
+        people = list(map(whole.record.find, self.names if names is None else _listed(names)))
+        if not people or not all(person.name for person in people):
+            raise InputError("Only people who have a name can be saved to a file. Name them first.")
+        people_file.write(whole, list(dict.fromkeys(people)), target := resolved(path), overwrite)
+        return target
+
+    def add_people(self, path: PathLike, warn: Warn | None = None) -> pd.DataFrame:
+        """Take up the people of a file from `save_people`, as one step, and return what `enrol` does.
+
+        Both indexes must have the same models. Adding a file again adds only what is new in it.
+
+        >>> collection.search(0).save("Ada")
+        >>> file = collection.save_people("family.people")
+        >>> collection.forget("Ada")
+        >>> set(collection.add_people(file)["person"])
+        {'Ada'}
+        """
+        self._check_has_media()
+        return known.add_people(self.people.saved, resolved(path), _warning(warn))
+
+    def cut(
+        self,
+        person: str,
+        path: PathLike,
+        *,
+        margin: float = cut.MARGIN,
+        gap: float = cut.GAP,
+        captions: bool = False,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+        warn: Warn | None = None,
+    ) -> pd.DataFrame:
+        """Write the person's appearances to one MP4 file, and return the `file`, `start` and `end` of each scene in it.
+
+        margin: the seconds of room before and after each appearance.
+        gap: appearances that are at most so many seconds apart become one scene.
+        captions: show each scene's file and its time in that file.
+        overwrite: replace a file that is at `path`.
+        warn: called with the recordings that could not be read. Without it, that is a Python warning.
+
+        >>> scenes = collection.cut("Person 1", "cut.mp4", captions=True)
+        """
+        self._check_has_media()
+        gallery, (number,) = self.people.find(person)
+        rows = gallery.timeline(everyone=True)
+        if (rows := rows[rows["person"] == gallery.titles[number]]).empty:
+            raise InputError(f"{gallery.titles[number]} was not found in these recordings, so there is nothing to cut.")
+        margin, gap = check_number("margin", margin, least=0), check_number("gap", gap, least=0)
+        scenes = cut.scenes(rows, self.recordings["duration"], margin, gap)
+        return cut.write(self.catalogue, scenes, resolved(path), captions, overwrite, progress, _warning(warn))
+
+    def report(
+        self,
+        folder: PathLike,
+        *,
+        unnamed: bool = False,
+        evidence: float = MINUTES,
+        progress: Progress | None = None,
+        warn: Warn | None = None,
+    ) -> Path:
+        """Write a report that opens offline in any browser, and return the path of its index.html.
+
+        It shows the named people, and with `unnamed` all others, but never the hidden. `evidence` is the most minutes
+        of excerpts in it. An earlier report in the `folder` is replaced. It warns that it holds faces and voices.
+
+        >>> collection.search(0).save("Ada")
+        >>> collection.report("report", warn=print).name
+        This report holds people’s faces and voices...
+        'index.html'
+        """
+        self._check_has_media()
+        minutes, findings = check_number("evidence", evidence, least=0), Findings.of(self.people.saved, unnamed)
+        return report.write(self.catalogue, findings, resolved(folder), minutes, progress, _warning(warn))
+
+    def export(self, format: str, threshold: float = 0.5, file: PathLike | None = None) -> str:
+        """The appearances of every named person who is not hidden, as text.
+
+        `format` is `csv`, `json`, `vtt`, `otio` or `rttm`, or for one `file`, `eaf` (ELAN) or `textgrid` (Praat).
         `threshold` and `file` are as in `Search.appearances`.
 
         >>> collection.search(0).save("Ada")
         >>> collection.export("csv").splitlines()[0]
         'name,file,start,end,seen,heard,score,status'
         """
-        found = tables.named(self.catalogue, self.people.saved, threshold, file)
-        return export.write(found, self.recordings, format)
+        return export.of(
+            self.catalogue, tables.named(self.people.saved), format, threshold, self.catalogue.within(file)
+        )
 
     def erase(self, name: str, confirm: Callable[[str], bool] | None = None) -> "Collection":
         """Erase a saved person wholly, and return the collection as it then is. It cannot be undone.
@@ -699,6 +856,10 @@ class Collection:
             raise InputError("A person can be erased only from a whole index of recordings.")
         self.people.erase(name, confirm or _announce)
         return self._opened_anew()
+
+    def _check_has_media(self) -> None:
+        if not self.has_media:
+            raise InputError("A collection made from vectors has no recordings.")
 
     def _with(self, descriptors: Descriptors) -> "Collection":
         return Collection(descriptors, self._models_folder, self.identifier.parameters)
@@ -718,6 +879,10 @@ def _told(change: Change) -> Change:
     if change.took_clear_matches:
         warnings.warn(f"{change} undo() takes it back.", stacklevel=3)
     return change
+
+
+def _warning(warn: Warn | None) -> Warn:
+    return warn or (lambda message: warnings.warn(message, stacklevel=2))
 
 
 def _announce(plan: str) -> bool:

@@ -3,7 +3,11 @@
 import errno
 import hashlib
 import os
+import tempfile
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from personsearch.errors import InputError
@@ -32,6 +36,25 @@ def resolved(given: str | os.PathLike[str]) -> Path:
     return path
 
 
+@contextmanager
+def writing(path: Path, overwrite: bool) -> Iterator[Path]:
+    """A place to write a file, which then appears at `path` whole or not at all."""
+
+    def check_is_free() -> None:
+        if path.is_dir() or (path.exists() and not overwrite):
+            raise InputError(f"{path} exists already, and was left as it is. Ask to overwrite it, or choose another.")
+
+    check_is_free()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".part-", dir=path.parent) as folder:
+            yield Path(folder, path.name)
+            check_is_free()  # writing may have taken hours
+            Path(folder, path.name).replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
 def composed(name: str) -> str:
     """With each accent as part of its letter. macOS writes names the other way."""
     return unicodedata.normalize("NFC", name)
@@ -41,6 +64,17 @@ def content_hash(path: Path) -> str:
     """The SHA-256 of the file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def remembered_hash(path: Path) -> str:
+    """`content_hash`, without reading a file again that has not changed."""
+    status = path.stat()
+    return _hash_when(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _hash_when(path: Path, size: int, modified: int) -> str:
+    return content_hash(path)
 
 
 def _as_stored(path: Path) -> Path:

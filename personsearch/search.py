@@ -73,6 +73,7 @@ class Search:
         """By clip: set it to keep clips off the pages and out of the scores, as a cross-session experiment does."""
         self._alone: Presence | None = None  # as if nobody else were saved
         self._among_others: _AmongOthers | None = None
+        self._check: Check | None = None  # the latest
         if name is not None:
             self._feedback = saving.recall(self._saved, self._feedback, collection.people.saved_as(name).id)
         if name is not None and features is None and self._reading.needs_paper_features(self._said):
@@ -290,6 +291,8 @@ class Search:
                 self.collection.people.answer(Question(apart_from, name), same=False)
                 self._feedback = saving.refresh(self._saved, self._feedback)
             self._rank()
+        if self._check:
+            self._check.keep()
         if same and same.name and apart_from is None:
             warnings.warn(
                 f"{self.name} seems to be {same.name}, who is saved already and keeps their appearances for now. "
@@ -442,18 +445,19 @@ class Search:
         >>> collection.search(0).check().estimate.answers
         0
         """
-        return Check(self, threshold, seed)
+        self._check = Check(self, threshold, seed)
+        return self._check
 
     def export(
         self, format: str, threshold: float = 0.5, folder: PathLike | None = None, file: PathLike | None = None
     ) -> str:
-        """The `appearances` as text: `csv`, `json`, `vtt` or `otio`.
+        """The `appearances` as text: `csv`, `json`, `vtt`, `otio` or `rttm`, and for one `file`, `eaf` or `textgrid`.
 
         >>> collection.search(0).export("vtt").splitlines()[0]
         'WEBVTT'
         """
-        found = {self.name or "Unnamed": self.appearances(threshold, folder, file)}
-        return export.write(found, self.collection.recordings, format)
+        people = {self.name or "Unnamed": self.presence}
+        return export.of(self.collection.catalogue, people, format, threshold, self._within(folder, file))
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:

@@ -28,6 +28,18 @@ def render(frame: pd.DataFrame, format: str) -> str:
     raise InputError(f"There is no format {format!r}. Choose table, csv or json.")
 
 
+def as_saved(csv: str) -> bytes:
+    """A CSV file's bytes. Excel takes them for UTF-8 only after a byte order mark."""
+    return csv.encode("utf-8-sig", errors="replace")
+
+
+def clock(seconds: float) -> str:
+    """1:05, or 2:01:05."""
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours > 0 else f"{minutes}:{second:02}"
+
+
 def printable(text: str) -> str:
     """Text without the control characters by which a file's name could drive a terminal."""
     return CONTROL.sub(" ", text)

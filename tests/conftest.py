@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from archives import Archive
 from filelock import FileLock
 from footage import real_footage, synthetic_footage, writable
 from hypothesis import settings
 
 import personsearch as ps
+from personsearch.home import cache_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -91,6 +93,15 @@ def ten_people(footage, tmp_path):
 def programme(footage, tmp_path):
     """A copy of an edited programme of those people that may be written to."""
     return writable(footage.index_of_programme(), tmp_path / "programme.psx", footage.models)
+
+
+@pytest.fixture
+def archive(footage, tmp_path, monkeypatch):
+    """A folder of people that may be changed, with a data folder of its own."""
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "cache").symlink_to(cache_folder())  # the models' faster forms take seconds to make
+    monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path / "home"))
+    return Archive(footage, tmp_path)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import personsearch as ps
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"personsearch": "personsearch", "widgets": "personsearch_widgets", "notebooks": "personsearch_notebooks"}
 LAYERS = {  # each part may import itself and the parts before it
-    "helpers": ["errors", "checks", "sizes", "home", "paths", "progress", "tables", "version"],
+    "helpers": ["errors", "checks", "sizes", "home", "paths", "progress", "tables", "text", "version"],
     "core": ["retrieval", "verification"],
     "signals": ["media", "networks", "face", "voice"],
     "indexing": ["indexing"],

@@ -59,7 +59,7 @@ def test_evaluate_prints_the_table_that_python_gives(run, small):
     assert printed["ap"].tolist() == pytest.approx(expected["ap"].tolist())
 
 
-@pytest.mark.parametrize("report", cli.Report)
+@pytest.mark.parametrize("report", cli.experiments.Report)
 def test_every_report_prints(run, small, report):
     printed = run("evaluate", small, "--report", report, "--rounds", 2, "--page", 4)
     assert len(printed.splitlines()) > 2 and "nan" not in printed.lower().split()

@@ -1,6 +1,7 @@
 """What an index holds of each clip and each recording: tables, pictures and sounds."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,10 +16,10 @@ from personsearch.errors import InputError
 from personsearch.features.excerpts import Excerpt, FacePlace
 from personsearch.indexing.models import detector_for
 from personsearch.indexing.records import MFCC_WIDTH, Box
-from personsearch.indexing.store.contents import Contents
+from personsearch.indexing.store.contents import Contents, relative_name
 from personsearch.indexing.store.labelling import clip_labels
 from personsearch.indexing.store.own_vectors import holds_vectors
-from personsearch.paths import PathLike, composed, resolved
+from personsearch.paths import PathLike, composed, remembered_hash, resolved
 from personsearch.retrieval.arrays import Ids, Mask
 from personsearch.tables import printable
 
@@ -163,6 +164,38 @@ class Catalogue:
         file = self.contents.file[self.check_id(clip)]
         return Path(str(self.contents.files["path"].iat[file]))
 
+    def recording(self, file: str) -> Path:
+        """The path of a file of `recordings`, if it still holds what was analysed."""
+        path = _reachable(Path(str(self.recordings.at[file, "path"])))
+        status, content = path.stat(), self._hashes[file]
+        stamp = os.fsencode(path), status.st_size, status.st_mtime_ns, content
+        query = "SELECT 1 FROM paths WHERE (path, size, modified, hash) = (?, ?, ?, ?)"
+        if not self.contents.database.rows(query, *stamp) and remembered_hash(path) != content:
+            raise InputError(f"{path.name} has changed since it was indexed. Index its folder again.")
+        return path
+
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        return dict(zip(self.contents.files["file"], self.contents.files["hash"], strict=True))
+
+    @cached_property
+    def shared_names(self) -> dict[str, str]:
+        """By file, a name that tells nothing of this machine: its way down from the folder that was indexed.
+
+        The files of several folders are named from the one that holds them all, which may be the root of a disk.
+        """
+        folders = {Path(os.fsdecode(path)) for (path,) in self.contents.database.rows("SELECT path FROM folders")}
+        if len({folder.parent for folder in folders}) <= 1:
+            return {file: file for file in self.recordings.index}
+        names: dict[str, str] = {}
+        uses = Counter[str]()
+        for file, path in self.recordings["path"].map(Path).items():
+            top = next((folder for folder in [*reversed(path.parents), path] if folder in folders), path)
+            name = relative_name(str(path), str(top.parent))
+            uses[name] += 1
+            names[str(file)] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+        return names
+
     def poster(self, clip: int) -> bytes:
         return self.contents.poster(self.check_id(clip))
 
@@ -175,10 +208,14 @@ class Catalogue:
     def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
         from personsearch import media
 
-        path = self.source(clip)
+        path = _reachable(self.source(clip))
         row = self.contents.clips[clip]
-        if not path.is_file():
-            raise InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
         start = float(row["start"] if start is None else start)
         end = float(row["end"] if end is None else end)
         return media.preview(path, start, end)
+
+
+def _reachable(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
+    return path

@@ -1,5 +1,6 @@
 """Tables in, plotly figures out. Retitle one with `update_layout(title_text=...)`, and save it with `write_html`."""
 
+from personsearch.figures.people import companions, totals
 from personsearch.figures.recordings import bic, timeline
 from personsearch.figures.retrieval import (
     check,
@@ -20,6 +21,7 @@ from personsearch.figures.verification import det, opinions
 __all__ = [
     "bic",
     "check",
+    "companions",
     "det",
     "effort",
     "fusion_rules",
@@ -33,5 +35,6 @@ __all__ = [
     "rounds",
     "sweep",
     "timeline",
+    "totals",
     "worst_queries",
 ]

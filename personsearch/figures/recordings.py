@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from personsearch.figures.parts import Extent, Figure, Part, axis, bars, figure, heatmap, line, points, rule
 from personsearch.figures.retrieval import require
 from personsearch.figures.style import escape, rgba
+from personsearch.tables import clock
 
 if TYPE_CHECKING:
     from personsearch.voice.turns import Turns
@@ -18,13 +19,6 @@ MOST_SLIVERS = 150  # no stretch is drawn so thin that more than these would fit
 SPECTROGRAM_RANGE = 60  # dB below the loudest that still show
 ROW_THICKNESS = 0.56  # of the bar behind a timeline's row; rows are 1 apart
 _STRETCH = {"orientation": "h", "hovertemplate": "%{hovertext}<extra></extra>"}  # a bar from one time to another
-
-
-def clock(seconds: float) -> str:
-    """1:05, or 2:01:05."""
-    minutes, second = divmod(int(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours > 0 else f"{minutes}:{second:02}"
 
 
 def bic(

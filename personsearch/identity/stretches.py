@@ -72,12 +72,27 @@ def _has_better_rival(start: Floats, end: Floats, part: Ids) -> Mask:
     return np.asarray(np.triu(is_rival, 1).any(axis=1))
 
 
+def parts(contents: Contents, hits: Hits, name: str) -> pd.DataFrame:
+    """Each person's tracks (`name` is "face") or turns ("voice"): `person`, `file`, `start`, `end` and a `clip`."""
+    clips, person, _ = hits.get(name, NO_HITS)
+    records, file = (contents.tracks if name == "face" else contents.turns)[clips], contents.file[clips]
+    duration = contents.files["duration"].to_numpy()[file]
+    columns = {
+        "person": person,
+        "file": contents.files["file"].array.take(file),
+        "start": records["start"].clip(0, duration),
+        "end": records["end"].clip(0, duration),
+        "clip": clips,
+    }
+    rows = pd.DataFrame(columns).astype({"file": str}).assign(number=contents.clips[PARTS[name]][clips])
+    return rows.drop_duplicates(["person", "file", "number"]).drop(columns="number")
+
+
 def seconds_heard(contents: Contents, hits: Hits) -> "pd.Series[float]":
-    """By person, their speech itself, without the pauses that `ranges` bridges."""
-    clips, person, _ = hits.get("voice", NO_HITS)
-    turns = pd.DataFrame({"person": person, "file": contents.file[clips], "turn": contents.clips["turn"][clips]})
-    turns["seconds"] = contents.turns["spoken"][clips].astype(float)
-    return turns.drop_duplicates(["person", "file", "turn"]).groupby("person")["seconds"].sum()
+    """By person and file, their speech itself, without the pauses that `ranges` bridges."""
+    turns = parts(contents, hits, "voice")
+    turns["seconds"] = contents.turns["spoken"][turns["clip"].to_numpy()].astype(float)
+    return turns.groupby(["person", "file"])["seconds"].sum()
 
 
 def ranges(contents: Contents, hits: Hits) -> pd.DataFrame:

@@ -2,14 +2,14 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.home import cache_folder
 from personsearch.indexing.records import BIC
 from personsearch.indexing.store.database import Database
-from personsearch.paths import content_hash, resolved
+from personsearch.paths import remembered_hash, resolved
 from personsearch.progress import tell
 
 SEGMENTER = "speech_segmenter.onnx"
@@ -55,22 +55,11 @@ class Models:
     @cached_property
     def hashes(self) -> str:
         """The three SHA-256 hashes. Vectors are compared only where these are equal."""
-        return " ".join(map(_sha256, [self.face_detector, self.face_encoder, self.voice_encoder]))
+        return " ".join(map(remembered_hash, [self.face_detector, self.face_encoder, self.voice_encoder]))
 
     @cached_property
     def segmenter_hash(self) -> str:
-        return _sha256(self.segmenter) if self.segmenter else BIC
-
-
-def _sha256(path: Path) -> str:
-    status = path.stat()
-    return _digest(path, status.st_size, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=16)  # every query file checks the models
-def _digest(path: Path, size: int, modified: int) -> str:
-    """`size` and `modified` are there for the cache, so that a file that has changed is read again."""
-    return content_hash(path)
+        return remembered_hash(self.segmenter) if self.segmenter else BIC
 
 
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:
@@ -119,7 +108,9 @@ def detector_for(database: Database, models_folder: Path | None) -> Path | None:
 
 def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:
     folder = cache_folder() / "models"
-    if (folder / file).is_file() and _sha256(folder / file) == SHA256[file]:  # then nothing is asked of any host
+    if (folder / file).is_file() and remembered_hash(folder / file) == SHA256[
+        file
+    ]:  # then nothing is asked of any host
         return folder / file
     if not download:
         raise ModelsUnavailable("they have not been downloaded")
@@ -135,7 +126,7 @@ def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path
     except Exception as error:  # the hub's client raises from three unrelated families
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelsUnavailable(f"{file} could not be downloaded ({cause})") from error
-    if _sha256(path) != SHA256[file]:
+    if remembered_hash(path) != SHA256[file]:
         path.unlink()
         raise ModelsUnavailable(f"what the hub sent as {file} has the wrong SHA-256, and was thrown away")
     return path

@@ -8,8 +8,10 @@ from personsearch.media.audio import SAMPLE_RATE, sound
 from personsearch.media.encode import LONGEST_PREVIEW, jpeg, preview, wav, write_video
 from personsearch.media.formats import EXTENSIONS, MAX_PIXELS, PHOTO_EXTENSIONS, MediaError
 from personsearch.media.info import MediaInfo, probe
+from personsearch.media.montage import Shape, Stretch, montage
 from personsearch.media.picture import Frame
 from personsearch.media.source import Source, opened
+from personsearch.media.subtitles import SUBTITLE_EXTENSIONS, Line, read_subtitles, subtitles_inside
 from personsearch.media.video import frames
 
 __all__ = [
@@ -18,16 +20,23 @@ __all__ = [
     "MAX_PIXELS",
     "PHOTO_EXTENSIONS",
     "SAMPLE_RATE",
+    "SUBTITLE_EXTENSIONS",
     "Frame",
+    "Line",
     "MediaError",
     "MediaInfo",
+    "Shape",
     "Source",
+    "Stretch",
     "frames",
     "jpeg",
+    "montage",
     "opened",
     "preview",
     "probe",
+    "read_subtitles",
     "sound",
+    "subtitles_inside",
     "wav",
     "write_video",
 ]

@@ -1,4 +1,4 @@
-"""A file's sound as one channel at 16 kHz, taken from wherever in the file the speech is."""
+"""A file's sound as one channel, usually at 16 kHz, taken from wherever in the file the speech is."""
 
 import math
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ class _Resampled(NamedTuple):
     samples: Samples  # (samples, channels)
 
 
-def sound(path: str | Path, start: float = 0.0, end: float | None = None) -> Samples:
+def sound(path: str | Path, start: float = 0.0, end: float | None = None, rate: int = SAMPLE_RATE) -> Samples:
     """The sound from `start` to `end`, or to where it stops; empty if there is none. Gaps are filled with silence.
 
     The track that a player would choose leads, unless it is steady (a tone, hiss, silence) and another is not. Other
@@ -54,7 +54,7 @@ def sound(path: str | Path, start: float = 0.0, end: float | None = None) -> Sam
     end = math.inf if end is None else end
     with Reader(path) as reader:
         indices = [track.index for track in reader.tracks]
-        tracks = [_mix_channels(_channels(reader, index, start, end)) for index in indices]
+        tracks = [_mix_channels(_channels(reader, index, start, end, rate)) for index in indices]
     return _mix_tracks(tracks) if tracks else np.zeros(0, np.float32)
 
 
@@ -114,13 +114,13 @@ def _mix_channels(channels: Samples) -> Samples:
     return np.asarray(signs @ channels / len(channels), np.float32)
 
 
-def _channels(reader: Reader, track: int, start: float, end: float) -> Samples:
+def _channels(reader: Reader, track: int, start: float, end: float, rate: int) -> Samples:
     """One track as (channels, samples), each stretch placed by its time stamp."""
     placed = []
-    for time, stretch in _resampled(_decode(reader, track, start, end)):
-        first = round((time - start) * SAMPLE_RATE)  # negative if the stretch begins before `start`
+    for time, stretch in _resampled(_decode(reader, track, start, end), rate):
+        first = round((time - start) * rate)  # negative if the stretch begins before `start`
         too_early = max(0, -first)
-        until_end = len(stretch) if end == math.inf else max(0, round((end - start) * SAMPLE_RATE) - first)
+        until_end = len(stretch) if end == math.inf else max(0, round((end - start) * rate) - first)
         block = stretch[too_early:until_end]
         if len(block):
             placed.append((max(first, 0), block))
@@ -152,15 +152,15 @@ def _decode(reader: Reader, track: int, start: float, end: float) -> Iterator[_D
             yield _Decoded(frame_time, frame)
 
 
-def _resampled(frames: Iterator[_Decoded]) -> Iterator[_Resampled]:
-    """Unbroken stretches at `SAMPLE_RATE`. A gap or a change of format starts a new one."""
+def _resampled(frames: Iterator[_Decoded], rate: int) -> Iterator[_Resampled]:
+    """Unbroken stretches at this sample `rate`. A gap or a change of format starts a new one."""
     stretch: _Stretch | None = None
     for time, frame in frames:
         if stretch is None:
-            stretch = _Stretch(time or 0.0, frame, frame.layout)
+            stretch = _Stretch(time or 0.0, frame, frame.layout, rate)
         elif not stretch.continues_with(time, frame):
             yield stretch.finish()
-            stretch = _Stretch(stretch.end if time is None else time, frame, stretch.layout)
+            stretch = _Stretch(stretch.end if time is None else time, frame, stretch.layout, rate)
         stretch.add(frame)
     if stretch is not None:
         yield stretch.finish()
@@ -173,11 +173,11 @@ def _format(frame: AudioFrame) -> tuple[str, str, int]:
 class _Stretch:
     """Frames of one format that follow each other without a gap."""
 
-    def __init__(self, start: float, first: AudioFrame, layout: av.AudioLayout) -> None:
+    def __init__(self, start: float, first: AudioFrame, layout: av.AudioLayout, rate: int) -> None:
         self.start = self.end = start
         self.format = _format(first)
         self.layout = layout
-        self._resampler = av.AudioResampler("flt", layout, SAMPLE_RATE, frame_size=SAMPLE_RATE)
+        self._resampler = av.AudioResampler("flt", layout, rate, frame_size=rate)
         self._blocks: list[AudioFrame] = []
 
     def continues_with(self, time: float | None, frame: AudioFrame) -> bool:

@@ -4,6 +4,7 @@ import io
 import wave
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -17,12 +18,12 @@ from PIL import Image
 from personsearch.errors import InputError
 from personsearch.media.audio import SAMPLE_RATE, Samples, sound
 from personsearch.media.info import probe
-from personsearch.media.picture import Pixels
+from personsearch.media.picture import Frame, Picture, Pixels
 from personsearch.media.video import frames
 
 LONGEST_PREVIEW = 30.0  # seconds
 _LEAST_PREVIEW_RATE, _MOST_PREVIEW_RATE = 10, 25  # frames a second
-_CRF, _PREVIEW_CRF = 20, 26  # x264's constant rate factor: higher is smaller and coarser
+CRF, _PREVIEW_CRF, _SMALL_CRF = 20, 26, 28  # x264's constant rate factor: higher is smaller and coarser
 _AUDIBLE_PEAK = 0.3  # of full scale
 _MOST_GAIN = 1000
 _FULL_SCALE = 32767  # of 16-bit sound
@@ -54,15 +55,20 @@ def wav(samples: Samples) -> bytes:
 
 def write_video(path: str | Path, images: Iterable[Pixels], rate: float, samples: Samples | None = None) -> None:
     """Write H.264 and AAC to an MP4 file. The same input gives the same bytes."""
-    Path(path).write_bytes(_mp4(images, rate, samples, "veryfast", _CRF))
+    Path(path).write_bytes(_mp4(images, rate, samples, "veryfast", CRF))
 
 
-def preview(path: str | Path, start: float = 0.0, end: float | None = None) -> bytes:
-    """A small MP4 of part of any file, `LONGEST_PREVIEW` seconds at most. Sound alone is shown as its waveform."""
+def preview(
+    path: str | Path, start: float = 0.0, end: float | None = None, side: int = 640, small: bool = False
+) -> bytes:
+    """An MP4 of part of any file, `LONGEST_PREVIEW` seconds and `side` pixels at most. Sound is shown as its waveform.
+
+    It is made at once, or with `small` in a third of the bytes.
+    """
     info = probe(path)
     if info.is_still:
-        photo = next(frames(path)).image()
-        return _mp4([photo, photo], rate=1, samples=None, preset="ultrafast", crf=_CRF)
+        photo = next(frames(path)).image(side)
+        return _mp4([photo, photo], rate=1, samples=None, preset="veryfast", crf=CRF)
     start = max(start, 0.0)
     end = min(info.duration, start + LONGEST_PREVIEW, info.duration if end is None else end)
     if not end > start:
@@ -70,10 +76,11 @@ def preview(path: str | Path, start: float = 0.0, end: float | None = None) -> b
     samples = _audible(sound(path, start, end))
     rate = min(max(float(info.frame_rate or 0), _LEAST_PREVIEW_RATE), _MOST_PREVIEW_RATE)
     count = max(1, round((end - start) * rate))
-    images = _footage(path, start, end, rate, count)
+    images = map(lru_cache(1)(lambda picture: Frame(0, picture).image(side)), footage(path, start, end, rate, count))
     first = next(images, None)
-    images = _waveform(samples, count) if first is None else chain([first], images)
-    return _mp4(images, rate, samples, "ultrafast", _PREVIEW_CRF)
+    shown = waveform(samples, count) if first is None else chain([first], images)
+    preset, crf = ("veryfast", _SMALL_CRF) if small else ("ultrafast", _PREVIEW_CRF)
+    return _mp4(shown, rate, samples, preset, crf)
 
 
 def _audible(samples: Samples) -> Samples:
@@ -85,21 +92,20 @@ def _audible(samples: Samples) -> Samples:
     return samples * np.float32(gain)
 
 
-def _footage(path: str | Path, start: float, end: float, rate: float, count: int) -> Iterator[Pixels]:
-    """`count` images, or none. A picture that starts late or stops early is held, so that the sound stays in step."""
+def footage(path: str | Path, start: float, end: float, rate: float, count: int) -> Iterator[Picture]:
+    """`count` pictures, or none. One that starts late or stops early is held, so that the sound stays in step."""
     done = 0
-    picture = image = None  # the latest picture, and its pixels: it is converted only once
+    picture = None
     for frame in frames(path, rate, start, end):
-        if image is None or frame.picture is not picture:
-            picture, image = frame.picture, frame.image()
+        picture = frame.picture
         while done < count and start + done / rate <= frame.time + 1e-6:
-            yield image
+            yield picture
             done += 1
-    if image is not None:
-        yield from [image] * (count - done)
+    if picture is not None:
+        yield from [picture] * (count - done)
 
 
-def _waveform(samples: Samples, count: int, width: int = 320, height: int = 180) -> Iterator[Pixels]:
+def waveform(samples: Samples, count: int, width: int = 320, height: int = 180) -> Iterator[Pixels]:
     """Bars of loudness that light up as they are played."""
     parts = np.array_split(samples, width // _BAR_SPACING)
     peaks = np.array([np.abs(part).max(initial=0) for part in parts])
@@ -131,7 +137,7 @@ def _mp4(images: Iterable[Pixels], rate: float, samples: Samples | None, preset:
         if samples is not None and len(samples):
             _add_sound(output, samples)
         for number, image in enumerate(chain([first], images)):
-            frame = av.VideoFrame.from_ndarray(_fit(image, width, height), "rgb24")
+            frame = av.VideoFrame.from_ndarray(fit(image, width, height), "rgb24")
             frame = converter.reformat(frame, format="yuv420p", threads=1)
             frame.pts = number
             output.mux(video.encode(frame))
@@ -147,7 +153,7 @@ def _add_sound(output: OutputContainer, samples: Samples) -> None:
     output.mux(audio.encode(frame) + audio.encode(None))
 
 
-def _fit(image: Pixels, width: int, height: int) -> Pixels:
+def fit(image: Pixels, width: int, height: int) -> Pixels:
     """The image at this size, between black bars if a recording changes its shape on the way."""
     rows, columns = image.shape[:2]
     if 0 <= rows - height <= 1 and 0 <= columns - width <= 1:  # only an odd row or column to drop

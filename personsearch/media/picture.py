@@ -130,6 +130,14 @@ class VideoPicture(Picture):
     def size(self) -> tuple[int, int]:
         return self.display.stored(max(1, round(self.frame.width * self.pixel_aspect)), self.frame.height)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is shown just as it is stored, in the layout that every player reads."""
+        frame, display = self.frame, self.display
+        is_turned = display.transposed or display.flips_rows or display.flips_columns
+        is_ordinary = frame.format.name == "yuv420p" and frame.color_trc not in _HDR and not frame.interlaced_frame
+        return is_ordinary and not is_turned and self.size == (frame.width, frame.height)
+
     def resized(self, width: int, height: int) -> Pixels:
         frame = self.frame
         width, height = self.display.stored(width, height)

@@ -83,6 +83,11 @@ class Reader:
             return self._packets_from_memory(indices)
         return self._packets_by_seeking(indices, start)
 
+    def packets_of_track(self, index: int) -> Iterator[Packet[Any]]:
+        """All the packets of any one stream, such as subtitles."""
+        self._rewind()
+        return _demux(self.container, [index])
+
     def _packets_by_clock(self, clock: Clock, indices: list[int], start: float) -> Iterator[Packet[Any]]:
         self._rewind()
         place = clock.place_before(self.origin + start)

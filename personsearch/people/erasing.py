@@ -127,6 +127,7 @@ def plan_to_erase(database: Database, person: Person) -> Plan:
     plan = _with_others(own, person, partial(_erasure_from, own, person))
     for other in here.gallery(_features(here)).doubles_of(person.title) if len(here.contents.clips) else ():
         plan.notes.append(f"{other} may be the same person, and stays. To erase both, merge them first.")
+    plan.notes.append("Files of saved people, reports, cuts and exports are not reached. They are yours to delete.")
     return plan
 
 

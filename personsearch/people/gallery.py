@@ -145,11 +145,17 @@ class Gallery:
         return groups
 
     @cached_property
-    def _totals(self) -> pd.DataFrame:
+    def seconds(self) -> pd.DataFrame:
+        """By a person's number and a file, for how long they are `seen` and `heard`. Every total is a sum of these."""
         rows = self._ranges
-        people = (rows["seen"] * (rows["end"] - rows["start"])).groupby(rows["person"]).sum().to_frame("seen")
+        seen = (rows["seen"] * (rows["end"] - rows["start"])).groupby([rows["person"], rows["file"]]).sum()
+        heard = seconds_heard(self.contents, self.hits).reindex(seen.index, fill_value=0.0)
+        return pd.DataFrame({"seen": seen, "heard": heard}, dtype=float)
+
+    @cached_property
+    def _totals(self) -> pd.DataFrame:
+        people = self.seconds.groupby("person").sum()
         people = people.reindex(people.index.union(pd.RangeIndex(len(self.saved))), fill_value=0.0)
-        people["heard"] = seconds_heard(self.contents, self.hits).reindex(people.index, fill_value=0.0)
         # A clip is its face's, or failing that its voice's. Someone only ever heard over others' faces shares theirs.
         own = self._by_clip.drop_duplicates("clip")
         shared = self._by_clip[~self._by_clip["person"].isin(own["person"])].drop_duplicates(["clip", "person"])
@@ -182,5 +188,9 @@ class Gallery:
         return people[COLUMNS] if people["clip"].hasnans else people[COLUMNS].astype({"clip": int})
 
     def timeline(self, everyone: bool = False) -> pd.DataFrame:
-        rows = self._ranges[everyone | ~self._ranges["person"].isin(self.people.index[self.people["hidden"]])]
+        return self.titled(self._ranges, everyone)
+
+    def titled(self, rows: pd.DataFrame, everyone: bool = False) -> pd.DataFrame:
+        """With titles for the numbers in `person`, and without the rows of the hidden unless `everyone` is wanted."""
+        rows = rows[everyone | ~rows["person"].isin(self.people.index[self.people["hidden"]])]
         return rows.assign(person=rows["person"].map(self.people["person"]).astype(str)).reset_index(drop=True)

@@ -129,6 +129,7 @@ class Log:
             connection.execute("DELETE FROM steps WHERE number NOT IN (SELECT step FROM changes)")
             connection.execute(f"DELETE FROM marks WHERE person {theirs}", ids)
             connection.execute(f"DELETE FROM people WHERE id {theirs}", ids)
+            connection.executemany("DELETE FROM meta WHERE key LIKE ?", [(f"check {id} %",) for id in people])
             _erase_unreachable(connection)
             for name in sorted(names, key=len, reverse=True):
                 _leave_unsaid(connection, name)

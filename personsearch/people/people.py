@@ -221,7 +221,7 @@ class People:
 
     def forget(self, title: str) -> str:
         """Returns what there is to say of other indexes."""
-        self._check_is_writable()
+        self._record.check_is_writable()
         # Someone whose saving was undone, or who went with their name, is still in the steps.
         removed = [] if self._record.called(title) else self._record.log.once_called(clean(title))
         people = [Person(id, clean(title)) for id in removed] or [self.saved_as(title)]
@@ -234,7 +234,7 @@ class People:
         return list(map(printable, elsewhere))
 
     def erase(self, title: str, confirm: Callable[[str], bool]) -> None:
-        self._check_is_writable()
+        self._record.check_is_writable()
         person = self.saved_as(title)
         plan = erasing.plan_to_erase(self._record.database, person)
         if not confirm(printable(f"About to erase {clean(title)} for good.") + f"\n{plan}"):
@@ -242,10 +242,6 @@ class People:
         if plan.is_outdated:  # indexing went on while the user read it
             plan = erasing.plan_to_erase(self._record.database, self._record.find(person.title))
         plan.carry_out()
-
-    def _check_is_writable(self) -> None:
-        with self._record.database.transaction():
-            pass
 
     def _was_shown(self, title: str) -> bool:
         return self._shown is not None and self._shown.number(title) is not None

@@ -55,7 +55,7 @@ class Placing:
     def missing(self, mark: Mark) -> dict[str, bool]:
         """The face and the voice that the mark judged and the index lacks, each with what was said of it."""
         if mark.place is None:
-            return {}
+            return {} if mark.is_example else mark.verdict.words
         missing: dict[str, bool] = {}
         for about, relevant in mark.verdict.words.items():
             clips = self._whole.clips[self._clips(mark, about)]
@@ -66,6 +66,16 @@ class Placing:
                 means_face_alone = not relevant and mark.place.box
                 missing |= dict.fromkeys(["face"] if means_face_alone else PARTS, relevant)
         return missing
+
+    def kept_descriptions(self, person: str) -> dict[Mark, Query]:
+        """For each of the person's marks that has no clip, the face and the voice that it still stands for."""
+        marks, kept = self._record.marks(person), {}
+        at_places = _by_place(marks)
+        for mark in (mark for mark in marks if mark.is_described and not self._covered(mark)):
+            description = self._example(mark, {}, at_places) if mark.is_example else self._record.description(mark)
+            if isinstance(description, Query):
+                kept[mark] = description if mark.is_example else description.only(self.missing(mark))
+        return kept
 
     def set_verdicts(self, person: str, changes: Changes) -> dict[int, Verdict | None]:
         """Set the verdicts on these clips alone, as others may be marking the person too. Returns what they were."""
@@ -170,7 +180,7 @@ class Placing:
 
     def _kept(self, marks: Sequence[Mark], relevant: bool) -> Iterable[Query]:
         """The faces and voices with this verdict whose clips have left the index."""
-        examples = {mark.place for mark in marks if mark.is_example and mark.is_described}
+        examples = {mark.place for mark in marks if mark.is_example and mark.is_described} - {None}
         for mark in (mark for mark in marks if mark.is_described and not mark.is_example):
             parts = [about for about, word in self.missing(mark).items() if word == relevant]
             is_example_too = relevant and mark.place in examples
@@ -211,6 +221,6 @@ def fingerprint(example: int | Query) -> object:
 
 def _by_place(marks: Iterable[Mark]) -> dict[Place | None, Verdict]:
     verdicts: dict[Place | None, Verdict] = {}
-    for mark in (mark for mark in marks if not mark.is_example):
+    for mark in (mark for mark in marks if mark.place and not mark.is_example):
         verdicts[mark.place] = verdicts.get(mark.place, Verdict()).joined(mark.verdict)
     return verdicts

@@ -36,8 +36,8 @@ class Person:
 class Mark:
     """A verdict on a place in a recording. An example is a yes that searches start from.
 
-    An example has a description: its descriptors and poster. One from outside the collection has that alone, and no
-    `place`. Any other mark has a description only while its clip is out of the index.
+    An example has a description: its descriptors and poster. Any other mark needs one only while its clip is out of the
+    index. An example from outside the collection, and a mark from another's, has that alone and no `place`.
     """
 
     verdict: Verdict
@@ -130,7 +130,7 @@ class Record:
         place = mark.place.as_row() if mark.place else [None] * 8
         with self.database.transaction() as connection:
             row = mark.id, None, mark.is_example, *mark.verdict, *place
-            connection.execute(f"INSERT INTO marks VALUES ({', '.join('?' * len(row))})", row)
+            connection.execute(f"INSERT OR IGNORE INTO marks VALUES ({', '.join('?' * len(row))})", row)
             self.assign([mark], person)
             if description:
                 self.describe(mark, description)
@@ -139,6 +139,25 @@ class Record:
         """Give the marks to the person with this id, or take them back."""
         for mark in marks:
             self.log.change("mark", mark.id, person)
+
+    def has_mark(self, mark: Mark) -> bool:
+        """Whether anyone has the mark with this id."""
+        return bool(self.database.rows("SELECT 1 FROM marks WHERE id = ? AND person IS NOT NULL", mark.id))
+
+    def checks(self, person: str) -> list[str]:
+        """What was kept of each guided check of the person with this id."""
+        query = "SELECT value FROM meta WHERE key LIKE ? ORDER BY key"
+        return [value for (value,) in self.database.rows(query, f"check {person} %")]
+
+    def keep_check(self, person: str, check: str, result: str | None) -> None:
+        with self.database.transaction() as connection:
+            connection.execute("DELETE FROM meta WHERE key = ?", (key := f"check {person} {check}",))
+            if result:
+                connection.execute("INSERT INTO meta VALUES (?, ?)", (key, result))
+
+    def check_is_writable(self) -> None:
+        with self.database.transaction():
+            pass
 
     def description(self, mark: Mark) -> Query | None:
         for _, models, *blobs, face_quality, voice_quality, poster, narrowband in self.database.rows(

@@ -9,7 +9,7 @@ from personsearch.errors import InputError
 from personsearch.identity import Presence
 from personsearch.identity.encoders import Encoder
 from personsearch.identity.priors import STRICTNESS
-from personsearch.identity.stretches import ranges, seconds_heard
+from personsearch.identity.stretches import Hits, parts, ranges, seconds_heard
 from personsearch.indexing.store.contents import Contents
 from personsearch.retrieval.arrays import Mask
 
@@ -39,6 +39,18 @@ def caveat(presence: Presence, features: str, encoders: Iterable[Encoder]) -> st
 
 def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) -> pd.DataFrame:
     """One person's `ranges`, in those of the `allowed` clips that reach the `threshold`."""
+    hits = _hits(presence, threshold, allowed)
+    found = ranges(contents, hits).drop(columns="person")
+    found.attrs["seconds_heard"] = float(seconds_heard(contents, hits).sum())
+    return found
+
+
+def turns_of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) -> pd.DataFrame:
+    """The `file`, `start` and `end` of the person's turns in those clips."""
+    return parts(contents, _hits(presence, threshold, allowed), "voice")[["file", "start", "end"]]
+
+
+def _hits(presence: Presence, threshold: float, allowed: Mask) -> Hits:
     if not 0 <= threshold <= 1:
         raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
     hits = {}
@@ -46,6 +58,4 @@ def of(contents: Contents, presence: Presence, threshold: float, allowed: Mask) 
         clips = np.flatnonzero(allowed & (score >= threshold) & (score > 0))
         person = np.zeros_like(clips)  # there is only one
         hits[name] = clips, person, score[clips]
-    found = ranges(contents, hits).drop(columns="person")
-    found.attrs["seconds_heard"] = float(seconds_heard(contents, hits).sum())
-    return found
+    return hits

@@ -1,6 +1,8 @@
 """A guided check: the user answers for a sample of clips, and learns how right and how complete a search is."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
+from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +10,9 @@ import pandas as pd
 
 from personsearch.checks import check_count, check_number
 from personsearch.errors import InputError
+from personsearch.indexing.store.schema import new_id
 from personsearch.people import Round
+from personsearch.people.record import Record
 from personsearch.results.estimating import Interval, errors, precision_and_recall, sampling_order
 from personsearch.retrieval.arrays import Ids, Mask, best_first
 
@@ -35,6 +39,25 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Checked:
+    """What an index keeps of a saved person's check. `about` is as in `Search.mark`."""
+
+    estimate: Estimate
+    about: str
+    date: str
+
+
+def kept_checks(record: Record, person: str) -> list[Checked]:
+    """Of the person with this id, the earliest first."""
+    checks = []
+    for fields in map(json.loads, record.checks(person)):
+        estimate = fields.pop("estimate")
+        intervals = {name: Interval(*estimate[name]) for name in ("precision", "recall")}
+        checks.append(Checked(Estimate(**estimate | intervals), **fields))
+    return checks
+
+
+@dataclass(frozen=True)
 class _Answer:
     clip: int
     relevant: bool | None
@@ -45,6 +68,7 @@ class Check:
     """Made by `Search.check`. Play `clip`, `answer` whether it is the person, and read the `estimate`.
 
     It measures the results as they stood when it began. Every answer is also a mark, so they get better meanwhile.
+    The index keeps the estimate of a search that has a name, for the report.
 
     >>> check = collection.search(0).check()
     >>> person = collection.clips["person"]
@@ -76,6 +100,7 @@ class Check:
         self._queues = {
             side: clips[sampling_order(len(clips), STEEPNESS[side], random)] for side, clips in self._by_depth.items()
         }
+        self._id = new_id()
         self._answers: list[_Answer] = []
         self._estimates: dict[tuple[tuple[int, bool], ...], Estimate] = {}
 
@@ -120,6 +145,7 @@ class Check:
             return
         self.search.mark(relevant=[clip] if relevant else [], irrelevant=[] if relevant else [clip], about=self.about)
         self._answers = [*answers, _Answer(clip, bool(relevant), self.search.rounds[-1])]
+        self.keep()
 
     def undo(self) -> None:
         """Take back the last answer, and its mark."""
@@ -131,6 +157,17 @@ class Check:
                 raise InputError("You have marked other clips since. Undo those first.")
             self.search.undo()
         self._answers = earlier
+        self.keep()
+
+    def keep(self) -> None:
+        """Store the estimate with the search's person, if it has one and measured all of the index."""
+        collection, name = self.search.collection, self.search.name
+        is_of_all = not collection.contents.origin and not self.search.left_out.any()
+        if name and is_of_all and not collection.read_only:
+            checked = Checked(self.estimate, self.about, date.today().isoformat())
+            result = json.dumps(asdict(checked)) if self.estimate.answers else None
+            record = collection.people.saved.record
+            record.keep_check(record.find(name).id, self._id, result)
 
     @property
     def estimate(self) -> Estimate:

@@ -4,11 +4,10 @@ import pandas as pd
 
 from personsearch.errors import InputError
 from personsearch.features.catalogue import Catalogue
-from personsearch.paths import PathLike
+from personsearch.identity import Presence
 from personsearch.people.gallery import Gallery
 from personsearch.people.saved import Saved
-from personsearch.results import appearances
-from personsearch.results.together import overlaps
+from personsearch.results.together import overlaps, presences
 
 
 def pieces(catalogue: Catalogue, gallery: Gallery, number: int) -> pd.DataFrame:
@@ -21,19 +20,22 @@ def pieces(catalogue: Catalogue, gallery: Gallery, number: int) -> pd.DataFrame:
 
 
 def together(gallery: Gallery, one: int, other: int, on_screen: bool, within: float) -> pd.DataFrame:
-    rows = gallery.timeline(everyone=True)
-    rows = rows[rows["seen"]] if on_screen else rows
+    rows = presences(gallery, on_screen, everyone=True)
     first, second = (rows[rows["person"] == gallery.titles[number]] for number in (one, other))
     return overlaps(first, second, within)
 
 
-def named(catalogue: Catalogue, saved: Saved, threshold: float, file: PathLike | None) -> dict[str, pd.DataFrame]:
-    """By name, the appearances of everyone who has one and is not hidden."""
+def totals(gallery: Gallery, everyone: bool = False) -> pd.DataFrame:
+    """By `person`, in the gallery's order, and by `file`: the seconds `seen` and `heard`."""
+    rows = gallery.seconds.reset_index()
+    rows = rows.assign(place=gallery.people.index.get_indexer(pd.Index(rows["person"]))).sort_values(["place", "file"])
+    return gallery.titled(rows, everyone)[["person", "file", "seen", "heard"]]
+
+
+def named(saved: Saved) -> dict[str, Presence]:
+    """By name, where everyone is who has one and is not hidden."""
     people = [person for person in saved.record.people() if person.name and not person.hidden]
     if not people:
         raise InputError("Nobody has been named in this collection yet, or all who have are hidden.")
-    allowed, presences = catalogue.within(file), saved.presences()
-    return {
-        person.title: appearances.of(saved.contents, presences[person.id], threshold, allowed)
-        for person in sorted(people, key=lambda person: person.title.casefold())
-    }
+    found = saved.presences()
+    return {person.title: found[person.id] for person in sorted(people, key=lambda person: person.title.casefold())}

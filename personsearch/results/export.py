@@ -1,4 +1,4 @@
-"""Appearances for other programs: spreadsheets, players and video editors."""
+"""Appearances for other programs: spreadsheets, players, video editors and tools for annotation."""
 
 import html
 import json
@@ -12,8 +12,14 @@ import pandas as pd
 
 from personsearch import tables
 from personsearch.errors import InputError
+from personsearch.features.catalogue import Catalogue
+from personsearch.identity import Presence
+from personsearch.results import annotations, appearances
+from personsearch.results.intervals import joined
+from personsearch.results.turns import BREATH, as_rttm
+from personsearch.retrieval.arrays import Mask
 
-FORMATS = ("csv", "json", "vtt", "otio", "otio-paths")
+FORMATS = ("csv", "json", "vtt", "otio", "otio-paths", "eaf", "textgrid", "rttm")
 NO_PICTURE_RATE = 25.0  # an edit list counts in frames, even of a sound file
 PHOTO_SECONDS = 3.0  # for which a photo is shown
 RATE_TOLERANCE = 0.01  # frames a second above a whole rate that still count as that rate
@@ -22,8 +28,32 @@ FRAMES_PER_DROPPED_LABEL = 15  # drop-frame skips 2 labels a minute at 30 frames
 Item = dict[str, object]
 
 
+def of(catalogue: Catalogue, people: Mapping[str, Presence], format: str, threshold: float, allowed: Mask) -> str:
+    """The text of a file in one of FORMATS, for these people by name, within the `allowed` clips."""
+    contents = catalogue.contents
+    if format == "rttm":
+        turns = [
+            appearances.turns_of(contents, each, threshold, allowed).assign(speaker=name)
+            for name, each in people.items()
+        ]
+        return as_rttm(joined(pd.concat(turns), ["speaker"], BREATH))
+    found = {name: appearances.of(contents, presence, threshold, allowed) for name, presence in people.items()}
+    if format not in ("eaf", "textgrid"):
+        return write(found, catalogue.recordings, format)
+
+    files = catalogue.clips["file"][allowed].unique()
+    if len(files) != 1:
+        raise InputError(f"An ELAN or a Praat file is of one recording, and there are {len(files):,}. Say which file.")
+    recording = catalogue.recordings.loc[files[0]]
+    if not recording["duration"]:
+        raise InputError(f"{files[0]} has no length, so there is no time in it to annotate.")
+    if format == "eaf":
+        return annotations.as_eaf(annotations.tiers(found), Path(recording["path"]), recording["has_video"])
+    return annotations.as_textgrid(annotations.tiers(found), float(recording["duration"]))
+
+
 def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: str) -> str:
-    """The text of a file in one of FORMATS. `found` holds each name's appearances, with times in seconds.
+    """The text of a table, of subtitles or of a cut list. `found` holds each name's appearances, with times in seconds.
 
     >>> from personsearch.results import export
     >>> export.write({"Ada": collection.search(0).appearances()}, collection.recordings, "vtt")[:6]
@@ -43,8 +73,7 @@ def write(found: Mapping[str, pd.DataFrame], recordings: pd.DataFrame, format: s
 
 
 def _caption(row: Mapping[Any, Any]) -> str:
-    how = " and ".join(key for key in ("seen", "heard") if row[key])
-    return f"{row['name']} ({how}, {row['status']})"
+    return f"{row['name']} ({annotations.how(row)})"
 
 
 def _webvtt(rows: pd.DataFrame) -> str:

@@ -1,13 +1,14 @@
 """Who speaks when, as a table and as RTTM."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from personsearch.identity import NOBODY, Cast
 from personsearch.indexing.store.contents import Contents
+from personsearch.results.intervals import joined
+from personsearch.tables import printable
 
 PLAUSIBLE = 0.1  # the probability that a doubtful sound is someone's voice, from which it counts as speech
 LIKELY_SPEECH = 0.5  # the probability that a sound is speech, under which it is doubtful
@@ -35,42 +36,31 @@ def speaker_turns(contents: Contents, cast: Cast) -> pd.DataFrame:
     # Each turn of nobody gets a negative number of its own. Then speakers count from 1, as they first speak.
     speaker = turns["speaker"].mask(turns["speaker"] == NOBODY, -1 - turns.index)
     turns["speaker"] = speaker.factorize()[0] + 1
-    turns = _joined_over_breaths(turns)
+    turns = joined(turns, ["speaker"], BREATH).sort_values(["file", "start"], ignore_index=True)
     labels = [f"speaker{number}" for number in turns["speaker"]]
     return turns[["file", "start", "end"]].assign(speaker=labels)
 
 
-def _joined_over_breaths(turns: pd.DataFrame) -> pd.DataFrame:
-    by_speaker = turns.groupby(["file", "speaker"])
-    pause = turns["start"] - by_speaker["end"].shift()  # NaN before a speaker's first turn
-    starts_anew = ~(pause <= BREATH)
-    turn = starts_anew.groupby(by_speaker.ngroup()).cumsum().rename("turn")
-    joined = turns.groupby(["file", "speaker", turn]).agg({"start": "min", "end": "max"})
-    return joined.reset_index().sort_values(["file", "start"], ignore_index=True)
-
-
 def as_rttm(turns: pd.DataFrame) -> str:
-    """A file's id is its name without white space or extension, or with a number too where two would be the same."""
+    """A file's id is its name without the extension. White space parts the fields, so it becomes an underscore."""
     from personsearch.voice import rttm
 
-    ids = _file_ids(turns["file"].unique())
-    rows = turns.sort_values("file", kind="stable")[["file", "start", "end", "speaker"]].itertuples(index=False)
-    return "".join(rttm(ids[file], [(start, end)], [speaker]) for file, start, end, speaker in rows)
+    files = _distinct({file: file.rpartition(".")[0] or file for file in turns["file"].unique()})
+    speakers = _distinct({speaker: speaker for speaker in turns["speaker"].unique()})
+    rows = turns.sort_values(["file", "start"])[["file", "start", "end", "speaker"]].itertuples(index=False)
+    return "".join(rttm(files[file], [(start, end)], [speakers[speaker]]) for file, start, end, speaker in rows)
 
 
-def _file_ids(files: Iterable[str]) -> dict[str, str]:
-    ids = {}
-    for file in files:
-        stem = file.rpartition(".")[0] or file
-        ids[file] = "_".join(stem.split())
-
+def _distinct(texts: dict[str, str]) -> dict[str, str]:
+    """Each text without white space, and with a number too where two would then be the same."""
+    ids = {key: "_".join(printable(text).split()) for key, text in texts.items()}
     uses = Counter(ids.values())
     taken = set(ids.values())
-    for file, plain in ids.items():
+    for key, plain in ids.items():
         if uses[plain] > 1:
             number = 1
             while f"{plain}-{number}" in taken:
                 number += 1
-            ids[file] = f"{plain}-{number}"
-            taken.add(ids[file])
+            ids[key] = f"{plain}-{number}"
+            taken.add(ids[key])
     return ids

@@ -10,8 +10,8 @@ import traitlets
 
 import personsearch as ps
 from personsearch.features.queries import Query
-from personsearch.figures.recordings import clock
 from personsearch.figures.style import PALETTE, rgba
+from personsearch.tables import clock
 
 from ..common.assets import script, style
 from ..common.panel import Interactive

@@ -3,7 +3,7 @@
 import traitlets
 
 import personsearch as ps
-from personsearch.figures.recordings import clock
+from personsearch.tables import clock
 
 from ..common.assets import script, style
 from ..common.panel import Interactive
@@ -49,3 +49,9 @@ class Player(Screen):
         box = outline(self.collection, clip) if outlined else None
         boxed = [clip_start - start, clip_end - start]  # outside its own clip, the face is somewhere else
         self.show(video, row["file"], start, end, box=box, boxed=boxed)
+
+    def play_file(self, file: str, start: float, end: float) -> None:
+        """Play the range from `start` to `end` seconds of one of the collection's recordings."""
+        from personsearch import media
+
+        self.show(media.preview(self.collection.catalogue.recording(file), start, end), file, start, end)

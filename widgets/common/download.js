@@ -9,10 +9,13 @@ export default {
     };
     const button = h("button.ps-button", { onclick });
     follow(model, ["label"], () => button.replaceChildren(h("span", { "aria-hidden": true }, "↓ "), model.get("label")));
-    model.on("msg:custom", ({ filename }, [content]) => {
+    let pieces = [];
+    model.on("msg:custom", ({ filename, first, last }, [piece]) => {
       if (!waiting) return;
-      waiting = false;
-      const href = blobUrl(content, "application/octet-stream");
+      pieces = [...(first ? [] : pieces), new Blob([piece])]; // the browser may keep a blob on its disk
+      if (!last) return request(model, "more");
+      const href = blobUrl(new Blob(pieces), "application/octet-stream");
+      [waiting, pieces] = [false, []];
       h("a", { href, download: filename }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     });

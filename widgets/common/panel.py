@@ -2,7 +2,7 @@
 
 import html
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal, ParamSpec
@@ -126,6 +126,17 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
         button = ipywidgets.Button(description=label, **traits)
         self.watch([button], handler)
         return button
+
+
+class Lazily(dict[str, Any]):
+    """The parts of a page by name, each built when it is first asked for: every widget delays the first paint."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
+        self.makers = makers
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = part = self.makers[name]()
+        return part
 
 
 class Text(ipywidgets.HTML):  # type: ignore[misc]

@@ -3,12 +3,12 @@ import { h, request } from "./dom.js";
 const PIECE = 2 ** 21;
 
 function render({ model, el }) {
-  const multiple = model.get("multiple");
+  const multiple = model.get("multiple"), folder = model.get("takes_folder");
   const megabytes = (bytes) => `${Number((bytes / 1e6).toFixed(1))} MB`;
   const limit = megabytes(model.get("limit"));
   const idle = multiple ? `or drop them here. Up to ${limit} in all.` : "";
   const input = h("input", { type: "file", hidden: "", accept: model.get("accept"), onchange: () => send([...input.files]) });
-  input.multiple = multiple;
+  [input.multiple, input.webkitdirectory] = [multiple, folder];
   const button = h("button.ps-button", { onclick: () => input.click() }, model.get("label"));
   const status = h("span.ps-note", { role: "status" }, idle);
   const refusals = h("div.ps-error", { role: "alert" });
@@ -17,10 +17,10 @@ function render({ model, el }) {
   async function sendFile(file) {
     for (let offset = 0, more = true; more; offset += PIECE) {
       const last = offset + PIECE >= file.size;
-      if (multiple) status.textContent = last ? `Analysing ${file.name}` : `Sending ${file.name}: ${Math.round((100 * offset) / file.size)}%`;
+      if (multiple || folder) status.textContent = last && multiple ? `Analysing ${file.name}` : `Sending ${file.name}: ${Math.round((100 * offset) / file.size)}%`;
       const piece = await file.slice(offset, offset + PIECE).arrayBuffer();
       const answer = new Promise((resolve) => (answered = resolve));
-      request(model, "piece", { name: file.name, offset, size: file.size }, [piece]);
+      request(model, "piece", { name: file.webkitRelativePath || file.name, offset, size: file.size }, [piece]);
       const { problem, ...reply } = await answer;
       if (problem) return problem;
       more = reply.more;
@@ -31,10 +31,13 @@ function render({ model, el }) {
     if (answered) return;
     const problems = [];
     refusals.textContent = "";
-    for (const file of files) {
+    if (folder) request(model, "begin");
+    const isWanted = (file) => model.get("accept").split(",").some((extension) => file.name.toLowerCase().endsWith(extension));
+    for (const file of folder ? files.filter(isWanted) : files) {
       const tooLarge = `${file.name} is ${megabytes(file.size)}, over the limit of ${limit}. It was not sent.`;
       problems.push(file.size > model.get("limit") ? tooLarge : await sendFile(file).catch(() => `${file.name} cannot be read.`));
     }
+    if (folder) request(model, "end");
     refusals.textContent = problems.filter(Boolean).join("\n");
     status.textContent = idle;
     input.value = "";
@@ -43,7 +46,7 @@ function render({ model, el }) {
 
   function ondrop(event) {
     event.preventDefault();
-    send([...event.dataTransfer.files].slice(0, multiple ? undefined : 1));
+    if (!folder) send([...event.dataTransfer.files].slice(0, multiple ? undefined : 1));
   }
 
   model.on("msg:custom", (reply) => answered?.(reply));

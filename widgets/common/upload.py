@@ -1,5 +1,7 @@
 """Files from the browser. They come in pieces, because a kernel's channel drops any message over 10 MB."""
 
+import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
@@ -24,6 +26,7 @@ class Upload(Interactive):
     accept = traitlets.Unicode().tag(sync=True)
     multiple = traitlets.Bool().tag(sync=True)
     limit = traitlets.Int().tag(sync=True)
+    takes_folder = traitlets.Bool().tag(sync=True)
 
     def __init__(
         self,
@@ -52,19 +55,49 @@ class Upload(Interactive):
 
     def _receive(self, piece: memoryview, name: str, offset: int, size: int) -> None:
         folder = Path(self._folder.name)
-        held = sum(path.stat().st_size for path in folder.glob("*/*"))
+        held = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         if held + max(size - offset, len(piece)) > self.limit:
             raise InputError(
                 f"With {name}, this page would hold more than {self.limit / 1e6:g} MB. Remove a file first."
             )
         if offset == 0:
-            file_name = PureWindowsPath(name).name.strip(".") or "upload"  # a Windows path knows both separators
-            own_folder = Path(tempfile.mkdtemp(dir=folder))  # so that each file keeps its name, for messages
-            self._arriving = own_folder / file_name
+            self._arriving = self._place_for(name)
         if self._arriving is None:
             raise InputError(f"The upload of {name} was interrupted. Try again.")
         with self._arriving.open("ab") as file:
             file.write(piece)
         if offset + len(piece) >= size:
-            self._handler(self._arriving)
+            self._arrived(self._arriving)
             self._arriving = None
+
+    def _place_for(self, name: str) -> Path:
+        own_folder = Path(tempfile.mkdtemp(dir=self._folder.name))  # so that each file keeps its name, for messages
+        return own_folder / (PureWindowsPath(name).name.strip(".") or "upload")  # a Windows path knows both separators
+
+    def _arrived(self, path: Path) -> None:
+        self._handler(path)
+
+
+class FolderUpload(Upload):
+    """A button that sends all the files of a folder that have these `extensions`. `on_folder(path)` gets the copy."""
+
+    def __init__(self, label: str, on_folder: Callable[[Path], object], extensions: Iterable[str]) -> None:
+        super().__init__(label, on_folder, extensions)
+        self.takes_folder = True
+        self._copy = Path(self._folder.name, "folder")
+
+    def _on_begin(self) -> None:
+        shutil.rmtree(self._copy, ignore_errors=True)
+
+    def _place_for(self, name: str) -> Path:
+        _, *parts = (part for part in re.split(r"[/\\]", name) if part.strip(". "))  # the first is the folder itself
+        path = self._copy.joinpath(*(PureWindowsPath(part).name for part in parts))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def _arrived(self, path: Path) -> None:
+        pass
+
+    def _on_end(self) -> None:
+        self._copy.mkdir(exist_ok=True)
+        self._handler(self._copy)

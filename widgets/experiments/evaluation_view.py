@@ -9,7 +9,7 @@ from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
 from ..common.background import Background
-from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.panel import Lazily, Panel, Text, card, column, row, set_visible
 from .captions import remarks, samples
 from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_point
 from .evaluation_cases import ByGroup, CaseControls, Effort, Export, Pair, PrecisionRecall, Worst
@@ -52,8 +52,7 @@ class EvaluationView(Panel):
         self.sizes.on_change(refresh)
         self.case = case = CaseControls(experiment, refresh, settings.modality)
         self.rival = CaseControls(conditions.experiment(settings.replace(learner="gaussian")), refresh)
-        # Built when first shown, since every figure adds to the time that the page takes to load.
-        self._makers: dict[str, Callable[[], Section]] = {
+        makers: dict[str, Callable[[], Section]] = {
             "Table I": TableOne,
             "Learners": Learners,
             "Result set size": PageSize,
@@ -66,8 +65,8 @@ class EvaluationView(Panel):
             "Worst queries": lambda: Worst(case, self),
             "Export": lambda: Export(case),
         }
-        self.sections: dict[str, Section] = {}
-        self.tabs = ipywidgets.ToggleButtons(options=list(self._makers))
+        self.sections = Lazily(makers)
+        self.tabs = ipywidgets.ToggleButtons(options=list(makers))
         self.watch([conditions.protocol], self._change_protocol)
         self.watch([conditions.features], self._change_features)
         other_conditions = [conditions.attention, conditions.mistakes, conditions.cross_session]
@@ -98,10 +97,7 @@ class EvaluationView(Panel):
 
     def refresh(self) -> None:
         """Draw the chosen section anew, under the chosen conditions."""
-        name = self.tabs.value
-        if name not in self.sections:
-            self.sections[name] = self._makers[name]()
-        section = self.sections[name]
+        section = self.sections[self.tabs.value]
         settings = self.sizes.settings
         self.body.children = [section.box]
         self.explanation.value = PROTOCOL_NOTES[self.conditions.protocol.value]

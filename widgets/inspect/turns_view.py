@@ -11,9 +11,9 @@ import pandas as pd
 import personsearch as ps
 from personsearch import figures, media, voice
 from personsearch.evaluation.speaker_changes import TOLERANCE, count_changes, speaker_changes
-from personsearch.figures.recordings import clock
 from personsearch.paths import resolved
 from personsearch.progress import Progress, track
+from personsearch.tables import clock
 from personsearch.voice import turns
 from personsearch.voice.cepstrum import BANDS, Floats, cosine_basis, mel_spectrogram
 from personsearch.voice.speech import Mask

@@ -9,7 +9,7 @@ import traitlets
 
 import personsearch as ps
 from personsearch.errors import InputError
-from personsearch.figures.recordings import clock
+from personsearch.tables import clock
 
 from ..clips.player import outline
 from ..common.assets import script, style

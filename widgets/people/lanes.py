@@ -7,8 +7,8 @@ import pandas as pd
 
 import personsearch as ps
 from personsearch import figures, tables
-from personsearch.figures.recordings import clock
 from personsearch.figures.style import escape
+from personsearch.tables import clock
 
 from ..clips.player import Player
 from ..common.download import Download
@@ -16,6 +16,7 @@ from ..common.panel import Panel, Text, row, set_visible
 from ..common.plot import Plot
 
 MOST_LISTED = 2000  # entries of a list of people or files
+ANYONE = " Anyone"  # no name starts with a space
 MOST_DRAWN = 60  # recordings in which two people meet
 
 
@@ -99,8 +100,8 @@ class Recordings(Panel):
 
     def show(self) -> None:
         self._rows = self.collection.timeline()
-        self._people = _people_on_show(self.collection)
-        offer(self.whose, [" Anyone", *self._people[:MOST_LISTED]])  # no name starts with a space
+        self._people = people_on_show(self.collection)
+        offer(self.whose, [ANYONE, *self._people[:MOST_LISTED]])
         self._list()
 
     def _list(self) -> None:
@@ -147,7 +148,7 @@ class Together(Panel):
         self.watch([self.one, self.other, self.how], self._draw)
 
     def show(self, pair: tuple[str, str] | None = None) -> None:
-        people = _people_on_show(self.collection)[:MOST_LISTED]
+        people = people_on_show(self.collection)[:MOST_LISTED]
         options = list(dict.fromkeys([*people, *(pair or ())]))
         self._listing = True
         for place, control in enumerate((self.one, self.other)):
@@ -178,7 +179,7 @@ class Together(Panel):
         self.summary.value = _summary(pair, seconds_by_file)
 
 
-def _people_on_show(collection: ps.Collection) -> list[str]:
+def people_on_show(collection: ps.Collection) -> list[str]:
     """Those who appear in the recordings and are not hidden."""
     everyone = collection.gallery(everyone=True)
     return everyone["person"][~everyone["hidden"] & (everyone["count"] > 0)].tolist()

@@ -19,17 +19,22 @@ from ..common.visit import is_visitor
 from .asking import Asking
 
 FORMATS = {"CSV": "csv", "JSON": "json", "WebVTT": "vtt", "OpenTimelineIO": "otio"}
+LONGEST_STEM = 60  # characters, each of which may take four of the 255 bytes of a name
 FORGOTTEN = "The name, its examples and its marks were erased."
+
+
+def file_stem(name: str) -> str:
+    """For a file that is named after someone."""
+    return re.sub(r"\W+", "-", name).strip("-")[:LONGEST_STEM] or "person"
 
 
 def downloads(stem: str, export: Callable[[str], str]) -> ipywidgets.HBox:
     """A button for each format of `export(format)`."""
-    stem = re.sub(r"\W+", "-", stem).strip("-") or "person"
     buttons = []
     for label, suffix in FORMATS.items():
         if suffix == "otio" and is_visitor():  # a cut list holds paths
             continue
-        buttons.append(Download(label, f"{stem}.{suffix}", partial(export, suffix)))
+        buttons.append(Download(label, f"{file_stem(stem)}.{suffix}", partial(export, suffix)))
     return row(*buttons)
 
 

@@ -10,23 +10,26 @@ from urllib.parse import parse_qs, urlencode
 import ipywidgets
 
 import personsearch as ps
-from personsearch import tables
 from personsearch.errors import InputError
 from personsearch.people import Change
 from personsearch.people.names import clean
 
 from ..common import visit
-from ..common.download import Download
-from ..common.panel import Panel, Text, card, column, row, set_visible
+from ..common.panel import Lazily, Panel, Text, column, row, set_visible
 from ..search.notices import Notices, Pulse
 from .asking import Asking
 from .cards import Action, Card, Cards, person_card
 from .doubts import Doubts
+from .exports import Exports
+from .known import KnownPeople
 from .lanes import Recordings, Together
-from .names import FORGOTTEN, downloads
+from .names import FORGOTTEN
 from .review import Review
+from .totals import Totals
+from .words import Words
 
-EVERYONE, DOUBTS, RECORDINGS, TOGETHER, EXPORT = TABS = ("Everyone", "Same person?", "Recordings", "Together", "Export")
+TABS = ("Everyone", "Same person?", "Known people", "Recordings", "Together", "Totals", "Who said what", "Export")
+EVERYONE, DOUBTS, KNOWN, RECORDINGS, TOGETHER, TOTALS, WORDS, EXPORT = TABS
 AT_ONCE = 60  # cards at first, and again for each "Show more"
 
 
@@ -45,8 +48,8 @@ class PeopleView(Panel):
 
     def __init__(self, collection: ps.Collection) -> None:
         super().__init__(_dom_classes=["ps-people"])
-        tabs = [tab for tab in TABS if tab != DOUBTS] if collection.read_only else TABS
-        self.tab = ipywidgets.ToggleButtons(options=tabs)
+        left_out = [DOUBTS, KNOWN] * collection.read_only + [KNOWN, WORDS] * (not collection.has_media)
+        self.tab = ipywidgets.ToggleButtons(options=[tab for tab in TABS if tab not in left_out])
         self.said, self._summary = Text(kind="note"), Text(kind="note")
         self.asking = Asking()
         self.undo, self.redo = self.button("Undo", self._undo), self.button("Redo", self._redo)
@@ -81,8 +84,6 @@ class PeopleView(Panel):
             self.review.person = ""
         if self.tab.value == EVERYONE and not self.review.person:
             part = self._everyone(people.to_dict("records"))
-        elif self.tab.value == EXPORT:
-            part = self._exports(int((people["named"] & ~people["hidden"]).sum()))
         else:
             part = self.review if self.tab.value == EVERYONE else self.parts[self.tab.value]
             part.show()
@@ -100,11 +101,17 @@ class PeopleView(Panel):
         self.cards = Cards(collection, "People", self._name, self._review)
         self._gallery = column(row(self._summary, self.with_hidden), self.cards, self._more)
         self.review = Review(collection, self._take_out, self._leave_review)
-        self.parts: dict[str, Any] = {
-            DOUBTS: Doubts(collection, self._change),
-            RECORDINGS: Recordings(collection),
-            TOGETHER: Together(collection),
-        }
+        self.parts = Lazily(
+            {
+                DOUBTS: lambda: Doubts(collection, self._change),
+                KNOWN: lambda: KnownPeople(collection, self.show),
+                RECORDINGS: lambda: Recordings(collection),
+                TOGETHER: lambda: Together(collection),
+                TOTALS: lambda: Totals(collection, self._open_pair),
+                WORDS: lambda: Words(collection),
+                EXPORT: lambda: Exports(collection),
+            }
+        )
         self.show()
 
     def _everyone(self, people: list[dict[Any, Any]]) -> ipywidgets.Widget:
@@ -151,20 +158,9 @@ class PeopleView(Panel):
             text += " The paper’s features are seldom sure of a person, so many may be missing. The modern ones are."
         return text
 
-    def _exports(self, named: int) -> ipywidgets.Widget:
-        def everyone() -> str:
-            return tables.to_csv(self.collection.timeline().drop(columns="clip").round(3))
-
-        formats = downloads("people", self.collection.export) if named else Text("Nobody has a name yet.", "note")
-        return column(
-            card(
-                Text(f"The named people: {named:,}", "heading"),
-                Text("When each is seen and heard, for a spreadsheet, a program, a player or a video editor.", "note"),
-                formats,
-            ),
-            card(Text("Everyone, named or not", "heading"), row(Download("Timeline as CSV", "timeline.csv", everyone))),
-            Text("Whoever is hidden is left out of both.", "note"),
-        )
+    def _open_pair(self, person: str, other: str) -> None:
+        self.tab.value = TOGETHER
+        self.parts[TOGETHER].show((person, other))
 
     def _change(self, action: Callable[[], object]) -> None:
         """Whether it works or not, the page then shows the index as it is: another tab may have changed it."""

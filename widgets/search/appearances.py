@@ -10,8 +10,8 @@ import pandas as pd
 import personsearch as ps
 from personsearch import figures
 from personsearch.errors import InputError
-from personsearch.figures.recordings import clock
 from personsearch.people import Round
+from personsearch.tables import clock
 
 from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible

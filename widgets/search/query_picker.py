@@ -5,7 +5,7 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
-from personsearch.figures.recordings import clock
+from personsearch.tables import clock
 
 from ..clips.picker import ClipBrowser
 from ..common.panel import Panel, Text, column, row

@@ -19,9 +19,14 @@ from personsearch.indexing.store.schema import APPLICATION_ID, FORMAT_VERSION, S
 
 QUICK_TO_CHECK = 200 * 2**20  # bytes; of a larger index, opening checks only what people have put in
 LOCK_TIMEOUT = 60  # seconds for which another process's transaction is waited for
+PEOPLE_ALONE = "people alone"  # in the `meta` of a file of saved people, which has the tables of an index
 PRIMARY_CODE = 0xFF  # the bits of SQLite's extended error code that give the kind of error
 # Parts of the messages by which damage shows without an error code of its own.
 GARBLED = ("no such column", "no such table", "Could not decode", "user-defined function", "unsupported file format")
+
+
+class NotAnIndex(InputError):
+    pass
 
 
 class Damaged(InputError):
@@ -129,7 +134,12 @@ class Database:
     def open_or_create(cls, path: Path) -> "Database":
         if not path.exists() or (path.is_file() and path.stat().st_size == 0):
             cls().copy(path)
-        return cls(path)
+        return cls(path).as_index()
+
+    def as_index(self) -> "Database":
+        if self.meta(PEOPLE_ALONE):
+            raise NotAnIndex(f"{self.path} is a file of saved people, not an index. Add its people to an index.")
+        return self
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:
@@ -219,7 +229,7 @@ def _check_header(path: Path) -> None:
                 raise
             application = version = 0
     if application != APPLICATION_ID:
-        raise InputError(f"{path} is not a personsearch index. It was left as it is.")
+        raise NotAnIndex(f"{path} is not a personsearch index. It was left as it is.")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format {version}, from a newer personsearch; this one reads format {FORMAT_VERSION}. "

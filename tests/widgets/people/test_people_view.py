@@ -10,7 +10,7 @@ from views import click, descendants, request
 
 import personsearch as ps
 from personsearch_widgets import PeopleView
-from personsearch_widgets.people.people_view import DOUBTS, EXPORT, RECORDINGS, TABS, TOGETHER
+from personsearch_widgets.people.people_view import DOUBTS, KNOWN, EXPORT, RECORDINGS, TABS, TOGETHER
 from personsearch_widgets.people.review import NEW
 
 
@@ -123,7 +123,7 @@ def test_every_tab_opens_with_nobody_with_paper_features_and_read_only(programme
         for tab in view.tab.options:
             view.tab.value = tab
             assert not [found.error for found in descendants(view) if getattr(found, "error", "")]
-    assert set(TABS) - set(view.tab.options) == {DOUBTS} and not view.cards.actions
+    assert set(TABS) - set(view.tab.options) == {DOUBTS, KNOWN} and not view.cards.actions
     together = view.parts[TOGETHER]
     together.how.value = "Within 5 seconds"
     assert together.found.equals(programme.together("Person 1", "Person 2", within=5))

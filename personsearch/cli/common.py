@@ -1,0 +1,38 @@
+"""The options that several commands share, and how results are printed."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from typer import Argument, Option
+
+import personsearch as ps
+from personsearch import tables
+from personsearch.paths import composed
+
+Format = StrEnum("Format", "table csv json")
+Index = Annotated[Path, Argument(help="An index file.")]
+Formatted = Annotated[Format, Option("--format")]
+Models = Annotated[Path | None, Option(help="A folder with the neural models. [env: PERSONSEARCH_MODELS]")]
+Features = Annotated[str | None, Option(help="paper or modern. [default: the best that the index has]")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")]
+Settings = Annotated[Path | None, Option(help="A settings file from the tuning dashboard.")]
+
+
+def as_saved(name: str) -> str:
+    """A name as the index spells it: with composed accents and single spaces."""
+    return " ".join(composed(name).split())
+
+
+def show(result: pd.DataFrame | str, format: str = "table") -> None:
+    text = result if isinstance(result, str) else tables.render(result, format)
+    try:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again on leaving
+        if not isinstance(error, BrokenPipeError):  # `head` has seen enough
+            raise ps.InputError(f"The result cannot be written: {error.strerror}.") from None

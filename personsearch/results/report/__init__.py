@@ -1,0 +1,1 @@
+"""A folder of plain files that shows who is in a collection, in any browser and with no network."""
