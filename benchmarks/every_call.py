@@ -55,6 +55,13 @@ c.take_out("Grace", c.pieces("Grace")["clip"][0]), c.gallery()
 c.hide(people[4]), c.gallery()
 c.undo(), c.gallery()
 c.export("csv")
+c.export("rttm")
+c.export("eaf", file=c.clips["file"][0])
+c.totals()
+c.companions()
+c.lines()
+c.report(path.with_name("report"), evidence=0, warn=len)
+c.add_people(c.save_people(path.with_name("all.people")))
 c.poster(0), c.box(0)
 c.preview(0)
 c.templates(), c.mfccs()
@@ -75,11 +82,12 @@ search INDEX Grace
 export INDEX --format csv
 timeline INDEX --format csv
 turns INDEX
+totals INDEX
 people INDEX
 verify INDEX Grace
 evaluate INDEX --rounds 3 --page 10
 check INDEX
-people INDEX --erase Grace
+people INDEX --erase Grace --yes
 """
 
 

@@ -14,6 +14,7 @@ MOST_NODES = 24
 LONGEST_LABEL = 28  # characters
 MOST_SECONDS = 600  # on an axis; beyond them it counts minutes
 WIDEST_LINE = 10  # pixels
+_SIDES = {-1: "left", 0: "center", 1: "right"}  # a name stands outside the circle
 
 
 def totals(table: pd.DataFrame, by: str = "person") -> Figure:
@@ -74,11 +75,13 @@ def companions(table: pd.DataFrame) -> Figure:
     nodes = points(x, y, size=14, hoverinfo="skip") | {
         "mode": "markers+text",
         "text": [escape(_short(name)) for name in people],
-        "textposition": np.where(y > 0, "top center", "bottom center"),
+        "textposition": [
+            f"{'top' if up > 0 else 'bottom'} {_SIDES[round(across)]}" for across, up in zip(x, y, strict=True)
+        ],
         "textfont_color": rgba("text"),
     }
-    side = axis("", (-1.3, 1.3), [], visible=False)
-    return figure(*edges, middles, nodes, title="Who appears with whom", x=side, y=side, height=480)
+    across, up = (axis("", (-reach, reach), [], visible=False) for reach in (1.8, 1.3))
+    return figure(*edges, middles, nodes, title="Who appears with whom", x=across, y=up, height=480)
 
 
 def _short(name: str) -> str:

@@ -167,17 +167,19 @@ def test_two_people_are_together_where_the_timeline_has_both(programme):
 
     seconds = 0
     for other in programme.gallery()["person"][1:]:
-        for seen in (False, True):
-            rows = timeline[timeline["seen"] | (not seen)]
-            both = covered(rows[rows["person"] == "Person 1"]) & covered(rows[rows["person"] == other])
-            assert (covered(programme.together("Person 1", other, seen=seen)) == both).all()
-            seconds += both.sum() / 10
+        both = covered(timeline[timeline["person"] == "Person 1"]) & covered(timeline[timeline["person"] == other])
+        assert (covered(programme.together("Person 1", other)) == both).all()
+        faces = [covered(programme.pieces(person).query("about == 'face'")) for person in ("Person 1", other)]
+        assert (covered(programme.together("Person 1", other, seen=True)) == faces[0] & faces[1]).all()
+        seconds += (faces[0] & faces[1]).sum() / 10
     assert seconds > 2
 
 
 def test_together_allows_a_pause_and_counts_a_photo():
     def table(*rows):
-        return pd.DataFrame(rows, columns=["file", "start", "end"]).assign(clip=0)
+        return (
+            pd.DataFrame(rows, columns=["file", "start", "end"]).astype({"start": float, "end": float}).assign(clip=0)
+        )
 
     one, other = table(("a", 0, 10), ("b", 0, 0), ("c", 0, 0)), table(("a", 10, 11), ("a", 12, 30), ("b", 0, 0))
     assert overlaps(one, other, 0).equals(table(("b", 0, 0)))

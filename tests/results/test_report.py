@@ -44,6 +44,7 @@ def test_a_report_opens_offline_agrees_with_the_totals_and_plays_its_evidence(pr
         expect(page.locator("#checks")).to_contain_text(str(check.estimate.recall))
         expect(page.locator("#totals-chart .ytick", has_text="</script><img src=x")).to_have_count(1)
         expect(page.locator("#graph .js-line")).to_have_count(1)
+        assert all(page.locator(chart).bounding_box()["height"] > 150 for chart in ("#totals-chart", "#graph"))
         expect(page.locator("details .legend")).to_contain_text("seen, confirmed")
         expect(page.locator("details .legend")).to_contain_text("seen, suggested")
         card = page.locator(".people li", has_text=NAME)

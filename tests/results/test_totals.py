@@ -65,10 +65,3 @@ def test_companions_are_the_sums_of_together(programme, how):
         times = programme.together(pair.person, pair.other, **how)
         assert pair.seconds == pytest.approx((times["end"] - times["start"]).sum())
     assert len(figures.companions(pairs).data) == len(pairs) + 2
-
-
-def test_two_are_on_screen_together_only_while_both_faces_are_tracked(programme):
-    for pair in programme.companions(seen=True).itertuples():
-        times = programme.together(pair.person, pair.other, seen=True)
-        for person in pair.person, pair.other:
-            assert intervals.without(times, programme.pieces(person).query("about == 'face'")).empty

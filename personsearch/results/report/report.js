@@ -41,7 +41,8 @@ function table(headings, rows) {
 }
 
 /** `onPick` gets the `customdata` of what is clicked. */
-function chart(place, traces, layout, onPick) {
+function chart(parent, traces, { height, ...layout }, onPick) {
+  const place = parent.appendChild(element("div", { style: `height: ${height}px` }));
   const axis = (own) => ({ automargin: true, zeroline: false, fixedrange: true, gridcolor: colour("border"), ...own });
   const whole = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("text") },
@@ -91,13 +92,13 @@ function play(row) {
 }
 
 function showEvidence(title, rows, first) {
-  const playable = rows.filter((row) => row.id in DATA.excerpts);
+  const playable = rows.filter((row) => row.id in DATA.excerpts).slice(0, MOST_ROWS);
   const listed = [...new Set([...playable, ...rows])].slice(0, MOST_ROWS).sort((one, other) => one.id - other.id);
   const cells = (row) => [
     row.id in DATA.excerpts ? element("button", { onclick: () => play(row) }, "Play") : "",
     where(row),
     row.other < 0 ? how(row) : "together",
-    row.other < 0 ? row.score.toFixed(2) : "",
+    row.other < 0 ? Math.min(row.score, row.confirmed ? 1 : 0.99).toFixed(2) : "",
   ];
   const list = table(["", "Where", "How", "Score"], listed.map(cells));
   listed.forEach((row, place) => (list.rows[place + 1].stretch = row));
@@ -105,7 +106,8 @@ function showEvidence(title, rows, first) {
   byId("stretches").replaceChildren(list, element("p", { className: "note" }, more));
   byId("evidence-title").textContent = title;
   byId("evidence").showModal();
-  play(first ?? playable[0] ?? rows[0]);
+  const longest = (one, other) => (other.end - other.start > one.end - one.start ? other : one);
+  play(first ?? (playable.length ? playable.reduce(longest) : rows[0]));
 }
 
 function showSense(person, sense, file) {
@@ -172,13 +174,13 @@ function drawTogether() {
     ...at(people),
     mode: "markers+text",
     text: people.map((person) => short(DATA.people[person])),
-    textposition: people.map((person) => (Math.cos(angle(person)) > 0 ? "top center" : "bottom center")),
+    textposition: people.map(angle).map((turn) => `${Math.cos(turn) > 0 ? "top" : "bottom"} ${["left", "center", "right"][Math.round(Math.sin(turn)) + 1]}`),
     marker: { color: colour("accent"), size: 14 },
     cliponaxis: false,
     hoverinfo: "skip",
   };
-  const side = { visible: false, range: [-1.3, 1.3] };
-  chart(byId("graph"), [...lines, names], { height: 404, showlegend: false, margin: { l: 20, r: 20, t: 0, b: 0 }, xaxis: side, yaxis: side });
+  const [xaxis, yaxis] = [1.8, 1.3].map((reach) => ({ visible: false, range: [-reach, reach] }));
+  chart(byId("graph"), [...lines, names], { height: 404, showlegend: false, margin: { l: 20, r: 20, t: 0, b: 0 }, xaxis, yaxis });
 }
 
 function drawRecording(place, file, shares) {

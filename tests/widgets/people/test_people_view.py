@@ -10,7 +10,7 @@ from views import click, descendants, request
 
 import personsearch as ps
 from personsearch_widgets import PeopleView
-from personsearch_widgets.people.people_view import DOUBTS, KNOWN, EXPORT, RECORDINGS, TABS, TOGETHER
+from personsearch_widgets.people.people_view import DOUBTS, EXPORT, KNOWN, RECORDINGS, TABS, TOGETHER
 from personsearch_widgets.people.review import NEW
 
 
