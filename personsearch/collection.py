@@ -574,9 +574,8 @@ class Collection:
         ['file', 'start', 'end', 'person', 'text']
         """
         gallery, numbers = self.people.find(*[] if person is None else [person])
-        found = lines.with_speakers(
-            lines.containing(self.subtitles() if subtitles is None else subtitles, words), gallery
-        )
+        subtitles = self.subtitles() if subtitles is None else subtitles
+        found = lines.with_speakers(lines.containing(subtitles, words), gallery)
         if person is not None:
             found = found[found["person"].isin([gallery.titles[numbers[0]]])]
         return found.reset_index(drop=True)

@@ -40,6 +40,11 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minute:02}:{second:02}" if hours > 0 else f"{minutes}:{second:02}"
 
 
+def length(seconds: float) -> str:
+    """A total, to the nearest second. One that is not nothing never reads as nothing."""
+    return clock(max(1, int(seconds + 0.5)) if seconds else 0)
+
+
 def printable(text: str) -> str:
     """Text without the control characters by which a file's name could drive a terminal."""
     return CONTROL.sub(" ", text)

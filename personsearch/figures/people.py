@@ -7,7 +7,7 @@ from personsearch.checks import check_choice
 from personsearch.figures.parts import Figure, axis, bars, figure, line, points
 from personsearch.figures.retrieval import require
 from personsearch.figures.style import escape, rgba
-from personsearch.tables import clock
+from personsearch.tables import length
 
 MOST_BARS = 30
 MOST_NODES = 24
@@ -35,7 +35,7 @@ def totals(table: pd.DataFrame, by: str = "person") -> Figure:
             sense,
             colour,
             orientation="h",
-            text=[clock(value) for value in drawn[sense]],
+            text=[length(value) for value in drawn[sense]],
             tips=drawn.index,
             ids=drawn.index,
             hovertemplate=f"%{{hovertext}}: {sense} for %{{text}}<extra></extra>",
@@ -70,7 +70,7 @@ def companions(table: pd.DataFrame) -> Figure:
         line(x[both], y[both], mode="lines", line_width=width, opacity=0.5, hoverinfo="skip")
         for both, width in zip(ends, widths, strict=True)
     ]
-    tips = [f"{row.person} and {row.other}: {clock(row.seconds)}" for row in pairs.itertuples()]  # type: ignore[arg-type]
+    tips = [f"{row.person} and {row.other}: {length(row.seconds)}" for row in pairs.itertuples()]  # type: ignore[arg-type]
     middles = points(x[ends].mean(axis=1), y[ends].mean(axis=1), size=7, ids=pairs.index, tips=tips, opacity=0.7)
     nodes = points(x, y, size=14, hoverinfo="skip") | {
         "mode": "markers+text",

@@ -108,9 +108,8 @@ def detector_for(database: Database, models_folder: Path | None) -> Path | None:
 
 def _from_hub(repository: str, file: str, revision: str, download: bool) -> Path:
     folder = cache_folder() / "models"
-    if (folder / file).is_file() and remembered_hash(folder / file) == SHA256[
-        file
-    ]:  # then nothing is asked of any host
+    # With the file at hand, nothing is asked of any host.
+    if (folder / file).is_file() and remembered_hash(folder / file) == SHA256[file]:
         return folder / file
     if not download:
         raise ModelsUnavailable("they have not been downloaded")

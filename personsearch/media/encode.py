@@ -63,7 +63,7 @@ def preview(
 ) -> bytes:
     """An MP4 of part of any file, `LONGEST_PREVIEW` seconds and `side` pixels at most. Sound is shown as its waveform.
 
-    It is made at once, or with `small` in a third of the bytes.
+    It is made at once, or with `small` in fewer bytes.
     """
     info = probe(path)
     if info.is_still:

@@ -90,9 +90,8 @@ class Montage:
         for tick in ticks[::at_once]:
             count = min(at_once, ticks.stop - tick)
             start, end = tick / rate, (tick + count) / rate
-            samples = _faded(
-                sound(stretch.path, start, end, SOUND_RATE), tick == ticks.start, tick + count == ticks.stop
-            )
+            samples = sound(stretch.path, start, end, SOUND_RATE)
+            samples = _faded(samples, at_start=tick == ticks.start, at_end=tick + count == ticks.stop)
             heard = 0  # samples
             for number, planes in enumerate(self._pictures(stretch, start, end, count, samples)):
                 caption = stretch.caption and stretch.caption(start + number / rate)

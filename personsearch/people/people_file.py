@@ -74,18 +74,18 @@ def add(saved: Saved, file: Record, warn: Warn) -> list[Person]:
     hashes = set(saved.contents.whole.files["hash"])
     for person in file.people():
         copy = _copy_of(saved, gallery, file, person, warn)
-        own = record.marks(copy.id)
-        judged = {mark.place for mark in own} - {None}  # here, so that word stands
+        judged = saved.placing.said(copy.id).verdicts.keys()  # in this index, whose word stands
         marks = file.marks(person.id)
         with_example = {mark.place for mark in marks if mark.is_example and mark.is_described} - {None}
         for mark in marks:
             versions = recordings.versions_of(file.database, mark.place.recording) if mark.place else []
             description = file.description(mark)
-            if record.has_mark(mark) or mark.place in judged:
+            if record.has_mark(mark):
                 continue
             if any(version.hash in hashes for version in versions):
                 recordings.add(record.database, versions)
-                record.add(copy.id, mark, description)
+                if judged.isdisjoint(saved.placing.clips(mark)):
+                    record.add(copy.id, mark, description)
             elif description and (mark.is_example or mark.place not in with_example or False in mark.verdict):
                 record.add(copy.id, _without_place(mark, description), description)
         added.append(copy)

@@ -11,7 +11,7 @@ from browsing import chromium, expect, visit
 import personsearch as ps
 from personsearch.results import intervals
 from personsearch.results.report import evidence
-from personsearch.tables import clock
+from personsearch.tables import length
 
 NAME = "</script><img src=x onerror=alert(1)> $x$ %{y}"
 
@@ -49,7 +49,7 @@ def test_a_report_opens_offline_agrees_with_the_totals_and_plays_its_evidence(pr
         expect(page.locator("details .legend")).to_contain_text("seen, suggested")
         card = page.locator(".people li", has_text=NAME)
         figures = [
-            card.get_by_role("button", name=f"{sense.title()} {clock(totals[sense][NAME])}")
+            card.get_by_role("button", name=f"{sense.title()} {length(totals[sense][NAME])}")
             for sense in ("seen", "heard")
         ]
         for figure in [*figures, page.locator("#pairs button"), page.locator("details button").first]:

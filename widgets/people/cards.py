@@ -9,7 +9,7 @@ import traitlets
 
 import personsearch as ps
 from personsearch.errors import InputError
-from personsearch.tables import clock
+from personsearch.tables import clock, length
 
 from ..clips.player import outline
 from ..common.assets import script, style
@@ -66,7 +66,7 @@ def piece_card(collection: ps.Collection, clip: int, about: str, title: str) -> 
 
 
 def _seconds(seconds: float) -> str:
-    return "never" if not seconds else clock(max(1, round(seconds)))
+    return length(seconds) if seconds else "never"
 
 
 class Cards(Interactive):

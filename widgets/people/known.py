@@ -8,7 +8,7 @@ import pandas as pd
 import personsearch as ps
 from personsearch.people.names import several
 from personsearch.progress import Progress
-from personsearch.tables import clock
+from personsearch.tables import length
 
 from ..common.background import Background
 from ..common.download import LongDownload
@@ -84,8 +84,8 @@ def _by_person(rows: pd.DataFrame) -> pd.DataFrame:
     files = people["file"].agg(lambda own: several(own.dropna().tolist()))
     columns = {
         "Found": people["found"].first(),
-        "Seen": people["seen"].sum().map(clock),
-        "Heard": people["heard"].sum().map(clock),
+        "Seen": people["seen"].sum().map(length),
+        "Heard": people["heard"].sum().map(length),
         "Where": files + people["note"].first(),
     }
     return pd.DataFrame(columns).rename_axis("Person")

@@ -200,7 +200,7 @@ def _summary(pair: list[str], seconds_by_file: "pd.Series[float]") -> str:
         return f"{pair[0]} and {pair[1]} were not found together."
     files = "1 recording" if count == 1 else f"{count:,} recordings"
     seconds = seconds_by_file.sum()
-    summary = f"Together for {clock(max(1, round(seconds)))} in {files}" if seconds else f"Together in {files}"
+    summary = f"Together for {tables.length(seconds)} in {files}" if seconds else f"Together in {files}"
     if count > MOST_DRAWN:
         summary += f". The longest {MOST_DRAWN} are drawn."
     return summary

@@ -11,7 +11,7 @@ import personsearch as ps
 from personsearch import figures
 from personsearch.errors import InputError
 from personsearch.people import Round
-from personsearch.tables import clock
+from personsearch.tables import clock, length
 
 from ..clips.player import Player
 from ..common.panel import Panel, Text, column, row, set_visible
@@ -176,6 +176,6 @@ def _summary(found: pd.DataFrame) -> str:
     seconds = found["end"] - found["start"]
     files = found["file"].nunique()
     seen = clock(seconds[found["seen"]].sum())
-    heard = clock(found.attrs["seconds_heard"])
+    heard = length(found.attrs["seconds_heard"])
     recordings = "recordings" if files > 1 else "recording"
     return f"Seen for {seen} and heard for {heard}, in {files:,} {recordings}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import ipywidgets
 
 import personsearch as ps
-from personsearch.tables import clock
+from personsearch.tables import length
 
 from ..clips.picker import ClipBrowser
 from ..common.panel import Panel, Text, column, row
@@ -93,5 +93,5 @@ def _caption(person: str, count: int, seen: float, heard: float) -> str:
     lines = [person, f"{count:,} {clips}"]
     for sense, seconds in ("seen", seen), ("heard", heard):
         if seconds >= 1:
-            lines.append(f"{sense} {clock(seconds)}")
+            lines.append(f"{sense} {length(seconds)}")
     return "\n".join(lines)

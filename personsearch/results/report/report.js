@@ -27,6 +27,7 @@ function clock(seconds) {
   return hours ? `${hours}:${two(minutes)}:${two(second)}` : `${minutes}:${two(second)}`;
 }
 
+const length = (seconds) => clock(seconds && Math.max(1, Math.round(seconds)));
 const exactly = (seconds) => `${clock(seconds + 0.05)}.${Math.floor(((seconds + 0.05) % 1) * 10)}`;
 
 function element(tag, properties, ...children) {
@@ -132,7 +133,7 @@ function drawTotals() {
     orientation: "h",
     name: sense,
     x: byPerson.map(([, rows]) => sum(rows, sense) / (inMinutes ? 60 : 1)),
-    text: byPerson.map(([, rows]) => clock(sum(rows, sense))),
+    text: byPerson.map(([, rows]) => length(sum(rows, sense))),
     customdata: byPerson.map(([person]) => [person, sense]),
     marker: { color: colour(sense) },
     textposition: "outside",
@@ -186,7 +187,7 @@ function drawTogether() {
 function drawRecording(place, file, shares) {
   const people = shares.slice(0, MOST_LANES).map((share) => share.person);
   const rows = appearances.filter((row) => row.file === file && people.includes(row.person));
-  const length = DATA.files[file].duration || 1; // a photo fills its lane
+  const extent = DATA.files[file].duration || 1; // a photo fills its lane
   const lane = (sense, confirmed) => {
     const own = rows.filter((row) => row[sense] && row.confirmed === confirmed);
     return {
@@ -194,7 +195,7 @@ function drawRecording(place, file, shares) {
       orientation: "h",
       name: `${sense}, ${confirmed ? "confirmed" : "suggested"}`,
       base: own.map((row) => row.start),
-      x: own.map((row) => (DATA.files[file].duration ? Math.max(row.end - row.start, THINNEST * length) : length)),
+      x: own.map((row) => (DATA.files[file].duration ? Math.max(row.end - row.start, THINNEST * extent) : extent)),
       y: own.map((row) => people.indexOf(row.person) + (sense === "seen" ? -0.17 : 0.17)),
       width: 0.3,
       customdata: own.map((row) => row.id),
@@ -211,7 +212,7 @@ function drawRecording(place, file, shares) {
     height: 110 + 44 * people.length,
     barmode: "overlay",
     showlegend: true,
-    xaxis: { range: [0, length], title: { text: "Seconds" }, visible: DATA.files[file].duration > 0, fixedrange: false },
+    xaxis: { range: [0, extent], title: { text: "Seconds" }, visible: DATA.files[file].duration > 0, fixedrange: false },
     yaxis: peopleAxis(people),
   };
   chart(timeline, SENSES.flatMap((sense) => [lane(sense, 1), lane(sense, 0)]), layout, (id) => {
@@ -229,7 +230,7 @@ function listRecordings() {
   const found = [...DATA.files.keys()].filter((file) => `${DATA.files[file].name} ${names(file)}`.toLowerCase().includes(sought));
   const entries = found.slice(0, listLength).map((file, place) => {
     const { name, duration } = DATA.files[file];
-    const about = element("span", { className: "note" }, `${duration ? clock(duration) : "Photo"} · ${names(file)}`);
+    const about = element("span", { className: "note" }, `${duration ? length(duration) : "Photo"} · ${names(file)}`);
     const entry = element("details", { className: "card" }, element("summary", {}, element("b", {}, name), about));
     entry.addEventListener("toggle", () => drawRecording(entry, file, sharesByFile.get(file)), { once: true });
     entry.open = place === 0;

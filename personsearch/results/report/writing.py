@@ -138,7 +138,7 @@ def _page(catalogue: Catalogue, findings: Findings, with_portrait: set[int]) -> 
     import jinja2
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(HERE), autoescape=True, trim_blocks=True)
-    environment.filters["clock"] = tables.clock
+    environment.filters["duration"] = tables.length
     counts = pd.crosstab(findings.appearances["person"], findings.appearances["status"])
     counts = counts.reindex(index=findings.people["person"], columns=["confirmed", "suggested"], fill_value=0)
     counts["recordings"] = findings.totals["person"].value_counts().reindex(counts.index, fill_value=0)
