@@ -62,8 +62,8 @@ def main():
             right = set(map(tuple, true[true["person"].isin(source.names)][["file", "person"]].values))
             absent = set(source.names) - set(true["person"])
             print(
-                f"{len(source.names)} names: {len(found & right)} of {len(right)} files found, and {len(found - right)} "
-                f"wrong. Of {len(absent)} absent people, {len(absent & set(added['person'][added['found']]))} were found."
+                f"{len(source.names)} names: {len(found & right)} of {len(right)} files found, {len(found - right)} "
+                f"wrong. Of {len(absent)} absent people, {len(absent & set(added['person'][added['found']]))} found."
             )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 NOTEBOOKS = Path(__file__).parent
 DASHBOARDS = ("search", "people", "evaluation", "tuning", "verification", "occlusions", "turns", "study", "host")
+WITH_THE_COURSE = ("record.ipynb", "study.ipynb", "host.ipynb")
 HEADING_PREFIX = re.compile(r"^#*\s*(?:(?:Lesson )?\d+\s*[.:·]\s*)?")  # such as "# Lesson 3: "
 
 
@@ -21,6 +22,13 @@ class Page:
     def label(self) -> str:
         """A word for the navigation bar."""
         return self.file.removesuffix(".ipynb").capitalize()
+
+    @property
+    def menu(self) -> str:
+        """Of the navigation bar, or nothing for a page that is on the bar itself."""
+        if self.file in ("search.ipynb", "people.ipynb"):
+            return ""
+        return "Course" if self.lesson or self.file in WITH_THE_COURSE else "Experiments"
 
 
 def pages(folder: Path = NOTEBOOKS) -> list[Page]:

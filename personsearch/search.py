@@ -73,6 +73,7 @@ class Search:
         """By clip: set it to keep clips off the pages and out of the scores, as a cross-session experiment does."""
         self._alone: Presence | None = None  # as if nobody else were saved
         self._among_others: _AmongOthers | None = None
+        self._unmarkings: tuple[tuple[Feedback, Feedback], ...] = ()  # as it was before each, and after
         self._check: Check | None = None  # the latest
         if name is not None:
             self._feedback = saving.recall(self._saved, self._feedback, collection.people.saved_as(name).id)
@@ -262,8 +263,30 @@ class Search:
         self._move_to(self._feedback.after(changes), changes.changes)
         self._shown = ()
 
+    def unmark(self, clip: int) -> None:
+        """Take the mark off one clip. That is no round, and other marks go on waiting.
+
+        >>> search = collection.search(0)
+        >>> search.mark(relevant=[3, 5])
+        >>> search.unmark(3)
+        >>> search.marks, len(search.rounds)
+        ({5: True}, 1)
+        """
+        if (clip := self.collection.catalogue.check_id(clip)) in self._said.verdicts:
+            before = self._feedback
+            self._move_to(before.without(clip))
+            self._unmarkings = (*self._unmarkings, (before, self._feedback))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.rounds or self.waiting) or self._has_just_unmarked
+
+    @property
+    def _has_just_unmarked(self) -> bool:
+        return bool(self._unmarkings) and self._unmarkings[-1][1] == self._feedback
+
     def undo(self) -> None:
-        """Take back the waiting marks, or else the last round, if there is one.
+        """Take back an `unmark` that was the last step, or else the waiting marks, or else the last round.
 
         >>> search = collection.search(0)
         >>> search.mark(relevant=[3])
@@ -271,7 +294,11 @@ class Search:
         >>> search.marks
         {}
         """
-        self._move_to(self._feedback.undone())
+        if self._has_just_unmarked:
+            self._move_to(self._unmarkings[-1][0])
+            self._unmarkings = self._unmarkings[:-1]
+        else:
+            self._move_to(self._feedback.undone())
 
     def save(self, name: str, apart_from: str | None = None) -> None:
         """Name the person, as a step that `Collection.undo` can take back. If the name is known, this adds to it.
@@ -475,7 +502,7 @@ class Search:
         with self._all_or_nothing():
             old, self._feedback = self._feedback, feedback
             self._alone = None
-            if feedback.rounds != old.rounds:
+            if (feedback.rounds, feedback.start.verdicts) != (old.rounds, old.start.verdicts):
                 self._rank()
             self._feedback = saving.store(self._saved, old, feedback, said_anew)
 

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 import psutil
@@ -26,6 +26,13 @@ class Server:
     process: subprocess.Popen
     address: str  # as printed, with the token
     lag: float = 0.0  # seconds that `behind_proxy` adds to a round trip, from now on
+    is_down: bool = False  # whether `behind_proxy` loses all that is sent
+    connections: list = field(default_factory=list)
+
+    def hang_up(self):
+        while self.connections:
+            with suppress(OSError):
+                self.connections.pop().shutdown(socket.SHUT_RDWR)
 
     @property
     def origin(self):
@@ -82,7 +89,8 @@ def behind_proxy(server):
     def read(source, pieces):
         with suppress(OSError):
             while piece := source.recv(1 << 16):
-                pieces.put((time.monotonic() + proxy.lag / 2, piece))
+                if not proxy.is_down:
+                    pieces.put((time.monotonic() + proxy.lag / 2, piece))
         pieces.put(None)
 
     def write(pieces, target):
@@ -96,6 +104,7 @@ def behind_proxy(server):
         with suppress(OSError):
             while True:
                 ends = listener.accept()[0], socket.create_connection(("127.0.0.1", urlsplit(server.address).port))
+                proxy.connections += ends
                 for source, target in ends, ends[::-1]:
                     pieces = queue.SimpleQueue()
                     threading.Thread(target=read, args=(source, pieces), daemon=True).start()

@@ -75,16 +75,18 @@ class SiteHandler(JupyterHandler):
         if entry is None and "collection" not in self.request.query_arguments:  # its index was deleted
             return self.registry.entries()["cast"]
         if entry is None:
-            raise web.HTTPError(404, "This link is for a collection that this server does not have, or no longer has.")
+            raise web.HTTPError(
+                404,
+                "This server does not have the collection of this link, or no longer has it. Was it copied whole?",
+            )
         return entry
 
     def site(self, here: str) -> dict[str, Any]:
         """What the templates need. Plain data, because Voilà copies it along with the notebook."""
         return {
             "here": here,
-            "pages": [vars(page) | {"label": page.label} for page in self.offered()],
+            "pages": [vars(page) | {"label": page.label, "menu": page.menu} for page in self.offered()],
             "collections": self.registry.choices(self.chosen().key),
-            "off_the_bar": [] if self.visit.visitor else [HOST_PAGE, STUDY_PAGE],
             "chosen": self.chosen().key,
             "visitor": self.visit.visitor,
         }
@@ -159,7 +161,7 @@ class Home(SiteHandler):
 
 
 class Status(SiteHandler):
-    """How far the chosen collection is, and whether the page's kernel still runs."""
+    """How far the chosen collection is, whether the page's kernel still runs, and whether a study has begun."""
 
     @web.authenticated
     def get(self) -> None:
@@ -175,9 +177,17 @@ class Status(SiteHandler):
                 "progress": entry.progress,
                 "share": entry.share_done,
                 "error": without_folders(entry.error) if self.visit.visitor else entry.error,
+                "study": self._call_to_study(page),
                 "alive": not kernel or kernel in self.kernel_manager,
             }
         )
+
+    def _call_to_study(self, page: str) -> str:
+        """For a visitor who is elsewhere while a study runs: whether they `must` go to it, or `may`."""
+        study = self.board.study
+        if self.board.host or page == STUDY_PAGE or not (study and study.running):
+            return ""
+        return "must" if study.hidden else "may"
 
 
 def _same(given: str, secret: str) -> bool:

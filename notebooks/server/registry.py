@@ -42,6 +42,7 @@ class Entry:
     index: str | None = None
     place: str = ""  # of its recordings
     ready: bool = False
+    has_clips: bool = False
     progress: str = "Starting"
     share_done: float = 0.0
     error: str = ""
@@ -57,7 +58,11 @@ class Entry:
             return True
         if not self.usable:
             return False
-        return page == "search.ipynb" if self.key == "cast" else asked_early
+        if self.key == "cast":
+            return page == "search.ipynb"
+        if asked_early and not self.has_clips:  # the index is there from the start, with nothing in it
+            self.has_clips = _indexed(Path(str(self.index))) is not None
+        return asked_early and self.has_clips
 
 
 class Registry:

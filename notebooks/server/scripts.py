@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tornado import web
 
+from personsearch_widgets.common import assets
+
 GZIP_LEVEL = 4
 VERSION_DIGITS = 12  # hexadecimal
 CHUNK_REQUEST = rb"\.e\((\d+)\)"  # how a webpack script asks for a chunk, by its number
@@ -30,6 +32,14 @@ def route(address: str, entry: Path, compress: bool) -> tuple[str, type["Script"
     script = bundle(entry)
     compressed = gzip.compress(script, GZIP_LEVEL) if compress else None
     return re.escape(address), Script, {"plain": script, "compressed": compressed}
+
+
+class Guards(web.RequestHandler):
+    """The widgets' guards as a plain script, which runs before any widget starts."""
+
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=UTF-8")
+        self.finish(f"{{{assets.script('common/guards.js').replace('export ', '')}\nguardPage();}}")
 
 
 class Script(web.RequestHandler):

@@ -177,6 +177,7 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         (r"/home\.ipynb", handlers.Home),
         (r"/(?:voila/render/)?([^/]+\.ipynb)", Notebook, rendering),
         (r"/static/(colours\.css|theme\.css)", web.StaticFileHandler, {"path": assets.ROOT / "common"}),
+        (r"/static/guards\.js", scripts.Guards),
         ("/static/(.*)", web.StaticFileHandler, {"path": Path(__file__).parent / "static"}),
         *(scripts.route(address, entry, compress=visit.visitor) for address, entry in entries.items()),
         *(route for route in voila.init_handlers() if route[0].startswith(VOILA_ROUTES)),

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from personsearch.features.queries import Query
 from personsearch.people.marks import Changes, Said, Verdict
@@ -68,6 +68,19 @@ class Feedback:
         interrupted = self.waiting if latest.changes or latest.dropped else {}
         latest = replace(latest, changes={**self.waiting, **latest.changes}, interrupted=interrupted)
         return replace(self, rounds=(*self.rounds, latest), waiting={})
+
+    def without(self, clip: int) -> Self:
+        """With no mark on the clip, and no more rounds than before."""
+
+        def less(changes: Changes) -> dict[int, Any]:
+            return {other: verdict for other, verdict in changes.items() if other != clip}
+
+        if clip in self.waiting:
+            return replace(self, waiting=less(self.waiting))
+        if not self.rounds:
+            return replace(self, start=replace(self.start, verdicts=less(self.start.verdicts)))
+        *earlier, last = self.rounds
+        return replace(self, rounds=(*earlier, replace(last, changes={**last.changes, clip: None})))
 
     def undone(self) -> Self:
         """Without the waiting marks, or else as it was before the last round."""

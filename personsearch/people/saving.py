@@ -73,7 +73,7 @@ def store(saved: Saved, old: Feedback, new: Feedback, said_anew: Iterable[int] =
             if added := [each for each in now.examples if each not in before.examples]:
                 saved.placing.add_examples(person.id, added)
     # The search's own undo gives back to the others what this step replaced of theirs.
-    theirs = {**new.start.verdicts, **_only(replaced, replaced.keys() - old.own_clips)}
+    theirs = {**new.start.verdicts, **_only(replaced, replaced.keys() & new.own_clips - old.own_clips)}
     return replace(new, start=replace(new.start, verdicts={clip: each for clip, each in theirs.items() if each}))
 
 

@@ -8,7 +8,7 @@ const KEYS = { " ": "play", y: "yes", n: "no", u: "unmark", Backspace: "unmark",
 
 function render({ model, el }) {
   const list = h("div.ps-tiles", { role: "list", onclick, onkeydown, onfocusin });
-  const empty = h("div.ps-empty");
+  const empty = h("div.ps-empty", { tabindex: -1, onkeydown });
   const tally = h("span.ps-tally", { role: "status" });
   const rest = h("button.ps-button", { onclick: () => actions.rest() }, "Mark the rest not relevant");
   const undo = h("button.ps-button.ps-undo", { onclick: () => actions.undo() }, "Undo");
@@ -65,15 +65,15 @@ function render({ model, el }) {
     const columns = all.filter((other) => other.offsetTop === all[0].offsetTop).length;
     const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns, Home: -at, End: all.length - 1 - at };
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const action = key !== "Enter" ? KEYS[key] : model.get("submit_label") ? "submit" : model.get("pick_label") ? "pick" : "play";
+    const action = event.repeat && key === "z" ? null : key !== "Enter" ? KEYS[key] : model.get("submit_label") ? "submit" : model.get("pick_label") ? "pick" : "play";
     if (key in steps) all[at + steps[key]]?.focus();
-    else if (!action) return;
+    else if (!action || (!tile && action !== "undo")) return;
     else if (action === "pick" && !model.get("pick_label")) return;
     else if (action === "undo" && !model.get("undoable")) return;
     else if (["yes", "no", "unmark", "rest"].includes(action) && !model.get("markable")) return;
     else if (action === "yes" || action === "no") {
       setMarks({ [clipOf(tile)]: action === "yes" });
-      all[at + 1]?.focus();
+      if (!kernel.busy()) all[at + 1]?.focus();
     } else actions[action](tile);
     event.preventDefault();
     event.stopPropagation();
@@ -94,7 +94,7 @@ function render({ model, el }) {
   }
 
   function draw() {
-    const hadFocus = list.contains(document.activeElement);
+    const hadFocus = list.contains(document.activeElement) || document.activeElement === empty;
     const options = { markable: model.get("markable"), pickLabel: model.get("pick_label"), colours: model.get("colours") };
     actions.stop();
     list.replaceChildren(...model.get("tiles").map((tile) => drawTile(tile, options)));
@@ -108,14 +108,14 @@ function render({ model, el }) {
     undo.hidden = back.hidden = !model.get("undoable");
     drawMarks();
     first?.setAttribute("tabindex", 0);
-    if (hadFocus) first?.focus({ preventScroll: true });
+    if (hadFocus) (first ?? empty).focus({ preventScroll: true });
     if (submitted) first?.scrollIntoView({ block: "nearest" }); // the best of the new page is at its top
     submitted = false;
   }
 
   function focusIfWanted() {
     if (!model.get("wants_focus") || !list.offsetHeight) return;
-    list.querySelector('[tabindex="0"]')?.focus();
+    (list.querySelector('[tabindex="0"]') ?? empty).focus();
     model.set("wants_focus", false);
     model.save_changes();
   }
@@ -136,9 +136,10 @@ function render({ model, el }) {
   placed.observe(list);
   if (model.get("submit_label")) setTimeout(() => request(model, "shown"), 200);
   model.on("change:wants_focus", focusIfWanted);
-  el.append(h("div.ps-grid", {}, list, empty, errorBox(model), toolbar));
+  el.append(h("div.ps-grid", {}, list, empty, h("div.ps-dock", {}, errorBox(model), toolbar)));
   return () => {
     actions.stop();
+    kernel.close();
     placed.disconnect();
   };
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import traitlets
@@ -16,6 +16,8 @@ from personsearch.tables import clock
 from ..common.assets import script, style
 from ..common.panel import Interactive
 from .player import outline
+
+Mark = TypeVar("Mark")
 
 
 class ClipGrid(Interactive):
@@ -45,6 +47,7 @@ class ClipGrid(Interactive):
     pick_label = traitlets.Unicode().tag(sync=True)
     submit_label = traitlets.Unicode().tag(sync=True)
     undoable = traitlets.Bool().tag(sync=True)
+    subject = traitlets.Unicode().tag(sync=True)  # whom the marks are about, in words that hold after a reload
     wants_focus = traitlets.Bool().tag(sync=True)
 
     def __init__(
@@ -59,6 +62,7 @@ class ClipGrid(Interactive):
     ) -> None:
         super().__init__(markable=markable, size=size, label=label, empty=empty)
         self.collection = collection
+        self.settled: Callable[[], Mapping[int, bool]] = dict  # the marks that have left the grid for the search
         self._pick_handlers: list[Callable[[int], object]] = []
         self._submit_handlers: list[Callable[[], object]] = []
         self._undo_handlers: list[Callable[[], object]] = []
@@ -145,12 +149,25 @@ class ClipGrid(Interactive):
     # after the request to refine.
     def _on_mark(self, changes: dict[str, bool | None], ticket: str = "") -> None:
         with self._receiving(ticket):
-            marks = self.marks | {int(clip): mark for clip, mark in changes.items()}
-            self.marks = {clip: mark for clip, mark in marks.items() if mark is not None}
+            self._change_marks(self._still_on_show(changes))
+
+    def _on_restore(self, changes: dict[str, bool | None], ticket: str = "") -> None:
+        """Marks that the browser sent before it lost its connection. Some may have arrived."""
+        with self._receiving(ticket):
+            said, settled = {int(clip): mark for clip, mark in changes.items()}, self.settled()
+            self._change_marks({clip: mark for clip, mark in said.items() if mark is None or settled.get(clip) != mark})
+
+    def _still_on_show(self, marks: Mapping[str, Mark]) -> dict[int, Mark]:
+        """A mark on tiles that had been replaced when it came would count without ever being seen."""
+        known = {*self.ids, *self.marks}
+        return {int(clip): mark for clip, mark in marks.items() if int(clip) in known}
+
+    def _change_marks(self, changes: Mapping[int, bool | None]) -> None:
+        self.marks = {clip: mark for clip, mark in {**self.marks, **changes}.items() if mark is not None}
 
     def _on_submit(self, marks: dict[str, bool], ticket: str = "") -> None:
         with self._receiving(ticket):
-            self.marks = {int(clip): mark for clip, mark in marks.items()}
+            self.marks = self._still_on_show(marks)
             for handler in self._submit_handlers:
                 handler()
 

@@ -32,8 +32,8 @@ class ClipBrowser(Panel):
         pages = max(1, math.ceil(len(self._ids) / page_size))
         self.page = ipywidgets.BoundedIntText(1, min=1, max=pages, description="Page", layout={"width": "120px"})
         self.watch([self.page], self._show)
-        previous = self.button("Previous", lambda: self._turn(-1))
-        following = self.button("Next", lambda: self._turn(1))
+        previous = self.button("Previous", lambda: self._turn(-1), repeats=True)
+        following = self.button("Next", lambda: self._turn(1), repeats=True)
         pager = row(previous, following, self.page, Text(f"of {pages:,}", "note"))
         set_visible(pager, pages > 1)
         self.children = [self.grid, pager]
@@ -70,7 +70,9 @@ class ClipPicker(Panel):
         self._name = Text()
         self._browser: ClipBrowser | None = None
         self._poster.add_class("ps-single")
-        another = self.button("Another", lambda: self._choose(random.choice(self._ids)), tooltip="A clip at random")
+        another = self.button(
+            "Another", lambda: self._choose(random.choice(self._ids)), repeats=True, tooltip="A clip at random"
+        )
         self._browse = self.button("Browse…", self._toggle_browser)
         self._bar = row(self._poster, self._name, another, self._browse)
         self.children = [self._bar]

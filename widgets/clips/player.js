@@ -1,4 +1,4 @@
-import { errorBox, follow, h } from "../common/dom.js";
+import { errorBox, follow, h, request } from "../common/dom.js";
 import { silenceOthers, videoScreen } from "./screen.js";
 
 export default {
@@ -11,7 +11,8 @@ export default {
       screen?.close();
       screen = showing.video && videoScreen(showing.video, showing.box, showing.boxed);
       stage.replaceChildren(screen ? screen.element : "Nothing is playing");
-      caption.textContent = showing.caption ?? "";
+      caption.textContent = (showing.caption ?? "") + (showing.goes_on ?? "");
+      if (showing.goes_on) screen.video.addEventListener("ended", () => request(model, "ended"));
       if (!screen) return;
       screen.video.controls = true;
       screen.video.addEventListener("play", silenceOthers);

@@ -1,5 +1,9 @@
 """One clip, or any stretch of its recording, with the face that is meant outlined."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import traitlets
 
 import personsearch as ps
@@ -7,6 +11,17 @@ from personsearch.tables import clock
 
 from ..common.assets import script, style
 from ..common.panel import Interactive
+
+Preview = Callable[[float, float], bytes]
+SHORTEST_PART = 0.2  # seconds that are worth another preview
+
+
+class Face(NamedTuple):
+    """Where a face is, and the seconds of the recording for which that holds."""
+
+    box: list[float]
+    start: float
+    end: float
 
 
 def outline(collection: ps.Collection, clip: int) -> list[float] | None:
@@ -21,10 +36,29 @@ class Screen(Interactive):
     _esm, _css = script("clips/player.js"), style("clips/screen.css")
     showing = traitlets.Dict().tag(sync=True)
 
-    def show(self, video: bytes, name: str, start: float, end: float, **face: object) -> None:
+    _go_on: Callable[[], None] | None = None
+
+    def show(self, video: bytes, name: str, start: float, end: float, **more: object) -> None:
         """Play `video`, which is the stretch of `name` from `start` to `end`."""
         self.showing = {}  # so that playing the same again is a change
-        self.showing = {"video": video, "caption": f"{name} · {clock(start)}–{clock(end)}", **face}
+        self.showing = {"video": video, "caption": f"{name} · {clock(start)}–{clock(end)}", **more}
+
+    def show_stretch(self, preview: Preview, name: str, start: float, end: float, face: Face | None = None) -> None:
+        """Play a stretch of any length, one `preview(start, end)` after another. The caption tells which is on."""
+        from personsearch.media import LONGEST_PREVIEW
+
+        until = min(end, start + LONGEST_PREVIEW)
+        more: dict[str, object] = {}
+        if face:  # outside its own clip, the face is somewhere else
+            more |= {"box": face.box, "boxed": [face.start - start, face.end - start]}
+        if end - until > SHORTEST_PART:
+            more["goes_on"] = f", and then on to {clock(end)}"
+            self._go_on = partial(self.show_stretch, preview, name, until, end, face)
+        self.show(preview(start, until), name, start, until, **more)
+
+    def _on_ended(self) -> None:
+        if self._go_on and "goes_on" in self.showing:
+            self._go_on()
 
 
 class Player(Screen):
@@ -45,13 +79,13 @@ class Player(Screen):
         clip_start, clip_end = float(row["start"]), float(row["end"])
         start = clip_start if start is None else start
         end = clip_end if end is None else end
-        video = self.collection.preview(clip, start, end)
         box = outline(self.collection, clip) if outlined else None
-        boxed = [clip_start - start, clip_end - start]  # outside its own clip, the face is somewhere else
-        self.show(video, row["file"], start, end, box=box, boxed=boxed)
+        face = Face(box, clip_start, clip_end) if box else None
+        self.show_stretch(partial(self.collection.preview, clip), row["file"], start, end, face)
 
     def play_file(self, file: str, start: float, end: float) -> None:
         """Play the range from `start` to `end` seconds of one of the collection's recordings."""
         from personsearch import media
 
-        self.show(media.preview(self.collection.catalogue.recording(file), start, end), file, start, end)
+        end = min(end, self.collection.recordings["duration"][file])
+        self.show_stretch(partial(media.preview, self.collection.catalogue.recording(file)), file, start, end)

@@ -1,5 +1,8 @@
 // What every widget's script needs. Text only ever enters the page as text nodes.
 
+/** The event that a dashboard sends to the window when its kernel can be reached again. */
+export const RECONNECTED = "personsearch-reconnected";
+
 /** An element: h("button.ps-button", { onclick, "aria-label": "Play" }, "text", child). */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");

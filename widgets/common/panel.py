@@ -121,9 +121,13 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
             else:
                 control.observe(lambda _: guarded(), "value")
 
-    def button(self, label: str, handler: Callable[[], object], **traits: Any) -> ipywidgets.Button:
-        """A button that calls `handler()`, guarded."""
+    def button(
+        self, label: str, handler: Callable[[], object], repeats: bool = False, **traits: Any
+    ) -> ipywidgets.Button:
+        """A button that calls `handler()`, guarded. A double click counts once, unless the button `repeats`."""
         button = ipywidgets.Button(description=label, **traits)
+        if repeats:
+            button.add_class("ps-repeats")
         self.watch([button], handler)
         return button
 

@@ -92,8 +92,8 @@ function render({ model, el }) {
 
   function save(format) {
     const [text, under] = [title, note].map(({ innerHTML }) => innerHTML); // escaped, as plotly wants them
-    const layout = { ...graph.layout, title: { text, subtitle: { text: under } }, margin: { t: 110, r: 30, b: 50 } };
-    const size = { width: Math.max(720, graph.clientWidth, 6.5 * under.length), height: graph.clientHeight + 140, scale: format === "png" ? 2 : 1 };
+    const layout = { ...graph.layout, showlegend: true, title: { text, subtitle: { text: under } }, margin: { t: 110, r: 30, b: 50 } };
+    const size = { width: Math.max(720, graph.clientWidth, 6.5 * under.length), height: Math.max(400, graph.clientHeight + 140), scale: format === "png" ? 2 : 1 };
     const filename = title.textContent.replace(/[^\p{L}\d]+/gu, "-") || "figure";
     Plotly.downloadImage({ data: graph.data, layout, config: { typesetMath: false } }, { format, filename, ...size });
   }
@@ -113,14 +113,15 @@ function render({ model, el }) {
     const first = !drawn;
     drawn = state;
     const { data, layout } = themed(model, el);
-    const height = (layout.height ? layout.height - 120 : model.get("height")) + 8 + legendHeight([...data, ...(layout.shapes ?? [])], width - 60);
+    const inLegend = layout.showlegend === false ? [] : [...data, ...(layout.shapes ?? [])];
+    const height = (layout.height ? layout.height - 120 : model.get("height")) + 8 + legendHeight(inLegend, width - 60);
     const touch = matchMedia("(pointer: coarse)").matches; // there, a drag has to scroll the page
-    Object.assign(layout, { width, height, title: undefined, uirevision: resets + 1, margin: { l: 8, r: 14, t: 10, b: 8 } }, touch && { dragmode: false });
+    Object.assign(layout, { width, height, title: undefined, uirevision: resets + 1, margin: { l: 8, r: 28, t: 10, b: 8 }, modebar: { orientation: "v" } }, touch && { dragmode: false });
     // Listing the buttons leaves out plotly's own for sharing, which sends the data to its cloud.
     const saving = [button("Save as PNG", "camera", () => save("png")), button("Save as SVG", "disk", () => save("svg"))];
     const modeBarButtons = [["zoomIn2d", "zoomOut2d", button("Reset the zoom", "home", reset), ...saving]];
     graph.style.height = `${height}px`;
-    await Plotly.react(graph, data, layout, { modeBarButtons, displaylogo: false, showTips: false, typesetMath: false, doubleClick: false });
+    await Plotly.react(graph, data, layout, { modeBarButtons, displayModeBar: touch || "hover", displaylogo: false, showTips: false, typesetMath: false, doubleClick: false });
     const stop = reading && series(graph)[at[0]]?.[at[1]];
     if (stop) read(stop); // a redraw drops the label, or puts it back under the pointer
     if (first) {

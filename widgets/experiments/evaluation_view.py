@@ -1,6 +1,7 @@
 """The paper's whole evaluation on a labelled collection, and what the paper left out."""
 
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets
 
@@ -9,6 +10,7 @@ from personsearch.progress import Progress
 from personsearch.retrieval import Settings
 
 from ..common.background import Background
+from ..common.bookmark import Bookmark
 from ..common.panel import Lazily, Panel, Text, card, column, row, set_visible
 from .captions import remarks, samples
 from .controls import PROTOCOL_NOTES, USUAL, Conditions, SettingsControls, starting_point
@@ -21,7 +23,8 @@ FIRST_QUERIES = 8  # a section has up to twenty cases to play for each
 class EvaluationView(Panel):
     """The evaluation of a labelled collection, from these `settings`, `protocol` and `features`.
 
-    Only the section on show is computed: from a few queries at once, then from all in the background.
+    Only the section on show is computed: from a few queries at once, then from all in the background. With
+    `linked`, a dashboard's address follows the controls and restores them.
 
     >>> from personsearch_widgets import EvaluationView
     >>> EvaluationView(collection, protocol="strict").tabs.value
@@ -34,13 +37,16 @@ class EvaluationView(Panel):
         settings: Settings | None = None,
         protocol: str = "paper",
         features: str | None = None,
+        linked: bool = False,
     ) -> None:
         super().__init__()
+        self._bookmark, self._problem = Bookmark(linked), ""
         self.work = Background(self)
         with self.reporting():
             features, settings = starting_point(collection, settings, protocol, features)
             self.conditions = Conditions(collection, protocol, features)
             self._build(settings)
+            self._problem = self._bookmark.restore(self._read_bookmark)
             self.refresh()
 
     def _build(self, settings: Settings) -> None:
@@ -78,9 +84,29 @@ class EvaluationView(Panel):
         controls = row(conditions.protocol, *self.sizes.controls.values(), conditions.features, *other_conditions)
         finer, more = row(*conditions.finer), ipywidgets.ToggleButton(description="More on the user…")
         self.watch([more], lambda: set_visible(finer, more.value))
+        self.watch([more], self._write_bookmark)
+        self._more = more
         set_visible(finer, False)
         controls.children += (more,)
         self.children = [card(controls, finer, self.explanation), self.remarks, self.tabs, self.work, self.body]
+        self.children += (*self._bookmark.on_page,)
+
+    def _write_bookmark(self) -> None:
+        cases = {"sizes": self.sizes, "case": self.case, "rival": self.rival}
+        if not any(controls.settings.own_code() for controls in cases.values()):
+            state: dict[str, Any] = {name: controls.settings.changes() for name, controls in cases.items()}
+            state["modalities"] = [self.case.modality, self.rival.modality]
+            state["conditions"] = [control.value for control in self.conditions.controls]
+            self._bookmark.write(state | {"tab": self.tabs.value, "more": self._more.value})
+
+    def _read_bookmark(self, state: dict[str, Any]) -> None:
+        for control, value in zip(self.conditions.controls, state["conditions"], strict=True):
+            control.value = value
+        self.sizes.set(Settings().replace(**state["sizes"]))
+        self.case.set(Settings().replace(**state["case"]), state["modalities"][0])
+        self.rival.set(Settings().replace(**state["rival"]), state["modalities"][1])
+        self.tabs.value = state["tab"]
+        self._more.value = state["more"]
 
     def _change_protocol(self) -> None:
         """Each protocol has its usual page size and rounds, unless the user has chosen others."""
@@ -102,10 +128,11 @@ class EvaluationView(Panel):
         self.body.children = [section.box]
         self.explanation.value = PROTOCOL_NOTES[self.conditions.protocol.value]
         self.body.add_class("ps-stale")
+        self._write_bookmark()
 
         def job(progress: Progress) -> None:
             experiment = self.conditions.experiment(settings)
-            self.remarks.value = remarks(experiment)
+            self.remarks.value = f"{self._problem}\n{remarks(experiment)}".strip()
             for queries in samples(experiment, FIRST_QUERIES):
                 section.draw(experiment, queries, progress)
                 self.body.remove_class("ps-stale")

@@ -2,9 +2,9 @@
 
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import ipywidgets
-from traitlets import TraitError
 
 import personsearch as ps
 from personsearch import evaluation
@@ -15,12 +15,11 @@ from personsearch.retrieval import DEFAULT_LEARNER, Settings, resolve
 from personsearch.retrieval.by_modality import EVERY, pick
 
 from ..clips.picker import ClipPicker
-from ..common import visit
 from ..common.background import Background
+from ..common.bookmark import Bookmark
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
 from ..common.upload import Upload
-from .bookmark import Bookmark
 from .captions import remarks
 from .controls import Conditions, SettingsControls, set_by_modality, spell, starting_point, within
 from .tuning_pictures import EigenfacePictures, SearchMaps
@@ -68,10 +67,9 @@ class TuningView(Panel):
             features, self._initial = starting_point(collection, settings, protocol, features)
             self.conditions = Conditions(collection, protocol, features)
             self.children = [row(self._sidebar(), self._results()).add_class("ps-tuning")]
-            self._bookmark = Bookmark() if linked and visit.current().index else None
-            if self._bookmark:
-                self.children = [*self.children, self._bookmark]
-                self._read_bookmark()
+            self._bookmark = Bookmark(linked)
+            self.children = [*self.children, *self._bookmark.on_page]
+            self._bookmark_warning = self._bookmark.restore(self._read_bookmark)
             self.refresh()
 
     @property
@@ -173,26 +171,20 @@ class TuningView(Panel):
             sweep.clear()
         self.controls.follow(self.conditions.experiment(settings))
 
-    def _write_bookmark(self, bookmark: Bookmark) -> None:
+    def _write_bookmark(self) -> None:
         """The controls' trial, and then the pins, each as [features, modality, changed settings]."""
         trials = [trial for trial in (self._asked, *self.scores.pins) if not trial.settings.own_code()]
         entries = [[trial.features, trial.modality, trial.settings.changes()] for trial in trials]
-        bookmark.write({"protocol": self.conditions.protocol.value, "trials": entries})
+        self._bookmark.write({"protocol": self.conditions.protocol.value, "trials": entries})
 
-    def _read_bookmark(self) -> None:
-        try:
-            state = Bookmark.read()
-            if not state:
-                return
-            entries = state["trials"][: MOST_PINS + 1]
-            trials = [Trial(entry[0], entry[1], Settings().replace(**entry[2])) for entry in entries]
-            for trial in trials:  # one that does not fit this collection raises before any control has moved
-                self.conditions.experiment(trial.settings, trial.features).case(trial.modality)
-            self.conditions.protocol.value = state["protocol"]
-            self.scores.pins = trials[1:]
-            self._take_up(trials[0])
-        except (ValueError, LookupError, TypeError, TraitError) as error:
-            self._bookmark_warning = f"The settings in the address could not be used: {error}\n"
+    def _read_bookmark(self, state: dict[str, Any]) -> None:
+        entries = state["trials"][: MOST_PINS + 1]
+        trials = [Trial(entry[0], entry[1], Settings().replace(**entry[2])) for entry in entries]
+        for trial in trials:  # one that does not fit this collection raises before any control has moved
+            self.conditions.experiment(trial.settings, trial.features).case(trial.modality)
+        self.conditions.protocol.value = state["protocol"]
+        self.scores.pins = trials[1:]
+        self._take_up(trials[0])
 
     def _load(self, path: Path) -> None:
         self.settings = Settings.load(path)
@@ -201,8 +193,7 @@ class TuningView(Panel):
         """Score the controls' settings anew."""
         self._asked = self.trial
         self.python.value = _as_python(self.settings)
-        if self._bookmark:
-            self._write_bookmark(self._bookmark)
+        self._write_bookmark()
         self._offer_what_matters(self._asked)
         self.scores.box.add_class("ps-stale")
         self._start_work()
@@ -297,7 +288,7 @@ class TuningView(Panel):
         for rows in islice(estimates, 1):
             self.scores.draw(trial, rows, progress)
         self.scores.box.remove_class("ps-stale")
-        self.remarks.value = (self._bookmark_warning + remarks(experiment)).strip()
+        self.remarks.value = f"{self._bookmark_warning}\n{remarks(experiment)}".strip()
         if trial.features == "paper":
             self.eigenfaces.draw(clip, trial.settings)
         progress("Mapping the clips", 0, 1)

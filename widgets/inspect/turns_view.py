@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import ipywidgets
@@ -105,7 +106,7 @@ class TurnsView(Panel):
         """Play a turn, counted from 1."""
         assert self.recording is not None
         start, end = self.turns.spans[number - 1]
-        self.player.show(media.preview(self.recording.path, start, end), f"Turn {number}", start, end)
+        self.player.show_stretch(partial(media.preview, self.recording.path), f"Turn {number}", start, end)
         self._draw(number)
 
     def _open(self) -> None:

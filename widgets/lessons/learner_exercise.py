@@ -34,11 +34,17 @@ class LearnerExercise(Exercise):
         with self.reporting():
             self.experiment = Material(collection).experiment("strict", page=10, rounds=3)
             self._lay_out("", [*hidden_code(learner), buttons, self.work, self.chart, self.outcome], listing(solution))
-            self._follow(learner, lambda: self.work.run(self._withdraw))  # which also ends a test of the old one
+            self._follow(learner, lambda: self.work.run(self._clear))  # which also ends a test of the old one
             self.check()
 
     def check(self) -> None:
         self._test(self.function, YOURS)
+
+    def _clear(self, _progress: Progress | None = None) -> None:
+        """The verdict and the chart are of a function that may be gone."""
+        self._withdraw()
+        self.outcome.value = ""
+        set_visible(self.chart, False)
 
     def _test(self, learner: Function, name: str) -> None:
         def with_plain_errors(vectors: Floats, positives: Floats, negatives: Floats) -> Floats:
@@ -49,10 +55,12 @@ class LearnerExercise(Exercise):
                 raise InputError(f"With {sizes}, your learner raised {type(error).__name__}: {error}") from error
 
         def job(progress: Progress) -> None:
-            self._withdraw()
-            self.outcome.value = ""
-            set_visible(self.chart, False)
+            self._clear()
             try:
+                # A page can be all right, so a learner must do without negatives. The simulation may have none such.
+                vectors = np.random.default_rng(0).normal(size=(20, 4))
+                if not np.isfinite(with_plain_errors(vectors, vectors[:3], vectors[:0])).all():
+                    raise InputError("With 3 positives and 0 negatives, your learner's scores are not all numbers.")
                 self._simulate(with_plain_errors, name, progress)
             except InputError as error:  # a student's mistake, and no fault of the page
                 self._say(False, str(error))

@@ -39,6 +39,13 @@ class Asking(Panel):
             choices["No, keep both names"] = keep
         self.ask(question, choices)
 
+    def about_name_to_keep(self, names: list[str], merge: Callable[[str], object]) -> None:
+        """Call `merge` with the one that the merged person keeps. Of a single name there is nothing to ask."""
+        if len(names) == 1:
+            merge(names[0])
+        else:
+            self.ask("Which name should they keep?", {f"Keep {name}": partial(merge, name) for name in names})
+
     def about_forgetting(self, names: list[str], forget: Callable[[], object]) -> None:
         question = (
             f"Erase the name {several(names)}, with its examples and marks, here and wherever personsearch has copied "

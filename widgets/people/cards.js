@@ -10,6 +10,17 @@ function render({ model, el }) {
   let drawn = new Map();
   let playing = null;
   let drawing = false;
+  let [pressed, due] = [false, false];
+
+  // A click that ends the typing of a name brings new cards. They wait, or the button would go from under the pointer.
+  function release() {
+    setTimeout(() => {
+      pressed = false;
+      if (due) draw();
+    });
+  }
+  el.addEventListener("pointerdown", () => (pressed = true));
+  for (const event of ["pointerup", "pointercancel"]) addEventListener(event, release);
 
   function stop() {
     playing?.screen?.close();
@@ -88,16 +99,18 @@ function render({ model, el }) {
 
   // The user may be typing the next name when the answer to the last one comes, so typing, ticks and focus carry over.
   function draw() {
+    due = pressed;
+    if (due) return;
     const [before, focused] = [drawn, document.activeElement];
     const looks = (card) => JSON.stringify([{ ...card, poster: null }, model.get("actions")]);
     let refocus = list.contains(focused) && focused;
     drawn = new Map();
     for (const card of model.get("cards")) {
-      const old = before.get(card.key);
+      const old = before.get(card.key) ?? before.get(card.earlier_key);
       const element = old?.looks === looks(card) ? old.element : drawCard(card);
       const [was, field] = [old?.element, element].map((each) => each?.querySelector("input.ps-name"));
       if (field) field.placeholder = card.title;
-      if (was && field && was === focused) [field.value, refocus] = [was.value, field];
+      if (was && field && was === focused && old === before.get(card.key)) [field.value, refocus] = [was.value, field];
       if (old?.element.querySelector(".ps-tick:checked")) element.querySelector(".ps-tick")?.setAttribute("checked", "");
       drawn.set(card.key, { element, looks: looks(card) });
     }
@@ -123,8 +136,11 @@ function render({ model, el }) {
   });
   model.on("change:error", () => model.get("error") && stop());
   follow(model, ["cards", "actions"], draw);
-  el.append(h("div.ps-grid", {}, list, errorBox(model), toolbar));
-  return stop;
+  el.append(h("div.ps-grid", {}, list, h("div.ps-dock", {}, errorBox(model), toolbar)));
+  return () => {
+    stop();
+    for (const event of ["pointerup", "pointercancel"]) removeEventListener(event, release);
+  };
 }
 
 export default { render };

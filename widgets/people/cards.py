@@ -89,6 +89,7 @@ class Cards(Interactive):
         self.collection = collection
         self._name, self._open = on_name, on_open
         self._cards: dict[str, Card] = {}
+        self._renamed: dict[str, str] = {}  # the page may ask for a card by the key that it had when it was clicked
         self._handlers: dict[str, Callable[[list[Card]], object]] = {}
 
     def offer(self, hint: str, actions: Mapping[str, Action]) -> None:
@@ -103,9 +104,15 @@ class Cards(Interactive):
     def _for_script(self, card: Card) -> dict[str, Any]:
         poster = b"" if card.face is None else self.collection.poster(card.face)
         fields = {"key": card.key, "title": card.title, "face": card.face, "voice": card.voice, "poster": poster}
-        return fields | card.shown
+        earlier_key = next((old for old, new in self._renamed.items() if new == card.key), None)
+        return fields | {"earlier_key": earlier_key} | card.shown
+
+    def rekey(self, old: str, new: str) -> None:
+        """Say that a card is about to get another key, before the cards are shown anew."""
+        self._renamed = {key: later for key, later in self._renamed.items() if later != old} | {old: new}
 
     def _card(self, key: str) -> Card:
+        key = key if key in self._cards else self._renamed.get(key, key)
         if key not in self._cards:
             raise InputError(f"{key} is no longer on this page, so nothing was changed.")
         return self._cards[key]

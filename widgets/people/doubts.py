@@ -1,6 +1,7 @@
 """The question "is this the same person?", one pair at a time."""
 
 from collections.abc import Callable
+from functools import partial
 
 import traitlets
 
@@ -9,15 +10,18 @@ from personsearch.people import Question
 
 from ..common.assets import script, style
 from ..common.panel import Interactive, Panel, Text, row, set_visible
+from .asking import Asking
 from .cards import Cards, person_card, piece_card
 
 
 class Doubts(Panel):
     """`change(action)` does the action and draws the page again."""
 
-    def __init__(self, collection: ps.Collection, change: Callable[[Callable[[], object]], None]) -> None:
+    def __init__(
+        self, collection: ps.Collection, change: Callable[[Callable[[], object]], None], asking: Asking
+    ) -> None:
         super().__init__(_dom_classes=["ps-question"])
-        self.collection, self._change = collection, change
+        self.collection, self._change, self._asking = collection, change, asking
         self.pair = Cards(collection, "The pair")
         self.question: Question | None = None
         self._passed: set[Question] = set()
@@ -60,8 +64,14 @@ class Doubts(Panel):
             return
         if same is None:
             self._change(lambda: self._passed.add(question))
+        elif same and {question.person, question.other} <= set(self.collection.names):
+            self._asking.about_name_to_keep([question.person, str(question.other)], partial(self._merge, question))
         else:
             self._change(lambda: self.collection.people.answer(question, same))
+
+    def _merge(self, question: Question, kept: str) -> None:
+        (other,) = {question.person, str(question.other)} - {kept}
+        self._change(lambda: self.collection.people.merge([other], kept))
 
     def _ask_again(self) -> None:
         self._passed.clear()

@@ -1,5 +1,6 @@
 """Timelines that play: everybody in one recording, and two people together."""
 
+from functools import partial
 from typing import NamedTuple
 
 import ipywidgets
@@ -8,7 +9,6 @@ import pandas as pd
 import personsearch as ps
 from personsearch import figures, tables
 from personsearch.figures.style import escape
-from personsearch.tables import clock
 
 from ..clips.player import Player
 from ..common.download import Download
@@ -91,7 +91,7 @@ class Recordings(Panel):
         self._said = Text(kind="note")
         self.whose = ipywidgets.Dropdown(description="With")
         self.file = ipywidgets.Dropdown(description="Recording")
-        steps = self.button("Previous", lambda: self._turn(-1)), self.button("Next", lambda: self._turn(1))
+        steps = [self.button(label, partial(self._turn, step), True) for label, step in [("Previous", -1), ("Next", 1)]]
         self.children = [row(self.whose, self.file, *steps), self._said, self.lanes]
         self._files: list[str] = []
         self._first = 0  # of the files that the list holds

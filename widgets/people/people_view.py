@@ -15,6 +15,7 @@ from personsearch.people import Change
 from personsearch.people.names import clean
 
 from ..common import visit
+from ..common.bookmark import Bookmark
 from ..common.panel import Lazily, Panel, Text, column, row, set_visible
 from ..search.notices import Notices, Pulse
 from .asking import Asking
@@ -36,6 +37,8 @@ AT_ONCE = 60  # cards at first, and again for each "Show more"
 class PeopleView(Panel):
     """The People page of a `collection`. After changing its people from Python, call `show()`.
 
+    With `linked`, a dashboard's address keeps the open tab.
+
     >>> from personsearch_widgets import PeopleView
     >>> view = PeopleView(collection)
     >>> change = collection.rename("Person 1", "Ada")
@@ -46,8 +49,9 @@ class PeopleView(Panel):
 
     sheet = "people/people_view.css"
 
-    def __init__(self, collection: ps.Collection) -> None:
+    def __init__(self, collection: ps.Collection, linked: bool = False) -> None:
         super().__init__(_dom_classes=["ps-people"])
+        self._bookmark = Bookmark(linked)
         left_out = [DOUBTS, KNOWN] * collection.read_only + [KNOWN, WORDS] * (not collection.has_media)
         self.tab = ipywidgets.ToggleButtons(options=[tab for tab in TABS if tab not in left_out])
         self.said, self._summary = Text(kind="note"), Text(kind="note")
@@ -64,9 +68,11 @@ class PeopleView(Panel):
         self._bar = column(row(self.said, self.undo, self.redo), self._effects, self.asking)
         self._bar.add_class("ps-people-bar")
         set_visible(self._bar, not collection.read_only)
+        problem = self._bookmark.restore(lambda state: setattr(self.tab, "value", state["tab"]))
         self.watch([self.tab], self._leave_review)
         self.watch([self.with_hidden], self.show)
         self._open(collection)
+        self.banner.error = problem
 
     def show(self) -> None:
         """Draw the page again, from the index as it is now."""
@@ -87,7 +93,8 @@ class PeopleView(Panel):
         else:
             part = self.review if self.tab.value == EVERYONE else self.parts[self.tab.value]
             part.show()
-        self.children = [self._notices, self._pulse, self.tab, self._bar, part]
+        self.children = [self._notices, self._pulse, self.tab, self._bar, part, *self._bookmark.on_page]
+        self._bookmark.write({"tab": self.tab.value})
 
     def _notice(self) -> None:
         """What a search page says of its index holds here too, and there is no one person who could be gone."""
@@ -103,7 +110,7 @@ class PeopleView(Panel):
         self.review = Review(collection, self._take_out, self._leave_review)
         self.parts = Lazily(
             {
-                DOUBTS: lambda: Doubts(collection, self._change),
+                DOUBTS: lambda: Doubts(collection, self._change, self.asking),
                 KNOWN: lambda: KnownPeople(collection, self.show),
                 RECORDINGS: lambda: Recordings(collection),
                 TOGETHER: lambda: Together(collection),
@@ -195,8 +202,12 @@ class PeopleView(Panel):
         people = self.collection.gallery(everyone=True)["person"].tolist()
         known = name if name in people else self.collection.people.namesake(name)
 
-        def rename() -> None:
-            self._change(lambda: self.collection.people.rename(self._who(card), name))
+        def give_name() -> Change:
+            change = self.collection.people.rename(self._who(card), name)
+            self.cards.rekey(card.key, name)
+            return change
+
+        rename = partial(self._change, give_name)
 
         if known is None or known == card.key:
             rename()
@@ -223,8 +234,15 @@ class PeopleView(Panel):
         self.asking.about_forgetting(self._named(cards), lambda: self._change(forget))
 
     def _merge(self, cards: list[Card]) -> None:
-        first, *others = cards
-        self._change(lambda: self.collection.people.merge([self._who(card) for card in others], self._who(first)))
+        def merge(kept: str) -> None:
+            def act() -> Change:
+                everyone = [self._who(card) for card in cards]
+                return self.collection.people.merge([person for person in everyone if person != kept], kept)
+
+            self._change(act)
+
+        names = [card.key for card in cards if card.shown["named"]]
+        self.asking.about_name_to_keep(names or [cards[0].key], merge)
 
     def _hide(self, cards: list[Card], hidden: bool = True) -> None:
         self._change(lambda: self.collection.people.hide([self._who(card) for card in cards], hidden))

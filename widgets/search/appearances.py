@@ -175,7 +175,7 @@ def _playable(found: pd.DataFrame) -> pd.DataFrame:
 def _summary(found: pd.DataFrame) -> str:
     seconds = found["end"] - found["start"]
     files = found["file"].nunique()
-    seen = clock(seconds[found["seen"]].sum())
+    seen = length(seconds[found["seen"]].sum())
     heard = length(found.attrs["seconds_heard"])
     recordings = "recordings" if files > 1 else "recording"
     return f"Seen for {seen} and heard for {heard}, in {files:,} {recordings}"

@@ -41,6 +41,8 @@ LARGEST_SETTINGS_FILE = 100_000  # bytes
 class SearchControls(Panel):
     """Modality, method, learner, fusion and page size, with weights and more folded away. A change keeps the marks.
 
+    In a collection without labels, the method, the learner and the fusion rule are folded away too.
+
     `on_change()` is called once the search has its new settings. `folder` and `file` are the filters for its results.
 
     >>> from personsearch_widgets import SearchControls
@@ -70,7 +72,10 @@ class SearchControls(Panel):
         self._automatic = self.button("Automatic weights", lambda: self._change(weights=None))
         self.folder, self.file = ipywidgets.Dropdown(description="Folder"), ipywidgets.Dropdown(description="File")
         self._more = self.button("More…", self._unfold, tooltip="Weights, filters, rarer settings and settings files")
-        self._bar = row(self.modality, self.method, self.learner, self.fusion, self.page, self._more)
+        # Whoever searches their own videos wants the best method, and no menu of them.
+        methods = [self.method, self.learner, self.fusion]
+        in_view, self._folded_methods = (methods, []) if search.collection.labelled else ([], [row(*methods)])
+        self._bar = row(self.modality, *in_view, self.page, self._more)
         for control in (self.method, self.learner, self.fusion, self.page):
             control.add_class("ps-roomy")
         self._folded: ipywidgets.Widget | None = None
@@ -180,7 +185,7 @@ class SearchControls(Panel):
             load = Upload("Load settings…", self._load, [".json"], limit=LARGEST_SETTINGS_FILE)
             save = Download("Settings", "settings.json", self._settings_file)
             rarer = row(self.features, self.kernel, self.selection, self.normalisation, load, save)
-            self._folded = card(self._weighing, row(self.folder, self.file), rarer)
+            self._folded = card(*self._folded_methods, self._weighing, row(self.folder, self.file), rarer)
 
     def _unfold(self) -> None:
         self._build_folded()

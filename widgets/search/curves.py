@@ -49,12 +49,12 @@ class LiveCurves(Panel):
             set_visible(widget, labelled)
         set_visible(self.found, not labelled)
         if not labelled:
-            self.found.show(lambda: figures.history(history, "found").update_traces(showlegend=False))
+            self.found.show(lambda: figures.history(history, "found").update_layout(showlegend=False))
             return
         is_this_search = history["learning"] & (history["modality"] == self.search.modality)
         latest = history[is_this_search].iloc[-1]
         precision_title = f"Average precision {latest['ap']:.2f} · {protocol} protocol"
-        rank_title = f"Average rank {latest['nar']:.3f}, 0 is best · {protocol}"
+        rank_title = f"Average rank {latest['nar']:.3f}, 0 is best · {protocol} protocol"
         self.precision.show(lambda: figures.history(history), precision_title)
-        self.rank.show(lambda: figures.history(history, "nar").update_traces(showlegend=False), rank_title)
+        self.rank.show(lambda: figures.history(history, "nar").update_layout(showlegend=False), rank_title)
         self._caveat.value = CAVEATS[protocol]

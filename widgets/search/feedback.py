@@ -1,5 +1,6 @@
 """The loop of relevance feedback: a page of results, the user's marks on it, and the next page."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 
 import ipywidgets
@@ -24,6 +25,13 @@ def split(marks: Mapping[int, bool]) -> tuple[list[int], list[int]]:
     relevant = [clip for clip in marks if marks[clip]]
     irrelevant = [clip for clip in marks if not marks[clip]]
     return relevant, irrelevant
+
+
+def _subject(search: ps.Search) -> str:
+    """Whom the search is about, and in which clip ids. Empty if a reload cannot bring it back, as with an upload."""
+    whom = search.name or [query for query in search.asked if isinstance(query, int)]
+    words = str((search.collection.path, search.collection.catalogue.edition, whom))
+    return hashlib.sha256(words.encode(errors="replace")).hexdigest() if whom else ""
 
 
 class FeedbackView(Panel):
@@ -53,6 +61,7 @@ class FeedbackView(Panel):
         self._offers_answers, self._offers_doubts = answers, doubts
         self._filter: tuple[str | None, str | None] = (None, None)
         self.grid = ClipGrid(search.collection, markable=True, label="Results", empty="No unmarked clip is left here.")
+        self.grid.settled = lambda: search.marks
         self.grid.on_submit(self.refine)
         self.grid.on_undo(self._undo)
         self.grid.observe(self._marks_changed, "marks")
@@ -115,7 +124,8 @@ class FeedbackView(Panel):
         search = self.search
         self.grid.marks = search.waiting
         self.grid.markable = not search.gone
-        self.undo.disabled = search.gone or not (search.rounds or search.waiting)
+        self.grid.subject = _subject(search)
+        self.undo.disabled = search.gone or not search.can_undo
 
     def _marks_changed(self, _change: object) -> None:
         if self.grid.marks != self.search.waiting:  # otherwise they came from the search, and not from the user
@@ -154,6 +164,8 @@ class FeedbackView(Panel):
         relevant, irrelevant = map(len, split(marks))
         after = f"After round {rounds}: " if rounds else "With the saved marks: "
         ranked = f"{after}ranked again from {relevant} ✓ and {irrelevant} ✕."
+        if not self.grid.ids:
+            return f"{ranked} Every clip here is marked." if marks else "There is no clip to show here."
         if self._shows_doubts:
             clips = f"{self._sure:,} {'more ' if relevant else ''}clip{'s' if self._sure > 1 else ''}"
             doubts = f"The search is sure of {clips}. These are its doubts, where ✓ and ✕ teach it most."
@@ -164,7 +176,12 @@ class FeedbackView(Panel):
             return f"{after}by the labels, you have found every clip of this person. Try someone else, by voice alone."
         if search.settings.learner == "none":
             return f"{after}the learner is off, so your marks only turn the page."
-        return f"{ranked} These clips are new: mark them and refine."
+        again = len(set(self.grid.ids) & {clip for step in search.rounds for clip in step.shown})
+        if again == len(self.grid.ids):
+            return f"{ranked} You have seen these clips, and left them unmarked."
+        if again:
+            return f"{ranked} You have seen {again} of these clips before: mark them all and refine."
+        return f"{ranked} These clips are {'new' if rounds else 'unmarked'}: mark them and refine."
 
     def _all_found(self, answers: NDArray[np.bool_]) -> bool:
         relevant, _ = split(self.search.marks)

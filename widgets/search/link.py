@@ -7,10 +7,11 @@ its two times, joined by underscores. A mark on a face or a voice ends in a lett
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -25,13 +26,15 @@ from personsearch.people.marks import Changes
 from personsearch.retrieval import resolve
 
 from ..common.assets import script, style
+from ..common.bookmark import CUT_SHORT
 from ..common.panel import Interactive
 
-VIEW = ("protocol", "folder", "file", "threshold")  # what a link says of the page, beside the search
+VIEW = ("protocol", "folder", "file", "threshold", "tab")  # what a link says of the page, beside the search
 CODE_DIGITS = 10  # hexadecimal digits that name a clip
 LETTERS = {True: "y", False: "n", None: "-"}
 MARK_OF_LETTER = {letter: mark for mark, letter in LETTERS.items()}
 GROUPS = (True, False, None)  # the order of a round's clips: relevant, irrelevant, unmarked
+FIRST, LAST = ("link", "1"), ("end", "1")  # a link that has the one and not the other was cut short
 ROUND_FIELDS = 6  # the three groups, the clips shown, and two times
 
 
@@ -64,19 +67,15 @@ class Links:
         says that there were such, and names a confirmed clip to stand in for them."""
         settings = chosen_settings(search)
         plain = {name: value for name, value in settings.changes().items() if name not in settings.own_code()}
-        fields = [("modality", search.modality), ("features", search.features)]
+        name = search.name
+        fields = [FIRST, *([("name", name)] if name else self._query_fields(search))]
+        fields += [("modality", search.modality), ("features", search.features)]
         if plain:
             fields.append(("settings", json.dumps(plain, separators=(",", ":"))))
         fields += [(name, str(value)) for name, value in (view or {}).items() if value]
-
-        name = search.name
-        if name:
-            fields.append(("name", name))
-        else:
-            fields += self._query_fields(search)
         if not name or self.collection.read_only:  # otherwise the marks are in the index
             fields += self._mark_fields(search)
-        return urlencode(fields)
+        return urlencode([*fields, LAST])
 
     def read(self, link: str, examples: Sequence[Query] = ()) -> tuple[ps.Search, dict[str, str]] | None:
         """The search that `link` describes, and its view, with a `note` on what is lost. None if it has no query.
@@ -84,8 +83,13 @@ class Links:
         `examples` are the outside ones that the link could not hold.
         """
         fields = parse_qs(link, keep_blank_values=True)
+        is_cut_short = FIRST[0] in fields and fields.get(LAST[0]) != [LAST[1]]
+        if is_cut_short:  # its last field may be half of one
+            fields = parse_qs(link.rpartition("&")[0], keep_blank_values=True)
         single = {name: values[-1] for name, values in fields.items()}
         if not single.keys() & {"query", "name"}:
+            if is_cut_short:
+                raise InputError(CUT_SHORT)
             return None
         codes = single.get("query", "").split(".")
         if not examples:  # the confirmed clip stands in for them
@@ -109,7 +113,7 @@ class Links:
             pending = self._read_round(single.get("pending", ""), lost)
             search.hold(dict.fromkeys(pending.relevant, True) | dict.fromkeys(pending.irrelevant, False))
 
-        notes = []
+        notes = [CUT_SHORT] if is_cut_short else []
         if lost:
             notes.append(f"Marks that are left out, since this collection lacks their clips: {len(lost)}.")
         if "outside" in single and not examples:
@@ -215,7 +219,25 @@ def chosen_settings(search: ps.Search) -> ps.Settings:
 
 
 class Address(Interactive):
-    """Keeps the browser's address equal to `link`, and offers to copy it."""
+    """Keeps the browser's address equal to `link`, and offers to copy it.
+
+    A new `entry` makes one in the browser's history. When the user goes to another, it calls `on_return(entry, link)`.
+    """
 
     _esm, _css = script("search/address.js"), style("common/theme.css")
-    link = traitlets.Unicode().tag(sync=True)
+    shown = traitlets.Dict({"entry": "", "link": ""}).tag(sync=True)
+
+    def __init__(self, on_return: Callable[[str, str], object]) -> None:
+        super().__init__(_dom_classes=["ps-control"])
+        self._handler = on_return
+
+    @property
+    def link(self) -> str:
+        return str(self.shown["link"])
+
+    def write(self, entry: str, link: str) -> None:
+        self.shown = {"entry": entry, "link": link}
+
+    def _on_return(self, entry: str, link: str) -> None:
+        self._handler(entry, link)
+        self.shown = self.shown | {"entry": entry, "answer": uuid4().hex}  # the browser waits for a change

@@ -1,4 +1,4 @@
-import { errorBox, request } from "../common/dom.js";
+import { RECONNECTED, errorBox, request } from "../common/dom.js";
 
 const EVERY = 4000; // milliseconds
 
@@ -10,12 +10,15 @@ function render({ model, el }) {
     request(model, "beat", { returned: Boolean(returned) });
   }
   const timer = setInterval(beat, EVERY, false);
-  model.on("msg:custom", () => (asked = false));
+  const answered = () => (asked = false);
+  model.on("msg:custom", answered);
+  addEventListener(RECONNECTED, answered);
   addEventListener("focus", beat);
   el.append(errorBox(model));
   return () => {
     clearInterval(timer);
     removeEventListener("focus", beat);
+    removeEventListener(RECONNECTED, answered);
   };
 }
 

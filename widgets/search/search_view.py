@@ -3,6 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import parse_qs
+from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import ipywidgets
 import numpy as np
@@ -21,7 +24,7 @@ from .checking import CheckView
 from .controls import SearchControls
 from .curves import LiveCurves
 from .feedback import FeedbackView
-from .link import Address, ExampleNotKept, Links, chosen_settings
+from .link import VIEW, Address, ExampleNotKept, Links, chosen_settings
 from .notices import Notices, Pulse
 from .query import QueryView
 from .query_picker import QueryPicker
@@ -70,7 +73,7 @@ class SearchView(Panel):
         if not settings and not isinstance(source, ps.Search):
             settings = visit.current().settings
         self._links = Links(self.collection)
-        self._address = Address(_dom_classes=["ps-control"]) if linked and visit.current().index else None
+        self._address = Address(self.guard(self._return)) if linked and visit.current().index else None
         self.tab = ipywidgets.ToggleButtons(options=TABS, _dom_classes=["ps-tabs"])
         self.watch([self.tab], self._change_tab)
         self._bar = row(self.tab, self._address) if self._address else row(self.tab)
@@ -78,6 +81,7 @@ class SearchView(Panel):
         self._notices = Notices(self.collection.notes, self._reload, lambda: self._start(query=self.search.queries))
         self._top = [self._notices, Pulse(self._check)] if self._address else [self._notices]
         self._earlier: list[ps.Search] = []
+        self._entries = WeakKeyDictionary[ps.Search, str]()  # each one's in the browser's history
         self._someone_else = self.button("Someone else…", lambda: setattr(self.tab, "value", CHOOSING))
         self._back = self.button("Back", self._go_back, tooltip="To the search before this one, with its marks")
         self._progress = ipywidgets.ToggleButton(description="Progress", _dom_classes=["ps-progress"])
@@ -87,6 +91,7 @@ class SearchView(Panel):
             if restored:
                 search, view = restored
                 self._open(search, {"protocol": protocol, **view})
+                self._turn_to(view)
                 return
             problem = None
         except InputError as error:  # a link that does not fit is said so, above an ordinary search
@@ -99,7 +104,7 @@ class SearchView(Panel):
             search = source.search(**_first_person(source), settings=settings)
         self._open(search, {"protocol": protocol})
         if isinstance(problem, ExampleNotKept) and self._address:  # and nobody else is shown in that person's place
-            self._address.link = os.environ["QUERY_STRING"]
+            self._address.write(self._entries[search], os.environ["QUERY_STRING"])
             self.children = [QueryPicker(self.collection, self._start, "Your own file")]
         self.banner.error = describe(problem) if problem else ""
 
@@ -130,6 +135,9 @@ class SearchView(Panel):
         self._apply_filters(view)
         self._notices.show(search)
         self._write_link()
+
+    def _turn_to(self, view: Mapping[str, Any]) -> None:
+        self.tab.value = view["tab"] if view.get("tab") in TABS else RESULTS
 
     def _lay_out(self) -> None:
         back = [self._back] if self._earlier else []
@@ -179,6 +187,7 @@ class SearchView(Panel):
             self.show()
         else:
             self._show_tab()
+            self._write_link()
 
     def _show_tab(self) -> None:
         tab = self.tab.value
@@ -219,11 +228,13 @@ class SearchView(Panel):
             "folder": self.controls.folder.value or "",
             "file": self.controls.file.value or "",
             "threshold": self._threshold,
+            "tab": "" if self.tab.value == RESULTS else self.tab.value,
         }
 
     def _write_link(self) -> None:
         if self._address:
-            self._address.link = self._links.write(self.search, self._view())
+            entry = self._entries.setdefault(self.search, uuid4().hex)
+            self._address.write(entry, self._links.write(self.search, self._view()))
 
     def _start(self, **asked: Any) -> None:
         """A new search, with the settings of the old one."""
@@ -237,6 +248,7 @@ class SearchView(Panel):
             search.configure(modality="both")
         if self._notices in self.children:  # it was on show
             self._earlier.append(old)
+            self.tab.value = RESULTS  # as Back should find it
         self._replace(search, {"protocol": self.curves.protocol.value})
 
     def _go_back(self) -> None:
@@ -245,6 +257,19 @@ class SearchView(Panel):
             if _unsaved(self.search):  # so that this step loses nothing either
                 self._earlier.insert(0, self.search)
             self._replace(search, {"protocol": self.curves.protocol.value})
+
+    def _return(self, entry: str, link: str) -> None:
+        """To the search of that entry in the browser's history: as it was left, or else as its link describes it."""
+        search = next((each for each in [self.search, *self._earlier] if self._entries.get(each) == entry), None)
+        if search is self.search:
+            return
+        view = {name: values[-1] for name, values in parse_qs(link).items() if name in VIEW}
+        if search is None or search.gone:
+            search, view = self._links.read(link) or (self.search, view)
+        self._entries[search] = entry
+        self._earlier = [each for each in [*self._earlier, self.search] if each is not search]
+        self._replace(search, {"protocol": self.curves.protocol.value, **view})
+        self._turn_to(view)
 
     def _replace(self, search: ps.Search, view: Mapping[str, Any]) -> None:
         kept = [earlier for earlier in self._earlier if not earlier.gone]
@@ -264,6 +289,7 @@ class SearchView(Panel):
         restored = Links(self.collection.reload()).read(self._links.write(old, self._view()), outside)
         assert restored is not None
         search, view = restored
+        self._entries[search] = self._entries.get(old, uuid4().hex)
         search.configure(settings=chosen_settings(old))  # a link cannot hold the user's own learner
         self._replace(search, view)
 

@@ -52,11 +52,7 @@ class Tray(Panel):
         self.show()
 
     def _unmark(self, clip: int) -> None:
-        waiting = self.search.waiting
-        if waiting.pop(clip, None) is not None:
-            self.search.hold(waiting)
-        elif clip in self.search.marks:  # a second click finds it gone
-            self.search.mark(unmarked=[clip])
+        self.search.unmark(clip)
         self.show()
         self._on_change()
 

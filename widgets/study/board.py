@@ -76,6 +76,16 @@ class Board:
     def own_rounds(self, study: Study) -> list[dict[str, Any]]:
         return self._read(Path(self.folder) / f"{study.number}-{self.visitor}.json")
 
+    def keep_waiting(self, study: Study, marks: dict[int, bool]) -> None:
+        """The marks that are not in a round yet. They are for a reload, and the host never sees them."""
+        self._write(self._waiting_file(study), [{"clip": clip, "mark": mark} for clip, mark in marks.items()])
+
+    def waiting(self, study: Study) -> dict[int, bool]:
+        return {each["clip"]: each["mark"] for each in self._read(Path(self.folder, self._waiting_file(study)))}
+
+    def _waiting_file(self, study: Study) -> str:
+        return f"waiting-{study.number}-{self.visitor}.json"
+
     def reports(self, study: Study) -> dict[str, list[dict[str, Any]]]:
         """The simulated user's rounds and each visitor's. Visitors are numbered as they joined."""
         paths = Path(self.folder).glob(f"{study.number}-*.json")

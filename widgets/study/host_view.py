@@ -9,7 +9,9 @@ import pandas as pd
 import personsearch as ps
 from personsearch import tables
 from personsearch.errors import InputError
+from personsearch.people.effects import counted
 
+from ..clips.grid import ClipGrid
 from ..clips.picker import ClipPicker
 from ..common.download import Download
 from ..common.panel import Panel, Text, card, column, row, set_visible
@@ -56,7 +58,7 @@ class HostView(Panel):
         self.controls = SearchControls(collection.search(findable[0], settings=settings))  # whose query is not used
         self.rounds = ipywidgets.BoundedIntText(USUAL_ROUNDS, min=1, max=MOST_ROUNDS, description="Rounds")
         self.hidden = ipywidgets.Checkbox(True, description="Hide the answers and the simulated user", indent=False)
-        self._start = self.button("Start the study", self.start, button_style="primary")
+        self._start = self.button("Start the study", self._start_unless_running, button_style="primary")
         self._end = self.button("End the study", lambda: self._change(running=False))
         self.protocol = ipywidgets.ToggleButtons(options=list(CAVEATS), description="Protocol")
         self.plots = {measure: Plot(title, height=300) for measure, title in rounds.MEASURES.items()}
@@ -65,8 +67,11 @@ class HostView(Panel):
         self._setting = card(
             Text("One search for everybody", "heading"), self.query, self.controls, row(self.rounds, self._start)
         )
+        self.example, self.about = ClipGrid(collection, size=64, label="The study’s example"), Text()
+        self._running = row(self.example.add_class("ps-single"), self.about).add_class("ps-study-example")
         self._results = column(
             row(self.state, self._end, save),
+            self._running,
             row(*self.plots.values()),
             row(self.protocol, self._marks),
             Text("The rounds are erased when the server stops, so download them first.", "note"),
@@ -91,7 +96,9 @@ class HostView(Panel):
             query=self.query.value,
             modality=chosen.modality,
             features=chosen.features,
-            settings=chosen.settings.replace(page=min(chosen.settings.page, LARGEST_PAGE)).to_json(),
+            settings=chosen.settings.replace(
+                page=min(chosen.settings.page, LARGEST_PAGE), rounds=self.rounds.value
+            ).to_json(),
             folder=self.controls.folder.value or None,
             file=self.controls.file.value or None,
             rounds=self.rounds.value,
@@ -100,6 +107,13 @@ class HostView(Panel):
         replace(self.board, visitor=SIMULATED).report(study, rounds.simulated(study, collection))
         self.board.post(study)
         self.show()
+
+    def _start_unless_running(self) -> None:
+        """Another of the host's tabs may have started one."""
+        if (study := self.board.study) and study.running:
+            self.show()
+        else:
+            self.start()
 
     def table(self) -> pd.DataFrame:
         """Every round of every user, in all studies since the server started."""
@@ -122,9 +136,17 @@ class HostView(Panel):
 
         rows = rounds.table(study, reports)
         for measure, plot in self.plots.items():
-            plot.show(partial(rounds.curves, rows, measure, protocol))
+            plot.show(
+                partial(rounds.curves, rows, measure, protocol), note=f"Study {study.number}, {protocol} protocol"
+            )
         visitors = rows[rows["user"] != SIMULATED]
-        finished = int((visitors["round"] == study.rounds).sum())
+        finished = sum(records[-1].get("finished", False) for records in reports.values())
+        is_of_this_collection = study.index == (str(self.collection.path) if self.collection.path else None)
+        self.example.show([study.query] if is_of_this_collection else [])
+        page = ps.Settings.from_json(study.settings).page
+        by = "face and voice" if study.modality == "both" else study.modality
+        size = f"{counted(study.rounds, 'round')} of {page} clips"
+        self.about.value = f"Query: clip {study.query}, by {by}, in {size}."
         self.state.value = (
             f"Study {study.number}{'' if running else ', ended'}: {len(reports) - 1} joined, {finished} finished"
         )

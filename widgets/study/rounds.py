@@ -24,9 +24,11 @@ def scored(search: ps.Search) -> list[Record]:
     truth = evaluation.answers(search)
     assert truth is not None
     records: list[Record] = [{"round": 0, "shown": [], "relevant": [], "irrelevant": []}]
+    seen_before: set[int] = set()  # a clip that is passed over comes again, and counts only the first time
     for number, step in enumerate(search.rounds, 1):
         relevant, irrelevant = list(step.relevant), list(step.irrelevant)
-        passed_over = list(set(step.shown) - {*relevant, *irrelevant})
+        passed_over = list(set(step.shown) - {*relevant, *irrelevant} - seen_before)
+        seen_before |= set(step.shown)
         records.append(
             {
                 "round": number,
@@ -44,6 +46,13 @@ def scored(search: ps.Search) -> list[Record]:
         for record, row in zip(records, rows.to_dict("records"), strict=True):
             record |= {f"{measure}_{protocol}": float(row[measure]) for measure in MEASURES}
     return records
+
+
+def is_finished(study: Study, search: ps.Search) -> bool:
+    """After the last round, or when no clip is left to mark."""
+    is_left = search.collection.catalogue.within(study.folder) & search.collection.catalogue.within(study.file)
+    is_left[[study.query, *search.marks_after(len(search.rounds))]] = False
+    return len(search.rounds) >= study.rounds or not is_left.any()
 
 
 def simulated(study: Study, collection: ps.Collection) -> list[Record]:
@@ -69,7 +78,11 @@ def table(study: Study, users: Mapping[str, Sequence[Record]]) -> pd.DataFrame:
     rows = rows[columns].astype(dict.fromkeys(MISTAKES, "Int64"))
     settings_on_one_line = " ".join(study.settings.split())
     rows = rows.assign(
-        query=study.query, modality=study.modality, features=study.features, settings=settings_on_one_line
+        rounds=study.rounds,
+        query=study.query,
+        modality=study.modality,
+        features=study.features,
+        settings=settings_on_one_line,
     )
     rows.insert(0, "study", study.number)
     return rows

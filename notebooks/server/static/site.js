@@ -2,6 +2,9 @@
 (() => {
   window.voila_heartbeat = () => {}; // Voilà writes calls to it into a slow page, to keep the connection open
 
+  const PATIENCE = 15_000, EVERY = 3000; // milliseconds: for the server's answer, and between two questions to it
+  const SLOW_START = 30_000;
+
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => (root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light"));
@@ -11,6 +14,13 @@
   const collection = new URLSearchParams(location.search).get("collection");
   const closeMenus = (but) => document.querySelectorAll(".site-menu[open]").forEach((menu) => (menu.open = menu === but));
 
+  // The skip link leads to the first result where there is one, and leaves no step in the history.
+  document.addEventListener("click", (event) => {
+    if (!event.target.closest(".site-skip")) return;
+    event.preventDefault();
+    const result = [...document.querySelectorAll('.ps-feedback .ps-tile[tabindex="0"]')].find((tile) => tile.offsetParent);
+    (result && !result.closest(".site-lesson") ? result : document.getElementById("content")).focus();
+  });
   document.addEventListener("click", ({ target }) => {
     closeMenus(target.closest(".site-menu"));
     if (!target.closest(".site-theme")) return;
@@ -48,9 +58,9 @@
     const page = location.pathname.split("/").pop();
     const query = { page, ...(collection && { collection }), ...(config && { kernel: JSON.parse(config.textContent).kernelId }) };
     try {
-      return await (await fetch(`/status?${new URLSearchParams(query)}`)).json();
+      return await (await fetch(`/status?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(PATIENCE) })).json();
     } catch {
-      return { error: "The server cannot be reached. When it runs again, open the address that it prints." };
+      return { unreachable: true, error: "The server cannot be reached. If it was started again, open the address that it printed." };
     }
   }
 
@@ -64,24 +74,66 @@
     card.querySelector(".site-progress").textContent = now.error ? "" : now.progress;
     card.querySelector(".ps-error").textContent = now.error;
     const early = card.querySelector("button");
-    early.hidden = !(now.opens_early && now.share > 0);
+    early.hidden = !now.opens_early;
     early.onclick = () => (location.search += "&early=1");
     if (!now.error) setTimeout(followIndexing, 250, card);
   }
 
-  async function followKernel(notice) {
-    const now = await status();
-    const text = now.alive === false ? "This page was disconnected for too long. Reload it to carry on." : now.error;
-    notice.textContent = text || (now.ready ? "" : `${now.doing}. ${now.progress}.`);
-    notice.hidden = !notice.textContent;
-    setTimeout(followKernel, now.ready ? 10_000 : 2_000, notice);
+  const notice = () => document.querySelector(".site-notice");
+  let [server, connected, stopped] = [{ ready: true }, true, false];
+
+  /** What there is to say, with a link if there is something to do, and whether the page can still act. */
+  function news() {
+    const reload = ["Reload the page", location.href];
+    if (stopped || server.alive === false) return { text: "This page has lost its kernel. Your marks are kept.", link: reload, dead: true };
+    if (server.unreachable) return { text: `${server.error} Your marks are kept, and the page waits.`, link: reload, dead: true };
+    if (!connected) return { text: "The connection was lost. Your marks are kept, and the page is trying again.", link: reload, dead: true };
+    if (server.study) return { text: "The host has started a study.", link: ["Take part", "/study.ipynb"] };
+    const isSlow = document.querySelector(".site-notebook:not(.site-drawn)") && performance.now() > SLOW_START;
+    if (isSlow) return { text: "This page is taking long to start.", link: reload };
+    return { text: server.error || (server.ready ? "" : `${server.doing}. ${server.progress}.`) };
+  }
+
+  // A page that cannot act takes no input either, so that nothing which the user does goes nowhere.
+  function showNews() {
+    const { text, link, dead = false } = news();
+    const [words, anchor] = notice().children;
+    const main = document.getElementById("content");
+    [words.textContent, notice().hidden, anchor.hidden] = [text, !text, !link];
+    if (link) [anchor.textContent, anchor.href] = link;
+    notice().classList.toggle("site-dead", dead);
+    if (main.inert && !dead) dispatchEvent(new Event("personsearch-reconnected"));
+    main.inert = dead;
+  }
+
+  let nextQuestion;
+  async function followServer() {
+    clearTimeout(nextQuestion);
+    server = await status();
+    if (server.study === "must") return location.assign("/study.ipynb"); // any other page could give the answers away
+    showNews();
+    clearTimeout(nextQuestion);
+    nextQuestion = setTimeout(followServer, EVERY);
+  }
+
+  function watch(kernel) {
+    kernel.statusChanged.connect((_, status) => {
+      stopped ||= ["dead", "restarting", "autorestarting"].includes(status); // a new kernel knows none of the widgets
+      if (stopped) showNews();
+    });
+    kernel.connectionStatusChanged.connect((_, status) => {
+      connected = status === "connected";
+      showNews();
+    });
+    for (const change of ["online", "offline", "focus"]) addEventListener(change, followServer);
   }
 
   // Voilà would draw before the widgets' state has come, and ipywidgets then gives up for good on a model that comes
   // during its last wait for it. So the outputs are drawn here, afterwards.
   async function draw(notebook) {
     while (!window.jupyterapp?.widgetManager?.restoredStatus) await new Promise((wake) => setTimeout(wake, 20));
-    const { rendermime } = jupyterapp.widgetManager;
+    const { rendermime, kernel } = jupyterapp.widgetManager;
+    watch(kernel);
     const drawings = [...notebook.querySelectorAll(".site-output > script")].map((script) => {
       const output = JSON.parse(script.textContent);
       const type = rendermime.preferredMimeType(output.data, "any");
@@ -101,9 +153,7 @@
     if (collection) keepCollectionInLinks();
     if (location.hash === "#open") document.getElementById("source")?.focus();
     if (card) followIndexing(card);
-    if (notebook) {
-      draw(notebook);
-      followKernel(document.querySelector(".site-notice"));
-    }
+    if (notebook) draw(notebook);
+    if (notebook || (!card && notice()?.hasAttribute("data-visitor"))) followServer();
   });
 })();

@@ -72,8 +72,11 @@ def test_a_class_study_from_the_hosts_page_to_the_csv(browser, cast):
             assert not visitor.locator('a[href*="host"]').count()
             for refused in (server.page("host.ipynb"), server.page("voila/render/host.ipynb"), f"{private}0"):
                 assert visitor.request.get(refused).status == 403
-            press(drawn(host), "Start the study")
-            expect(host.get_by_text("Study 1: 0 joined")).to_be_visible()
+            visitor.goto(f"{server.origin}/search.ipynb")
+            expect(drawn(visitor).get_by_text("Reveal the answers")).to_be_visible()
+            drawn(host).get_by_role("button", name="Start the study").dblclick()
+            expect(visitor.get_by_text("Round 1 of 3")).to_be_visible()  # they came early, and are led to it
+            expect(host.get_by_text("Study 1: 1 joined")).to_be_visible()
 
             visitor.goto(f"{server.origin}/search.ipynb")  # which would give the answers away
             expect(drawn(visitor).get_by_text("Your marks on this page are collected")).to_be_visible()

@@ -87,6 +87,36 @@ def test_a_reload_carries_on_an_undo_withdraws_and_an_ended_study_takes_nothing(
     assert again.search.query == 9 and host.table().groupby("study")["query"].first().to_dict() == {1: 7, 2: 9}
 
 
+def test_a_second_tab_catches_up_and_writes_over_nothing_and_a_reload_keeps_waiting_marks(host):
+    host.start()
+    first, second = visitor(host, "a"), visitor(host, "a")
+    mark(first)
+    before = host.table()
+    mark(second, wrong=3)
+    assert host.table().equals(before) and "Round 2 of 2" in second.state.value
+    assert second.feedback.grid.ids == first.feedback.grid.ids
+    second.feedback.grid.marks = waiting = {second.feedback.grid.ids[1]: True}
+    assert visitor(host, "a").feedback.grid.marks == waiting
+
+
+def test_the_host_sees_the_query_and_true_counts_and_a_visitor_can_run_out_of_clips(tmp_path):
+    host = HostView(vectors([4, 3]), Board(str(tmp_path), shared=True))
+    host.rounds.value = 4
+    for _ in range(2):
+        click(host, "Start the study")
+    assert len(host.board.studies()) == 1 and host.example.ids == [0] and "4 rounds" in host.about.value
+    view = visitor(host, "a")
+    for _ in range(2):  # the three right clips are passed over both times
+        view.feedback.grid.marks = {next(clip for clip in view.feedback.grid.ids if clip > 3): False}
+        view.feedback.refine()
+    mark(view)
+    host.show()
+    assert "finished" in view.state.value and host.state.value.endswith("1 finished")
+    rows = host.table().query("user != 'simulated'")
+    assert rows["overlooked"].sum() == 3 and set(rows["rounds"]) == {4}
+    assert ps.Settings.from_json(rows["settings"].iloc[0]).rounds == 4
+
+
 def test_only_the_host_sets_a_study_and_it_needs_labels(host):
     host.start()
     board = replace(host.board, host=False)
