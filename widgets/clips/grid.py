@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import traitlets
@@ -16,8 +16,6 @@ from personsearch.tables import clock
 from ..common.assets import script, style
 from ..common.panel import Interactive
 from .player import outline
-
-Mark = TypeVar("Mark")
 
 
 class ClipGrid(Interactive):
@@ -149,7 +147,7 @@ class ClipGrid(Interactive):
     # after the request to refine.
     def _on_mark(self, changes: dict[str, bool | None], ticket: str = "") -> None:
         with self._receiving(ticket):
-            self._change_marks(self._still_on_show(changes))
+            self._change_marks({int(clip): mark for clip, mark in changes.items()})
 
     def _on_restore(self, changes: dict[str, bool | None], ticket: str = "") -> None:
         """Marks that the browser sent before it lost its connection. Some may have arrived."""
@@ -157,17 +155,12 @@ class ClipGrid(Interactive):
             said, settled = {int(clip): mark for clip, mark in changes.items()}, self.settled()
             self._change_marks({clip: mark for clip, mark in said.items() if mark is None or settled.get(clip) != mark})
 
-    def _still_on_show(self, marks: Mapping[str, Mark]) -> dict[int, Mark]:
-        """A mark on tiles that had been replaced when it came would count without ever being seen."""
-        known = {*self.ids, *self.marks}
-        return {int(clip): mark for clip, mark in marks.items() if int(clip) in known}
-
     def _change_marks(self, changes: Mapping[int, bool | None]) -> None:
         self.marks = {clip: mark for clip, mark in {**self.marks, **changes}.items() if mark is not None}
 
     def _on_submit(self, marks: dict[str, bool], ticket: str = "") -> None:
         with self._receiving(ticket):
-            self.marks = self._still_on_show(marks)
+            self.marks = {int(clip): mark for clip, mark in marks.items()}
             for handler in self._submit_handlers:
                 handler()
 

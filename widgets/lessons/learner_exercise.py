@@ -59,7 +59,8 @@ class LearnerExercise(Exercise):
             try:
                 # A page can be all right, so a learner must do without negatives. The simulation may have none such.
                 vectors = np.random.default_rng(0).normal(size=(20, 4))
-                if not np.isfinite(with_plain_errors(vectors, vectors[:3], vectors[:0])).all():
+                scores = with_plain_errors(vectors, vectors[:3], vectors[:0])
+                if scores.dtype == object or not np.isfinite(scores).all():
                     raise InputError("With 3 positives and 0 negatives, your learner's scores are not all numbers.")
                 self._simulate(with_plain_errors, name, progress)
             except InputError as error:  # a student's mistake, and no fault of the page

@@ -199,7 +199,7 @@ def test_every_page_opens_from_the_home_page(browser, cast):
             if "$$" in (NOTEBOOKS / entry.file).read_text(encoding="utf-8"):
                 expect(page.locator("mjx-container").first).to_be_visible()
                 assert not page.locator("mjx-merror").count()
-            page.get_by_role("link", name="Home", exact=True).click()
+            page.get_by_role("link", name="personsearch", exact=True).click()
 
 
 def test_a_page_keeps_its_kernel_until_it_is_really_left(browser, cast):
@@ -237,6 +237,7 @@ def test_own_notebooks_open_whatever_their_names(browser, cast, tmp_path):
     with browsing.demo(cast.path, "--notebooks", tmp_path / "course") as server:
         assert fetch(server.page("..%2Foutside.ipynb"))[0] == 404
         with visit(browser, server.page("home.ipynb")) as page:
+            page.locator("summary", has_text="Experiments").click()
             page.get_by_role("link", name="Übung 1", exact=True).click()
             expect(drawn(page).locator(".ps-patch")).to_be_visible()
 

@@ -197,13 +197,30 @@ def test_the_learner_that_is_tested_is_the_one_last_run(shell, cast):
         (exercise.solution.value, True, "against the SVM"),
         (f"{signature}return 1/0", False, "ZeroDivisionError"),
         (f"{signature}return vectors @ negatives[99]", False, "IndexError"),
+        (f"{signature}return (vectors @ positives[0]) - vectors @ negatives[0]", False, "0 negatives"),
         (f"{signature}pass", False, "learner"),
         (f"{signature}return np.linalg.norm(vectors - positives.mean(axis=0), axis=1)", False, "worse"),
     ]:
         shell.run_cell(source)
-        assert settled(exercise).right is None
+        assert settled(exercise).right is None and exercise.chart.layout.display == "none"
         click(exercise, "Test my learner")
         assert settled(exercise).right is right and said in exercise.verdict.said["text"]
+
+
+@pytest.mark.parametrize(
+    ("fused", "right"),
+    [
+        ("0.67 * face + 0.33 * voice", True),
+        ("2 * face + voice", True),
+        ("3 * face + voice", False),
+        ("face + voice", False),
+        ("face**2 * voice", False),
+    ],
+)
+def test_any_weights_of_about_two_to_one_are_right(fused, right):
+    lesson = Lesson(6)
+    (key,) = (key for key, cell in lesson.cells.items() if "like_solution(weighted" in cell["source"])
+    assert lesson(key, weighted=eval(f"lambda face, voice: {fused}")).right is right
 
 
 def test_without_labels_no_learner_is_offered_a_test():

@@ -24,13 +24,6 @@ def test_clips_are_called_new_only_if_they_are():
     assert "Every clip here is marked" in after(view.search.page(99).index) and not view.grid.ids
 
 
-def test_a_mark_on_a_tile_that_has_gone_does_not_count():
-    view = FeedbackView(vectors([5, 5]).search(0, page=4))
-    gone = next(clip for clip in range(1, 10) if clip not in view.grid.ids)
-    view.grid._on_mark({str(gone): True, str(view.grid.ids[0]): True})
-    assert view.search.marks == {view.grid.ids[0]: True}
-
-
 @pytest.mark.parametrize("reopened", [False, True])
 def test_the_trays_cross_makes_no_round_and_can_be_undone(own, reopened):
     search = own.search(0)
