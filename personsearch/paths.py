@@ -69,11 +69,11 @@ def content_hash(path: Path) -> str:
 def remembered_hash(path: Path) -> str:
     """`content_hash`, without reading a file again that has not changed."""
     status = path.stat()
-    return _hash_when(path, status.st_size, status.st_mtime_ns)
+    return _hash_when(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
 @lru_cache(maxsize=256)
-def _hash_when(path: Path, size: int, modified: int) -> str:
+def _hash_when(path: Path, stamp: tuple[int, ...]) -> str:
     return content_hash(path)
 
 

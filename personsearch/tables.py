@@ -7,13 +7,15 @@ import pandas as pd
 from personsearch.errors import InputError
 
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# Python quotes a cell for a line break only if that kind also ends the rows. The last sign is never part of a text.
+END_OF_ROW = "\r\n\uffff"
 
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
     safe = _flat(frame).astype(object).map(_as_text)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator=END_OF_ROW).replace(END_OF_ROW, "\n")
 
 
 def render(frame: pd.DataFrame, format: str) -> str:

@@ -83,14 +83,14 @@ def demo(*arguments, env=None):
 
 
 @contextmanager
-def behind_proxy(server):
+def behind_proxy(server, rewrite=lambda piece: piece):
     """The server by way of another port on loopback, which holds back all traffic by the result's `lag`."""
 
     def read(source, pieces):
         with suppress(OSError):
             while piece := source.recv(1 << 16):
                 if not proxy.is_down:
-                    pieces.put((time.monotonic() + proxy.lag / 2, piece))
+                    pieces.put((time.monotonic() + proxy.lag / 2, rewrite(piece)))
         pieces.put(None)
 
     def write(pieces, target):

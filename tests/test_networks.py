@@ -2,12 +2,14 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 
 from personsearch import media, voice
 from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop
-from personsearch.networks import Network, streamlined
+from personsearch.home import cache_folder
+from personsearch.networks import Network, rewriting, streamlined
 from personsearch.networks.rewriting import rewrite
 from personsearch.voice.encoder import VoiceEncoder, excerpt, filter_banks
 
@@ -96,6 +98,35 @@ def test_an_encoder_that_rounding_would_spoil_is_left_in_floats(tmp_path):
     x[0, 0], w[:, 0] = 1000, 0  # one huge channel leaves the others no levels
     path = saved(tmp_path / "outlier.onnx", [helper.make_node("Gemm", ["x", "w"], ["y"], transB=1)], x.shape, w=w)
     np.testing.assert_allclose(Network(streamlined(path, x))(x), x @ w.T, atol=1e-3)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path / "home"))
+    return cache_folder()
+
+
+def test_the_cache_mends_a_damaged_form_and_drops_those_of_another_runtime(tmp_path, cache, monkeypatch):
+    path = saved(tmp_path / "a.onnx", [helper.make_node("Gemm", ["x", "w"], ["y"])], (1, 64), w=np.eye(64))
+    whole = (kept := streamlined(path)).read_bytes()
+    for damaged in whole[:100], whole[:-500] + b"\x7f" + whole[-499:]:
+        kept.write_bytes(damaged)
+        assert streamlined(path).read_bytes() == whole
+    monkeypatch.setattr(onnxruntime, "__version__", "0.1")
+    assert [streamlined(path)] == list(cache.glob("network-*")) != [kept]
+
+
+def test_the_published_models_run_as_they_are_if_rewriting_fails(footage, tmp_path, monkeypatch):
+    def described():
+        image = next(media.frames(footage.stranger)).image()
+        face = max(FaceDetector(footage.models / "face_detector.onnx").detect(image), key=lambda face: face.box[2])
+        vector = FaceEncoder(footage.models / "face_encoder.onnx").embed(align_crop(image, face.landmarks))
+        return vector / np.linalg.norm(vector)
+
+    usual = described()
+    monkeypatch.setenv("PERSONSEARCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(rewriting, "rewrite", lambda *_, **__: 1 / 0)
+    assert described() @ usual > 0.97 and not list(cache_folder().glob("network-*"))
 
 
 def assert_rounded_alike(found, expected):

@@ -61,14 +61,14 @@ class SiteHandler(JupyterHandler):
         study = board.study if board.shared else None
         offered = {page.file for page in self.offered()}
         if study and study.running and STUDY_PAGE in offered:
-            return f"/{STUDY_PAGE}"
+            return STUDY_PAGE
         if own and "people.ipynb" in offered:
-            return "/people.ipynb"
-        return "/search.ipynb"
+            return "people.ipynb"
+        return "search.ipynb"
 
     def admit_host(self) -> None:
         self.identity_provider.set_login_cookie(self, self.identity_provider.generate_anonymous_user(self))
-        self.set_cookie(HOST_COOKIE, self.settings["host_key"], httponly=True, samesite="Lax")
+        self.set_cookie(HOST_COOKIE, self.settings["host_key"], path=self.base_url, httponly=True, samesite="Lax")
 
     def chosen(self) -> Entry:
         entry = self.registry.entries().get(self.get_query_argument("collection", self.registry.default.key))
@@ -85,11 +85,16 @@ class SiteHandler(JupyterHandler):
         """What the templates need. Plain data, because Voilà copies it along with the notebook."""
         return {
             "here": here,
+            "base": self.base_url,
             "pages": [vars(page) | {"label": page.label, "menu": page.menu} for page in self.offered()],
             "collections": self.registry.choices(self.chosen().key),
             "chosen": self.chosen().key,
             "visitor": self.visit.visitor,
         }
+
+    def go_to(self, path: str) -> None:
+        """Redirect to a page of this server, wherever a proxy has put it."""
+        self.redirect(self.base_url + path)
 
     def show(self, template: str, **values: Any) -> None:
         self.finish(self.settings["jinja2_env"].get_template(template).render(**values))
@@ -112,7 +117,7 @@ class Entrance(SiteHandler):
 
     @web.authenticated
     def get(self) -> None:
-        self.redirect(self.first_page(own=self.registry.default.folder is not None and not self.visit.visitor))
+        self.go_to(self.first_page(own=self.registry.default.folder is not None and not self.visit.visitor))
 
 
 class Ticket(SiteHandler):
@@ -123,7 +128,7 @@ class Ticket(SiteHandler):
         if _same(ticket, self.settings["ticket"]):
             self.settings["ticket"] = secrets.token_hex(SECRET_BYTES)
             self.admit_host()
-        self.redirect("/")
+        self.go_to("")
 
 
 class HostEntrance(SiteHandler):
@@ -134,7 +139,7 @@ class HostEntrance(SiteHandler):
         if not _same(key, self.settings["host_key"]):
             raise web.HTTPError(403, "That is not the host’s address.")
         self.admit_host()
-        self.redirect(f"/{HOST_PAGE}")
+        self.go_to(HOST_PAGE)
 
 
 class Home(SiteHandler):
@@ -151,7 +156,7 @@ class Home(SiteHandler):
         try:
             if not source:
                 raise InputError("Type the path of a folder of recordings, or of an index.")
-            self.redirect(f"{self.first_page(own=True)}?collection={self.registry.add(source).key}")
+            self.go_to(f"{self.first_page(own=True)}?collection={self.registry.add(source).key}")
         except (InputError, OSError) as error:
             self.set_status(400)
             self._show_home(source=source, error=str(error))

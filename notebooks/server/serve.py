@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import secrets
 import signal
 import socket
@@ -36,13 +37,18 @@ def demo(
     settings: PathLike | None = None,
     models: PathLike | None = None,
     notebooks: PathLike = NOTEBOOKS,
+    prefix: str = "/",
 ) -> None:
     """Serve the dashboards until Ctrl-C, and print their address with its token.
 
     `source` is a folder of recordings or an index; without one, the synthetic cast. `settings` is a settings file for
     searches to start from, and `notebooks` a folder with one's own versions of the notebooks. With `share`, other
-    machines may connect, and everyone is a visitor: the index is read only, and no page takes a path.
+    machines may connect, and everyone is a visitor: the index is read only, and no page takes a path. `prefix` is
+    the path under which a proxy offers the pages.
     """
+    base = f"/{prefix.strip('/')}/".replace("//", "/")
+    if not re.fullmatch(r"/([\w~@%.-]+/)*", base, re.ASCII):
+        raise InputError(f"The prefix {prefix!r} is not the path of an address, such as /user/ada/proxy/8866/.")
     host = host or ("0.0.0.0" if share else LOOPBACK[0])
     if host not in LOOPBACK and not share:
         raise InputError(f"Listening on {host} opens the server to other machines. Add --share if that is meant.")
@@ -56,7 +62,7 @@ def demo(
         visit = Visit(models=registry.models, settings=_absolute(settings), scratch=scratch, visitor=share)
         try:
             registry.prepare(registry.default)
-            asyncio.run(_serve(sockets, host, browser, located(notebooks), registry, visit))
+            asyncio.run(_serve(sockets, host, browser, located(notebooks), registry, visit, base))
         finally:
             registry.close()
 
@@ -82,7 +88,7 @@ def _name_in_address(host: str) -> str:
 
 
 async def _serve(
-    sockets: list[socket.socket], host: str, browser: bool, notebooks: Path, registry: Registry, visit: Visit
+    sockets: list[socket.socket], host: str, browser: bool, notebooks: Path, registry: Registry, visit: Visit, base: str
 ) -> None:
     # Imported only now, while the cast is being made and the kernels warm up. jsonschema can do without this checker
     # of addresses, which takes as long to load as all of Voilà.
@@ -92,14 +98,14 @@ async def _serve(
     stopping = asyncio.Event()
     loop = asyncio.get_running_loop()
     token = secrets.token_hex(handlers.SECRET_BYTES)
-    application = voila_app.application(notebooks, registry, visit, token)
+    application = voila_app.application(notebooks, registry, visit, token, base)
     for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
         signal.signal(signal.Signals[name], lambda *_: loop.call_soon_threadsafe(stopping.set))
     server = httpserver.HTTPServer(application)
     server.add_sockets(sockets)
 
     port = sockets[0].getsockname()[1]
-    address = f"http://{_name_in_address(host)}:{port}"
+    address = f"http://{_name_in_address(host)}:{port}{base[:-1]}"
     if visit.visitor:
         tell("Class server: whoever has this address sees and hears the collection. The connection is not encrypted.")
     tell("The dashboards are at this address. Ctrl-C stops them.")

@@ -15,7 +15,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
 from jupyterlab_server.config import get_federated_extensions
-from tornado import web
+from tornado import httputil, web
 from traitlets import default
 from traitlets.config import Config
 from voila import notebook_renderer
@@ -56,12 +56,12 @@ class Notebook(handlers.SiteHandler, TornadoVoilaHandler):  # type: ignore[misc]
             raise web.HTTPError(404, "There is no such page.")
         if self.get_query_argument("token", None):  # now in a cookie, so that a copied address does not give it away
             kept = {name: value for name, value in self.request.query_arguments.items() if name != "token"}
-            self.redirect(f"/{quote(path)}?{urlencode(kept, doseq=True)}".rstrip("?"))
+            self.go_to(f"{quote(path)}?{urlencode(kept, doseq=True)}".rstrip("?"))
             return
         if path not in {page.file for page in self.offered()}:
             if path == handlers.HOST_PAGE:
                 raise web.HTTPError(403, "This page is the host’s.")
-            self.redirect(f"/{handlers.STUDY_PAGE}")
+            self.go_to(handlers.STUDY_PAGE)
             return
         self.registry.prepare(entry)
         if not entry.opens(path, bool(self.get_query_argument("early", None))):
@@ -104,7 +104,18 @@ class KernelManager(ServerKernelManager):
         return datetime.now(UTC)
 
 
-def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
+class Application(web.Application):
+    """Its pages lie under its `base_url`. Some proxies take that off a request before they pass it on."""
+
+    def find_handler(self, request: httputil.HTTPServerRequest, **options: Any) -> Any:
+        base = self.settings["base_url"]
+        if not request.path.startswith(base):
+            request.path = base if f"{request.path}/" == base else base + request.path.removeprefix("/")
+            request.uri = f"{request.path}?{request.query}".removesuffix("?")
+        return super().find_handler(request, **options)
+
+
+def _voila(notebooks: Path, visit: Visit, token: str, base: str) -> Voila:
     config = Config()
     config.VoilaConfiguration.update(
         prelaunch_hook=add_site,
@@ -121,7 +132,7 @@ def _voila(notebooks: Path, visit: Visit, token: str) -> Voila:
     config.MappingKernelManager.transport_encryption = "auto"  # against other users of the machine
     config.ZMQChannelsWebsocketConnection.limit_rate = False  # a dropped message would leave a widget half drawn
     config.IdentityProvider.cookie_options = {"samesite": "Lax"}
-    voila = Voila(config=config, root_dir=str(notebooks), token=token, config_file_paths=[])
+    voila = Voila(config=config, root_dir=str(notebooks), token=token, base_url=base, config_file_paths=[])
     voila.log_level = logging.ERROR
     logging.getLogger("tornado.general").setLevel(logging.ERROR)  # it warns of Jupyter's own ping timeout
     voila.initialize([])
@@ -135,18 +146,18 @@ def _scripts(voila: Voila) -> tuple[dict[str, str], dict[str, Path]]:
     candidates = (Path(folder, "voila.js") for folder in voila.static_paths)
     voila_script = next(path for path in candidates if path.exists())
     named = {"voila": voila_script, "plotly": assets.PLOTLY}
-    addresses = {name: f"/scripts/{scripts.version(path)}/{path.name}" for name, path in named.items()}
+    addresses = {name: f"{voila.base_url}scripts/{scripts.version(path)}/{path.name}" for name, path in named.items()}
     entries = {addresses[name]: path for name, path in named.items()}
     for name, extension in get_federated_extensions(voila.labextensions_path).items():
         if name in WIDGET_EXTENSIONS:
             entry = extension["jupyterlab"]["_build"]["load"]  # whose name holds a version already
-            entries[f"/voila/labextensions/{name}/{entry}"] = Path(extension["ext_path"], entry)
+            entries[f"{voila.base_url}voila/labextensions/{name}/{entry}"] = Path(extension["ext_path"], entry)
     return addresses, entries
 
 
-def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -> web.Application:
-    """Our pages, and as much of Voilà as running a notebook needs."""
-    voila = _voila(notebooks, visit, token)
+def application(notebooks: Path, registry: Registry, visit: Visit, token: str, base: str) -> web.Application:
+    """Our pages, and as much of Voilà as running a notebook needs, under the path `base`."""
+    voila = _voila(notebooks, visit, token, base)
     addresses, entries = _scripts(voila)
     settings: dict[str, Any] = voila.init_settings() | {
         "scripts": addresses,
@@ -159,10 +170,12 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         "jinja2_env": jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True),
         "allow_remote_access": visit.visitor,
         "xsrf_cookies": True,
+        "xsrf_cookie_kwargs": {"path": base},
         "headers": {"Content-Security-Policy": CONTENT_POLICY, "Referrer-Policy": "same-origin"},
         "default_handler_class": handlers.Missing,
         "log_function": lambda _request: None,
     }
+    settings["jinja2_env"].globals["base"] = base
     voila.kernel_spec_manager.kernel_dirs = []  # leaves this Python, whatever kernels the user has installed
     rendering = {
         "template_paths": voila.template_paths,
@@ -179,7 +192,8 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str) -
         (r"/static/(colours\.css|theme\.css)", web.StaticFileHandler, {"path": assets.ROOT / "common"}),
         (r"/static/guards\.js", scripts.Guards),
         ("/static/(.*)", web.StaticFileHandler, {"path": Path(__file__).parent / "static"}),
-        *(scripts.route(address, entry, compress=visit.visitor) for address, entry in entries.items()),
-        *(route for route in voila.init_handlers() if route[0].startswith(VOILA_ROUTES)),
     ]
-    return web.Application(routes, **settings)
+    routes = [(re.escape(base[:-1]) + pattern, *rest) for pattern, *rest in routes]
+    routes += [scripts.route(address, entry, compress=visit.visitor) for address, entry in entries.items()]
+    routes += [route for route in voila.init_handlers() if route[0].removeprefix(base[:-1]).startswith(VOILA_ROUTES)]
+    return Application(routes, **settings)

@@ -1,7 +1,9 @@
 """The options that several commands share, and how results are printed."""
 
 import os
+import stat
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -27,10 +29,19 @@ def as_saved(name: str) -> str:
     return " ".join(composed(name).split())
 
 
+def _starts_a_file() -> bool:
+    """Whether the output goes to the start of a file on the disk. A program at the end of a pipe wants no mark."""
+    with suppress(OSError):
+        status = os.fstat(sys.stdout.fileno())
+        return stat.S_ISREG(status.st_mode) and not status.st_size
+    return False
+
+
 def show(result: pd.DataFrame | str, format: str = "table") -> None:
     text = result if isinstance(result, str) else tables.render(result, format)
     try:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        for_excel = format == "csv" and not text.isascii() and _starts_a_file()
+        sys.stdout.buffer.write(tables.as_saved(text) if for_excel else text.encode(errors="replace"))
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again on leaving

@@ -81,7 +81,7 @@ def evaluate(
     record = (
         experiment.provenance([_one_case(experiment, given)]) if isinstance(result, str) else result.attrs["provenance"]
     )
-    show(result, format)
+    show(result, "table" if isinstance(result, str) else format)
     tell(tables.printable(f"To repeat it: {json.dumps(briefly(record))}"))
 
 

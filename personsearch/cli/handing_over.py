@@ -30,7 +30,7 @@ def export(
     collection = ps.load(index)
     collection.contents.database.check()
     source = collection if name is None else collection.search(name=name)
-    show(source.export(format, threshold, file=file))
+    show(source.export(format, threshold, file=file), format)
 
 
 @app.command()

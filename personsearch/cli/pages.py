@@ -24,12 +24,13 @@ def demo(
     settings: Settings = None,
     models: Models = None,
     notebooks: Annotated[Path | None, Option(help="A folder with your own versions of the notebooks.")] = None,
+    prefix: Annotated[str, Option(help="The path under which a proxy offers the pages.")] = "/",
 ) -> None:
     """Open the dashboards."""
     from personsearch_notebooks import catalogue
     from personsearch_notebooks.server import serve
 
-    serve.demo(source, port, browser, share, host, settings, models, notebooks or catalogue.NOTEBOOKS)
+    serve.demo(source, port, browser, share, host, settings, models, notebooks or catalogue.NOTEBOOKS, prefix)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from personsearch.face import template
 from personsearch.face.detection import Face, Points, contains
-from personsearch.networks import Network, streamlined
+from personsearch.networks import fast
 
 Image = NDArray[np.uint8]
 
@@ -76,7 +76,10 @@ class _Found(NamedTuple):
 
 class FaceDetector:
     def __init__(self, model: Path, confidence: float = 0.7) -> None:
-        self._network = Network(streamlined(model))
+        self._network = fast(model)
+        height, width = self._network.input_shape[2:]
+        # The published model takes one size alone, and the streamlined one any.
+        self._only_size = (height, width) if isinstance(height, int) and isinstance(width, int) else None
         self._least_confidence = confidence
         self._run(np.zeros((1, 1, 3), np.uint8), margin=0)  # a file that is another model is refused here
 
@@ -99,6 +102,7 @@ class FaceDetector:
         return landmarks
 
     def _detect(self, image: Image, max_side: int, margin: int) -> list[Face]:
+        max_side = min([max_side, *(side - 2 * margin for side in self._only_size or ())])
         scale = min(1.0, max_side / max(image.shape[:2]))
         size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
         small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
@@ -112,7 +116,7 @@ class FaceDetector:
 
     def _run(self, image: Image, margin: int) -> list[_Found]:
         """Each cell of the network proposes one face. Keep the sure ones, and of those that overlap, the surest."""
-        batch = _framed(image, margin)
+        batch = _framed(image, margin, self._only_size)
         outputs = self._network.outputs(batch, [f"{head}_{stride}" for head in HEADS for stride in STRIDES])
         by_head = [outputs[first : first + len(STRIDES)] for first in range(0, len(outputs), len(STRIDES))]
         # (cells, 1), (cells, 1), (cells, 4) and (cells, 10). Lengths are in strides, from the cell's corner.
@@ -133,10 +137,10 @@ class FaceDetector:
         return [_Found(boxes[index], landmarks[index].reshape(-1, 2), confidences[index]) for index in kept]
 
 
-def _framed(image: Image, margin: int) -> NDArray[np.float32]:
+def _framed(image: Image, margin: int, size: tuple[int, int] | None) -> NDArray[np.float32]:
     """The detector's input, (1, 3, height, width): in BGR, with black around it, and a whole number of cells."""
     rows, columns = image.shape[:2]
-    height, width = (math.ceil((side + 2 * margin) / STRIDES[-1]) * STRIDES[-1] for side in (rows, columns))
+    height, width = size or (math.ceil((side + 2 * margin) / STRIDES[-1]) * STRIDES[-1] for side in (rows, columns))
     batch = np.zeros((1, 3, height, width), np.float32)
     batch[0, ::-1, margin : margin + rows, margin : margin + columns] = cv2.split(image)
     return batch
@@ -156,7 +160,7 @@ class FaceEncoder:
     def __init__(self, model: Path) -> None:
         # A picture of random blobs, on which the faster form of the network is checked.
         blobs = cv2.resize(np.random.default_rng(0).uniform(0, 255, (8, 8, 3)), (CROP, CROP))
-        self._network = Network(streamlined(model, sample=blobs.transpose(2, 0, 1)[None]))
+        self._network = fast(model, sample=blobs.transpose(2, 0, 1)[None])
 
     def embed(self, crop: Image) -> NDArray[np.float32]:
         """The raw vector of an aligned crop."""

@@ -138,7 +138,7 @@ class Catalogue:
         row = self.contents.clips[clip]
         span = float(row["start"]), float(row["end"])
         box = self.box(clip)
-        tracks = [FacePlace(*self.extent(clip, "face"), box)] if box else []
+        tracks = [FacePlace.of(*self.extent(clip, "face"), self.picture(clip), box)] if box else []
         detector = partial(detector_for, self.contents.database, models_folder)
         return Excerpt(path, span, [span], self.contents.templates(clip).copy(), tracks, self._mfcc(clip), detector)
 
@@ -205,6 +205,11 @@ class Catalogue:
         x, y, width, height = self.contents.tracks["box"][clip].tolist()
         return x, y, width, height
 
+    def picture(self, clip: int) -> float:
+        """Which picture of a photo the clip's face is in, from 0. It is 0 for any other clip."""
+        track = self.contents.tracks[clip]
+        return float(track["moment"]) if self.contents.clips["end"][clip] == 0 and track["moment"] > 0 else 0.0
+
     def preview(self, clip: int, start: float | None = None, end: float | None = None) -> bytes:
         from personsearch import media
 
@@ -212,7 +217,7 @@ class Catalogue:
         row = self.contents.clips[clip]
         start = float(row["start"] if start is None else start)
         end = float(row["end"] if end is None else end)
-        return media.preview(path, start, end)
+        return media.preview(path, self.picture(clip) or start, end)
 
 
 def _reachable(path: Path) -> Path:

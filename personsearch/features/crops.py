@@ -13,6 +13,7 @@ from personsearch.face.tracks import overlap
 from personsearch.features.excerpts import FRAME_RATE, MOST_FRAMES, FacePlace
 from personsearch.indexing.analysis.face_detections import VIDEO_SIDE, Detection, FaceFinder
 from personsearch.indexing.records import TICKS
+from personsearch.paths import remembered_hash
 
 SAME_PLACE = 0.2  # the intersection over union with a track's usual box, from which a face is that track's
 
@@ -27,7 +28,8 @@ def cut_crops(path: Path, tracks: Sequence[FacePlace], detector: Path | None) ->
 def _of_track(path: Path, track: FacePlace, detector: Path | None) -> list[tuple[float, NDArray[np.uint8]]]:
     """Each face with its quality."""
     is_photo = track.start == track.end
-    finder = FaceFinder("" if detector else "components", (_loaded(detector), None) if detector else None, is_photo)
+    neural = (_loaded(detector, remembered_hash(detector)), None) if detector else None
+    finder = FaceFinder("" if detector else "components", neural, is_photo)
     # The frames are some of those that indexing looked at, so that a face which it found is found again.
     looks = (track.end - track.start) * FRAME_RATE
     rate = FRAME_RATE / (1 + int(looks // MOST_FRAMES))
@@ -46,5 +48,6 @@ def _on_pupils(frame: media.Frame, detection: Detection) -> NDArray[np.uint8]:
 
 
 @lru_cache(maxsize=1)
-def _loaded(detector: Path) -> FaceDetector:
+def _loaded(detector: Path, content: str) -> FaceDetector:
+    """The hash of its `content` is there for the cache, since the file may be replaced."""
     return FaceDetector(detector)

@@ -28,6 +28,11 @@ class FacePlace(NamedTuple):
     end: float
     box: Box
 
+    @classmethod
+    def of(cls, start: float, end: float, moment: float, box: Box) -> "FacePlace":
+        """A photo's face has no seconds, and is at the picture that its `moment` names."""
+        return cls(moment, moment, box) if moment > end else cls(start, end, box)
+
 
 class Excerpt:
     """A clip, or an example from outside. An array has no rows where there is nothing of its kind.
@@ -80,7 +85,8 @@ class Excerpt:
         """RGB, two a second or 16 in all, at most 640 pixels a side: (frames, height, width, 3)."""
         from personsearch import media
 
-        start, end = self._seen
+        is_in_later_picture = self._tracks and self._tracks[0].start > self._seen[1]
+        start, end = self._tracks[0][:2] if is_in_later_picture else self._seen
         rate = MOST_FRAMES / max(end - start, MOST_FRAMES / FRAME_RATE)
         images = [frame.image() for frame in media.frames(self._file(), rate, start, end)]
         if not images:

@@ -18,7 +18,7 @@ from personsearch.identity.encoders import encoders_of
 from personsearch.identity.observations import Observations, observe
 from personsearch.identity.speaking import speaking_odds
 from personsearch.indexing.models import Models, ModelsUnavailable, detector_for, models_for
-from personsearch.indexing.records import MFCC_WIDTH, Findings, Recipe, Vector, unit
+from personsearch.indexing.records import LATER, MFCC_WIDTH, Findings, Recipe, Vector, unit
 from personsearch.indexing.store.arrays import arrays_of
 from personsearch.retrieval import Space
 from personsearch.retrieval.arrays import Floats, Ids
@@ -163,7 +163,8 @@ def _prominence(file: _AnalysedFile) -> Floats:
         return seconds
     _, _, _, height = file.tracks["box"].T
     clarity = file.observations.profiles["face"].weight if file.models else 1
-    return np.asarray(seconds * height * clarity)
+    is_later = file.tracks["moment"] > file.tracks["end"]
+    return np.asarray(seconds * height * clarity * np.where(is_later, LATER, 1))
 
 
 def _query(
@@ -227,7 +228,9 @@ def _excerpt(
     mfcc: list[NDArray[Any]] = [np.zeros((0, MFCC_WIDTH), np.float32)]
     mfcc += [found.turns[turn].mfcc for turn in np.unique(heard["turn"])]
     main_first = dict.fromkeys([main["track"], *shown["track"]]) if len(shown) else {}
-    tracks = [FacePlace(each.start, each.end, each.box) for each in map(found.tracks.__getitem__, main_first)]
+    tracks = [
+        FacePlace.of(each.start, each.end, each.moment, each.box) for each in map(found.tracks.__getitem__, main_first)
+    ]
     spans = sorted(set(heard[["start", "end"]].tolist()))
     return Excerpt(
         path, (main["start"], main["end"]), spans, np.concatenate(faces), tracks, np.concatenate(mfcc), detector

@@ -13,10 +13,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PureWindowsPath
 
-from charset_normalizer import from_bytes
-
 from personsearch.errors import InputError
 from personsearch.paths import resolved
+from personsearch.text import read_text
 
 COLUMNS = {
     "file": ("file", "filename", "filepath", "path", "video", "clip"),
@@ -27,7 +26,6 @@ COLUMNS = {
 }
 """The headings that each column may have, preferred first."""
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNITS_AND_PUNCTUATION = re.compile(r"\(.*\)|\[.*\]|[\W_]")  # what does not count in a heading
 AMBIGUOUS_COMMA = re.compile(r"[1-9]\d{0,2},\d{3}")  # as in 1,500
 TIME = re.compile(r"(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?")  # [[hours:]minutes:]seconds
@@ -118,8 +116,7 @@ def folder_labels(files: Sequence[Path], folders: Sequence[Path]) -> Labels:
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], dict[str, str]]]:
     """Each row under the header: its line number, its text by known column, and its other text by heading."""
     try:
-        decodings = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS)
-        text = str(decodings.best() or "")
+        text = read_text(path)
         # The delimiter is the one that reveals a header, which also steps over title rows.
         for delimiter in ",;\t|":
             reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)

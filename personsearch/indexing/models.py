@@ -1,8 +1,7 @@
 """Where the neural models come from: a folder of the user's, or the Hugging Face hub."""
 
 import os
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from personsearch.errors import InputError
@@ -47,19 +46,22 @@ class ModelsUnavailable(InputError):
 
 @dataclass(frozen=True)
 class Models:
+    """The files as they were when this was made. A worker keeps its networks only for as long as the hashes stay."""
+
     face_detector: Path
     face_encoder: Path
     voice_encoder: Path
     segmenter: Path | None = None  # without one, speech is found as for the paper's features
+    hashes: str = field(init=False)  # the first three's SHA-256. Vectors are compared only where these are equal
+    segmenter_hash: str = field(init=False)
 
-    @cached_property
-    def hashes(self) -> str:
-        """The three SHA-256 hashes. Vectors are compared only where these are equal."""
-        return " ".join(map(remembered_hash, [self.face_detector, self.face_encoder, self.voice_encoder]))
+    def __post_init__(self) -> None:
+        files = self.face_detector, self.face_encoder, self.voice_encoder
+        object.__setattr__(self, "hashes", " ".join(map(remembered_hash, files)))
+        object.__setattr__(self, "segmenter_hash", remembered_hash(self.segmenter) if self.segmenter else BIC)
 
-    @cached_property
-    def segmenter_hash(self) -> str:
-        return remembered_hash(self.segmenter) if self.segmenter else BIC
+    def changed(self) -> bool:
+        return replace(self) != self
 
 
 def models_folder(folder: str | os.PathLike[str] | None = None) -> Path | None:

@@ -48,6 +48,7 @@ TICKS = 6  # looks a second at the picture
 GRID = 4  # rows and columns of cells whose brightness is noted at each tick: far too few to show a face
 CELLS = GRID * GRID
 
+LATER = 1e-3  # what a face counts for, as a file's main one, if it is only in a later picture of a photo
 MFCC_WIDTH = 13  # coefficients in each stored frame of speech
 
 BIC = "bic"  # in place of a segmenter's hash
@@ -87,7 +88,7 @@ class Track:
 
     start: float
     end: float
-    moment: float  # when the poster was taken
+    moment: float  # when the poster was taken. In a photo, the number of its picture
     box: Box
     first_box: Box
     last_box: Box

@@ -12,7 +12,7 @@ from personsearch.media.montage import Shape, Stretch, montage
 from personsearch.media.picture import Frame
 from personsearch.media.source import Source, opened
 from personsearch.media.subtitles import SUBTITLE_EXTENSIONS, Line, read_subtitles, subtitles_inside
-from personsearch.media.video import frames
+from personsearch.media.video import frames, later_pictures
 
 __all__ = [
     "EXTENSIONS",
@@ -30,6 +30,7 @@ __all__ = [
     "Stretch",
     "frames",
     "jpeg",
+    "later_pictures",
     "montage",
     "opened",
     "preview",

@@ -63,11 +63,11 @@ def preview(
 ) -> bytes:
     """An MP4 of part of any file, `LONGEST_PREVIEW` seconds and `side` pixels at most. Sound is shown as its waveform.
 
-    It is made at once, or with `small` in fewer bytes.
+    It is made at once, or with `small` in fewer bytes. Of a photo, `start` is the picture, as in `frames`.
     """
     info = probe(path)
     if info.is_still:
-        photo = next(frames(path)).image(side)
+        photo = (next(frames(path, start=start), None) or next(frames(path))).image(side)
         return _mp4([photo, photo], rate=1, samples=None, preset="veryfast", crf=CRF)
     start = max(start, 0.0)
     end = min(info.duration, start + LONGEST_PREVIEW, info.duration if end is None else end)

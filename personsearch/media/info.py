@@ -21,7 +21,6 @@ _BOX_HEADER = 8  # bytes at the start of a QuickTime box: four of size, and four
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}
 _WHOLE_SHARE, _WHOLE_SLACK = 0.98, 0.5  # a whole file has this share of the promised length, less so many seconds
 _PACKETS_TRIED = 500  # before a track counts as one that cannot be decoded
-_TAIL = 10  # seconds before the stated end, from which the last packet is looked for
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def probe(path: Source) -> MediaInfo:
         if size is None and not has_audio:
             raise MediaError(reader.path, "damaged: none of its picture or sound can be decoded")
         width, height = size or (0, 0)
-        duration = _duration(reader)
+        duration = reader.duration
         return MediaInfo(
             duration,
             has_video=size is not None,
@@ -138,17 +137,6 @@ def _decodes(reader: Reader, track: int) -> bool:
     return False
 
 
-def _duration(reader: Reader) -> float:
-    """The end of the last packet. The stated length may be missing, a guess, or that of the file before it was cut."""
-    stated = reader.clock.key_frame_times[-1] - reader.origin if reader.clock else _container_seconds(reader)
-    end = 0.0
-    for packet in reader.packets([stream.index for stream in reader.streams], stated - _TAIL):
-        time = reader.time_of(packet)
-        if time is not None:
-            end = max(end, time + float((packet.duration or 0) * packet.time_base))
-    return round(end, 6)
-
-
 def _promised(reader: Reader) -> float:
     """The length in the header, or 0 for formats whose length FFmpeg may only have guessed."""
     kind = reader.container.format.name
@@ -159,8 +147,4 @@ def _promised(reader: Reader) -> float:
     lengths = [
         float(stream.duration * stream.time_base) for stream in reader.streams if stream.duration and stream.time_base
     ]
-    return max(lengths, default=_container_seconds(reader) - max(reader.origin, 0))
-
-
-def _container_seconds(reader: Reader) -> float:
-    return (reader.container.duration or 0) / av.time_base
+    return max(lengths, default=reader.stated_duration - max(reader.origin, 0))

@@ -35,7 +35,7 @@ _FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf")  # of Linux, macOS
 
 
 class Stretch(NamedTuple):
-    """The seconds from `start` to `end` of the file at `path`. A photo is shown for as long."""
+    """The seconds from `start` to `end` of the file at `path`. Of a photo, `start` is the picture, as in `frames`."""
 
     path: Path
     info: MediaInfo
@@ -108,7 +108,7 @@ class Montage:
     def _pictures(self, stretch: Stretch, start: float, end: float, count: int, samples: Samples) -> Iterator[Pixels]:
         """`count` pictures as planes of luma and colour. Where there is no picture, they are of the sound."""
         if stretch.info.is_still:
-            pictures = iter([next(frames(stretch.path)).picture] * count)
+            pictures = iter([next(frames(stretch.path, start=stretch.start)).picture] * count)
         else:
             pictures = footage(stretch.path, start, end, float(self._shape.rate), count)
         latest = planes = None

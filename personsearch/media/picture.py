@@ -3,24 +3,20 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
+
+from personsearch.media.hdr import HDR, tone_map
 
 Pixels = NDArray[np.uint8]
 THUMBNAIL = (64, 36)  # width, height
 
 _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12"}  # the first plane is 8-bit grey
-_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-_BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
-_PAPER_WHITE = 203  # nits
-_KNEE = 0.7  # of paper white; faces lie below it and stay as they are, and highlights are squeezed into the rest
-_GAMMA = 2.2  # of an ordinary screen
 _VIDEO_BLACK, _VIDEO_WHITE = 16, 235  # the luma codes of video that does not use the full range
 _SAMPLES_PER_SIDE = 4  # a thumbnail's pixel is the mean of this many by this many of the frame's
 
@@ -135,13 +131,13 @@ class VideoPicture(Picture):
         """Whether it is shown just as it is stored, in the layout that every player reads."""
         frame, display = self.frame, self.display
         is_turned = display.transposed or display.flips_rows or display.flips_columns
-        is_ordinary = frame.format.name == "yuv420p" and frame.color_trc not in _HDR and not frame.interlaced_frame
+        is_ordinary = frame.format.name == "yuv420p" and frame.color_trc not in HDR and not frame.interlaced_frame
         return is_ordinary and not is_turned and self.size == (frame.width, frame.height)
 
     def resized(self, width: int, height: int) -> Pixels:
         frame = self.frame
         width, height = self.display.stored(width, height)
-        hdr = frame.color_trc in _HDR
+        hdr = frame.color_trc in HDR
         rows = frame.height if frame.interlaced_frame else height
         layout = "rgb48le" if hdr else "rgb24"
         scaler = self.display.scalers[width, rows]
@@ -149,13 +145,13 @@ class VideoPicture(Picture):
         pixels: NDArray[Any] = scaled.to_ndarray()
         if frame.interlaced_frame:  # the two fields are different moments, so keep one
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
-        return self.display.upright(_tone_map(pixels, frame.color_trc) if hdr else pixels)
+        return self.display.upright(tone_map(pixels, frame.color_trc) if hdr else pixels)
 
     def _luma(self) -> Pixels | None:
         """The grey plane as it is stored, if it can be used without converting."""
         frame = self.frame
         plane = frame.planes[0]
-        if frame.format.name not in _PLAIN_LUMA or frame.color_trc in _HDR:
+        if frame.format.name not in _PLAIN_LUMA or frame.color_trc in HDR:
             return None
         # On Python 3.11 the stubs omit the buffer protocol.
         stored: Pixels = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload, unused-ignore]
@@ -176,37 +172,3 @@ class VideoPicture(Picture):
         if self.frame.color_range != ColorRange.JPEG:
             grey = (grey - _VIDEO_BLACK) * (255 / (_VIDEO_WHITE - _VIDEO_BLACK))
         return self.display.upright(grey.clip(0, 255).round().astype(np.uint8))
-
-
-@cache
-def _light(transfer: int) -> NDArray[np.float32]:
-    """The light of each 16-bit code, where paper white is 1 (ITU-R BT.2100 and BT.2408)."""
-    code = np.linspace(0, 1, 2**16)
-    nits = _pq_nits(code) if transfer == ColorTrc.SMPTE2084 else _hlg_nits(code)
-    return np.asarray(nits / _PAPER_WHITE, np.float32)
-
-
-def _pq_nits(code: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The perceptual quantiser's curve, from codes of 0 to 1. The constants are the standard's."""
-    m1, m2 = 0.1593017578125, 78.84375
-    c1, c2, c3 = 0.8359375, 18.8515625, 18.6875
-    peak_nits = 10_000
-    root = code ** (1 / m2)
-    return np.asarray(peak_nits * (np.maximum(root - c1, 0) / (c2 - c3 * root)) ** (1 / m1))
-
-
-def _hlg_nits(code: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The hybrid log-gamma curve on a screen of 1,000 nits, from codes of 0 to 1. The constants are the standard's."""
-    a, b, c = 0.17883277, 0.28466892, 0.55991073
-    peak_nits, system_gamma = 1000, 1.2
-    scene_light = np.where(code <= 0.5, code**2 / 3, (np.exp((code - c) / a) + b) / 12)
-    return np.asarray(peak_nits * scene_light**system_gamma)
-
-
-def _tone_map(codes: NDArray[np.uint16], transfer: int) -> Pixels:
-    """HDR as an ordinary picture. Shown as it is, it looks grey and flat."""
-    light = np.maximum(cv2.transform(_light(transfer)[codes], _BT2020_TO_BT709), 0)
-    headroom = 1 - _KNEE
-    highlights = np.maximum(light - _KNEE, 0)
-    light = np.minimum(light, _KNEE) + headroom * np.tanh(highlights / headroom)
-    return np.asarray(255 * light ** (1 / _GAMMA) + 0.5, np.uint8)

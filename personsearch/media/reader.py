@@ -3,7 +3,7 @@
 from __future__ import annotations  # Packet is generic only in PyAV's type stubs
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,7 @@ from personsearch.media.formats import DEMUXERS, MAX_PIXELS, MediaError, check_f
 
 _SEEK_MARGINS = (0, 2, 10, 60)  # seconds; containers without an index land late, or between key frames
 _SETTLING = 3.0  # seconds; a program stream stamps only some frames, so times are guesses for a while after a seek
+_TAIL = 10  # seconds before the stated end, from which the last packet is looked for
 _SMALL = 2 * 1024**2  # bytes; such a file is read once, as opening it again takes longer than reading it
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
@@ -66,6 +67,21 @@ class Reader:
     def streams(self) -> list[Stream]:
         """The main picture stream and all sound tracks."""
         return [self.video, *self.tracks] if self.video else [*self.tracks]
+
+    @property
+    def stated_duration(self) -> float:
+        return (self.container.duration or 0) / av.time_base
+
+    @cached_property
+    def duration(self) -> float:
+        """The end of the last packet. The stated one may be missing, a guess, or that of the file before it was cut."""
+        stated = self.clock.key_frame_times[-1] - self.origin if self.clock else self.stated_duration
+        end = 0.0
+        for packet in self.packets([stream.index for stream in self.streams], stated - _TAIL):
+            time = self.time_of(packet)
+            if time is not None:
+                end = max(end, time + float((packet.duration or 0) * packet.time_base))
+        return round(end, 6)
 
     def time_of(self, packet: Packet[Any]) -> float | None:
         """When a packet is shown or heard, if it says."""

@@ -16,6 +16,8 @@ def clean(name: str) -> str:
     cleaned = " ".join(unicodedata.normalize("NFC", name).split()) if isinstance(name, str) else ""
     if not 0 < len(cleaned) <= LONGEST_NAME:
         raise InputError(f"A name is text of 1 to {LONGEST_NAME} characters.")
+    if any(unicodedata.category(letter) == "Cs" for letter in cleaned):  # as bytes in another encoding become
+        raise InputError(f"The name {cleaned!a} has a character that is not valid text. Type it again.")
     return cleaned
 
 

@@ -20,7 +20,7 @@ GAP = 3.0  # seconds between two appearances that are kept rather than cut out
 
 def scenes(appearances: pd.DataFrame, durations: "pd.Series[float]", margin: float, gap: float) -> pd.DataFrame:
     """The `file`, `start` and `end` of what is shown: each appearance with its `margin`, and near ones as one."""
-    rows = joined(appearances[["file", "start", "end"]], gap=max(gap, 2 * margin))
+    rows = joined(appearances.filter(["file", "start", "end", "clip"]), gap=max(gap, 2 * margin))
     duration = durations[rows["file"]].to_numpy()
     end = (rows["end"] + margin).clip(upper=duration).mask(duration == 0, PHOTO_SECONDS)
     return rows.assign(start=(rows["start"] - margin).clip(lower=0), end=end)
@@ -53,9 +53,8 @@ def write(
                 continue
             read.append(file)
             caption = partial(_caption, catalogue.shared_names[str(file)], info.is_still) if captions else None
-            stretches += [
-                media.Stretch(source, info, start, end, caption) for start, end in rows[["start", "end"]].values
-            ]
+            times = rows[["start", "end"]].to_numpy() + catalogue.picture(rows["clip"].iloc[0])
+            stretches += [media.Stretch(source, info, start, end, caption) for start, end in times]
         if not stretches:
             raise InputError(f"None of the recordings can be read, so there is no cut. {problems[0]}")
 
@@ -66,7 +65,7 @@ def write(
             for _ in track(frames, "Writing the cut's frames", total, progress):
                 pass
     warn_of(problems, "Some recordings are missing from the cut.", warn)
-    return scenes[scenes["file"].isin(read)].reset_index(drop=True)
+    return scenes[scenes["file"].isin(read)].drop(columns="clip").reset_index(drop=True)
 
 
 def _as_far_as_read(frames: Iterator[None], problems: list[str]) -> Iterator[None]:

@@ -24,6 +24,7 @@ NO_PICTURE_RATE = 25.0  # an edit list counts in frames, even of a sound file
 PHOTO_SECONDS = 3.0  # for which a photo is shown
 RATE_TOLERANCE = 0.01  # frames a second above a whole rate that still count as that rate
 FRAMES_PER_DROPPED_LABEL = 15  # drop-frame skips 2 labels a minute at 30 frames a second, and 4 at 60
+MEDIA = "DEFAULT_MEDIA"  # the key of a clip's usual source
 
 Item = dict[str, object]
 
@@ -113,12 +114,18 @@ def _timeline(rows: pd.DataFrame, recordings: pd.DataFrame, as_url: bool) -> str
         _item("Track.1", "Sound", children=sound, kind="Audio"),
     ]
     stack = _item("Stack.1", "tracks", children=tracks)
-    return json.dumps(_object("Timeline.1", "Appearances", global_start_time=None, tracks=stack), indent=4)
+    rates = [_rate(recordings.loc[file]) for file in rows["file"][:1]]
+    start = _time(0, rates[0] if rates else NO_PICTURE_RATE)
+    return json.dumps(_object("Timeline.1", "Appearances", global_start_time=start, tracks=stack), indent=4)
+
+
+def _rate(source: Any) -> float:
+    return float(Fraction(source["frame_rate"])) if source["frame_rate"] else NO_PICTURE_RATE
 
 
 def _clip_and_gap(row: Mapping[Any, Any], source: Any, as_url: bool) -> tuple[Item, Item]:
     """An appearance as a clip, and a gap as long for a track that its `source`, a row of the recordings, lacks."""
-    rate = float(Fraction(source["frame_rate"])) if source["frame_rate"] else NO_PICTURE_RATE
+    rate = _rate(source)
     origin = _timecode_frames(source["timecode"], rate) if source["timecode"] else 0
     first = round(row["start"] * rate)
     frames = max(1, round(_end(row) * rate) - first)
@@ -126,8 +133,15 @@ def _clip_and_gap(row: Mapping[Any, Any], source: Any, as_url: bool) -> tuple[It
 
     path = Path(source["path"]).absolute()
     address = path.as_uri() if as_url else str(path)
-    media = _object("ExternalReference.1", "", target_url=address, available_range=_range(origin, source_frames, rate))
-    clip = _item("Clip.1", _caption(row), _range(origin + first, frames, rate), media_reference=media)
+    name, available, used = (
+        Path(row["file"]).name,
+        _range(origin, source_frames, rate),
+        _range(origin + first, frames, rate),
+    )
+    media = _object("ExternalReference.1", name, target_url=address, available_range=available)
+    # Editors look for a source by its clip's name, so who is there goes into a marker.
+    clip = _item("Clip.2", name, used, media_references={MEDIA: media}, active_media_reference_key=MEDIA)
+    clip["markers"] = [_object("Marker.2", _caption(row), color="BLUE", marked_range=used, comment="")]
     gap = _item("Gap.1", "", _range(0, frames, rate))
     return clip, gap
 

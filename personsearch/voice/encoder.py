@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personsearch.errors import InputError
-from personsearch.networks import Network, streamlined
+from personsearch.networks import fast
 from personsearch.voice.cepstrum import HOP, RATE, STEP, Floats
 from personsearch.voice.phrases import Frames
 from personsearch.voice.speech import Mask, widen
@@ -23,7 +23,7 @@ class VoiceEncoder:
     """An ONNX speaker network that takes Kaldi filter banks, run on one thread."""
 
     def __init__(self, model_path: str | Path) -> None:
-        self._network = Network(streamlined(Path(model_path), _murmur()))
+        self._network = fast(Path(model_path), _murmur())
 
     def embed(self, samples: Floats, speech: Mask) -> Floats:
         """The raw vector of the voice in `samples`, whose frames of speech `speech` marks."""
@@ -67,6 +67,6 @@ def _middle(frames: Frames, length: int) -> Frames:
 
 
 def _murmur() -> NDArray[np.float64]:
-    """A sample input for `streamlined`: a second of random filter banks, in patches of 5 frames by 4 bands."""
+    """A sample input for `fast`: a second of random filter banks, in patches of 5 frames by 4 bands."""
     patches = np.random.default_rng(0).normal(0, 2, (1, 20, _BANDS // 4))
     return patches.repeat(5, axis=1).repeat(4, axis=2)  # (1, frames, bands)

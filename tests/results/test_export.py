@@ -53,6 +53,10 @@ def test_a_cut_list_counts_true_frames_from_the_sources_timecode(rate, timecode)
         assert clip.source_range.start_time.value == origin + round(3661 * per_second)
         assert clip.source_range.end_time_exclusive().value == origin + round(3663.5 * per_second)
         assert clip.media_reference.target_url == "file:///videos/-take%3A%201%20%26%202.mov"
+        assert (clip.name, clip.markers[0].name) == (FILE, f"{NAME} (seen, suggested)")
+    written = json.loads(exported("otio", rate, timecode))
+    assert written["global_start_time"]["rate"] == per_second
+    assert written["tracks"]["children"][0]["children"][0]["OTIO_SCHEMA"] == "Clip.2"
 
 
 def test_a_sound_file_leaves_a_gap_in_the_picture():

@@ -5,6 +5,7 @@
   const PATIENCE = 15_000, EVERY = 3000; // milliseconds: for the server's answer, and between two questions to it
   const SLOW_START = 30_000;
 
+  const base = document.querySelector('meta[name="personsearch-base"]').content;
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => (root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light"));
@@ -58,7 +59,7 @@
     const page = location.pathname.split("/").pop();
     const query = { page, ...(collection && { collection }), ...(config && { kernel: JSON.parse(config.textContent).kernelId }) };
     try {
-      return await (await fetch(`/status?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(PATIENCE) })).json();
+      return await (await fetch(`${base}status?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(PATIENCE) })).json();
     } catch {
       return { unreachable: true, error: "The server cannot be reached. If it was started again, open the address that it printed." };
     }
@@ -88,7 +89,7 @@
     if (stopped || server.alive === false) return { text: "This page has lost its kernel. Your marks are kept.", link: reload, dead: true };
     if (server.unreachable) return { text: `${server.error} Your marks are kept, and the page waits.`, link: reload, dead: true };
     if (!connected) return { text: "The connection was lost. Your marks are kept, and the page is trying again.", link: reload, dead: true };
-    if (server.study) return { text: "The host has started a study.", link: ["Take part", "/study.ipynb"] };
+    if (server.study) return { text: "The host has started a study.", link: ["Take part", `${base}study.ipynb`] };
     const isSlow = document.querySelector(".site-notebook:not(.site-drawn)") && performance.now() > SLOW_START;
     if (isSlow) return { text: "This page is taking long to start.", link: reload };
     return { text: server.error || (server.ready ? "" : `${server.doing}. ${server.progress}.`) };
@@ -110,7 +111,7 @@
   async function followServer() {
     clearTimeout(nextQuestion);
     server = await status();
-    if (server.study === "must") return location.assign("/study.ipynb"); // any other page could give the answers away
+    if (server.study === "must") return location.assign(`${base}study.ipynb`); // any other page could give the answers away
     showNews();
     clearTimeout(nextQuestion);
     nextQuestion = setTimeout(followServer, EVERY);

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from personsearch import voice
 from personsearch.face import synchrony
-from personsearch.indexing.records import CLIP, Findings, Track
+from personsearch.indexing.records import CLIP, LATER, Findings, Track
 
 NONE = -1  # in place of the number of a track or a turn
 SLACK = 1.0  # seconds: a clip this near to the edge of its shot reaches the edge
@@ -43,8 +43,8 @@ def cut(found: Findings, split: str) -> tuple[Findings, NDArray[np.void]]:
 
 
 def prominence(track: Track) -> float:
-    """The main face is the one that is largest for longest."""
-    height = track.box[3]
+    """The main face is the one that is largest for longest. In a photo, those of its first picture come first."""
+    height = track.box[3] * (LATER if track.moment > track.end else 1)
     return (track.end - track.start + STILL_DURATION) * height
 
 

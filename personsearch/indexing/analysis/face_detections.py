@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from personsearch import media
 from personsearch.face import components, whole
-from personsearch.face.detection import Face, Points
+from personsearch.face.detection import Face, Points, contains
 from personsearch.face.neural import FaceDetector, FaceEncoder, align_crop, find_pupils, in_picture, quality
 from personsearch.face.template import align
 from personsearch.face.tracks import pair_up
@@ -28,6 +28,7 @@ TURNED_SIDE = 320  # in which the other ways up are tried
 SMALLEST_SIDE = 96  # in which known faces are followed
 SIDE_STEP = 32  # the neural detector's pictures grow in such steps
 
+MOST_SHRINKING = 3.2  # of a picture for the neural detector. A larger one, such as 4K, is also searched more closely
 FOLLOWED_WIDTH = 36  # pixels to which the narrowest known face is shrunk, for following it
 SMALL_FACE = 56  # pixels of width, under which the portrait is cut from a larger picture
 PORTRAIT_SCALE = 1.7  # a portrait's side, over the longer side of the face's box
@@ -128,8 +129,10 @@ class FaceFinder:
         aligned_on = self._pupils(grey, face)
         template = None if aligned_on is None else align(grey, aligned_on.pupils)
 
-        may_be_shrunk = max(image.shape) == self._side
-        closer = image_at_side(CLOSER_SIDE) if face.box[2] < SMALL_FACE and may_be_shrunk else image
+        side = max(image.shape)
+        may_be_shrunk = side >= self._side
+        closer_side = CLOSER_SIDE if side == self._side else round(MOST_SHRINKING * side)
+        closer = image_at_side(closer_side) if face.box[2] < SMALL_FACE and may_be_shrunk else image
         zoom = closer.shape[1] / width
         portrait, corner = _portrait(closer, np.multiply(face.box, zoom))
 
@@ -156,7 +159,8 @@ class FaceFinder:
 
     def _pictures(self, frame: media.Frame) -> tuple[Image, Image]:
         """The frame set upright, in colour and in grey."""
-        image = frame.turned(self.quarters).image(self._side)
+        side = max(self._side, round(max(frame.picture.size) / MOST_SHRINKING)) if self._detector else self._side
+        image = frame.turned(self.quarters).image(side)
         return image, np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
     def _turn_upright(self, frame: media.Frame, faces: list[Face]) -> bool:
@@ -182,7 +186,13 @@ class FaceFinder:
             narrowest = min((face.box[2] for face in near), default=1.0)
             side = max(image.shape) * min(1.0, FOLLOWED_WIDTH / narrowest)
             rounded_side = int(np.ceil(side / SIDE_STEP)) * SIDE_STEP
-            return self._detector.detect(image, max(SMALLEST_SIDE, rounded_side))
+            faces = self._detector.detect(image, max(SMALLEST_SIDE, rounded_side))
+            if rounded_side <= self._side:
+                return faces
+            # The detector knows no very large faces, so the close search keeps only those that the usual one may miss.
+            small = [face for face in faces if face.box[2] < SMALL_FACE * rounded_side / self._side]
+            usual = self._detector.detect(image, self._side)
+            return small + [face for face in usual if not any(contains(each.box, _middle(face)) for each in small)]
         assert self._cascade is not None
         return self._cascade(grey, near)
 
@@ -194,6 +204,10 @@ class FaceFinder:
         if face.landmarks is None:  # the cascades found it
             return face
         return replace(face, pupils=find_pupils(grey, face.landmarks))
+
+
+def _middle(face: Face) -> Points:
+    return np.add(face.box[:2], np.divide(face.box[2:], 2))
 
 
 def _is_upright(face: Face) -> bool:

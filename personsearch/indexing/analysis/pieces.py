@@ -9,7 +9,8 @@ from personsearch import media, voice
 from personsearch.errors import InputError
 from personsearch.face.neural import FaceDetector, FaceEncoder
 from personsearch.indexing.analysis.face_detections import FaceFinder
-from personsearch.indexing.analysis.face_tracks import track_faces
+from personsearch.indexing.analysis.face_tracks import Footage, track_faces
+from personsearch.indexing.analysis.later_pictures import newcomers
 from personsearch.indexing.analysis.speaker_turns import find_turns, loudness
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Findings, Recipe
@@ -60,8 +61,14 @@ def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome
     read_lips = info.has_audio and info.has_video and task.recipe.split == "auto"
     if info.has_video:
         face_models = _face_models(task.models) if task.models else None
-        finder = FaceFinder(task.recipe.detector, face_models, info.is_still)
-        footage = track_faces(source, findings, info.duration, finder, read_lips)
+
+        def watch(source: media.Source) -> Footage:
+            finder = FaceFinder(task.recipe.detector, face_models, info.is_still)
+            return track_faces(source, findings, info.duration, finder, read_lips)
+
+        footage = watch(source)
+        if info.is_still:
+            footage.tracks += newcomers(task.path, footage.tracks, lambda picture: watch(picture).tracks)
         findings.cuts = footage.cuts
         findings.tracks = footage.tracks
         findings.stills = footage.stills
@@ -90,6 +97,7 @@ def divide(task: Task, info: media.MediaInfo) -> tuple[Task, ...]:
 
 @lru_cache(maxsize=1)
 def _face_models(models: Models) -> tuple[FaceDetector, FaceEncoder]:
+    _check_unchanged(models)
     try:
         return FaceDetector(models.face_detector), FaceEncoder(models.face_encoder)
     except Exception as error:  # neither OpenCV nor onnxruntime has a narrower base class
@@ -98,10 +106,16 @@ def _face_models(models: Models) -> tuple[FaceDetector, FaceEncoder]:
 
 @lru_cache(maxsize=1)
 def _voice_models(models: Models) -> tuple[VoiceEncoder, Segmenter | None]:
+    _check_unchanged(models)
     try:
         return VoiceEncoder(models.voice_encoder), Segmenter(models.segmenter) if models.segmenter else None
     except Exception as error:
         raise BadModels(f"The voice models in {models.voice_encoder.parent} cannot be loaded: {error}") from None
+
+
+def _check_unchanged(models: Models) -> None:
+    if models.changed():
+        raise BadModels(f"A model in {models.face_encoder.parent} was replaced while it was in use. Run this again.")
 
 
 def load_models(models: Models) -> None:

@@ -9,8 +9,9 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import urlsplit
 
 from personsearch.errors import InputError
 from personsearch.indexing.store import checksums
@@ -45,9 +46,15 @@ def columns() -> dict[str, list[str]]:
         return checksums.columns_of(empty)
 
 
+def address(path: PurePath, options: str) -> str:
+    """The URI of an absolute path. SQLite refuses a host, so a network drive's goes into the path: file:////nas/a."""
+    uri = urlsplit(path.as_uri())
+    return f"file://{'//' + uri.netloc if uri.netloc else ''}{uri.path}?{options}"
+
+
 def has_erasures(path: Path) -> bool:
     """Whether anyone was erased from this index, of any format. It is a glance, where opening it checks it all."""
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as reader:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address(path, "mode=ro"), uri=True)) as reader:
         in_format_2 = reader.execute("SELECT 1 FROM meta WHERE key LIKE 'erased %'").fetchone()
         return bool(in_format_2 or reader.execute("SELECT 1 FROM erasures").fetchone())
     return False
@@ -219,7 +226,7 @@ def _check_header(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path} is a folder, not an index." if path.is_dir() else f"There is no index at {path}.")
     # Only SQLite may open the file: closing it by any other means would drop the locks that this process holds on it.
-    with _explained(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as reader:
+    with _explained(path), closing(sqlite3.connect(address(path.absolute(), "immutable=1"), uri=True)) as reader:
         try:
             reader.execute("PRAGMA writable_schema = ON")  # so that the header of a file that is cut short is read too
             (application,) = reader.execute("PRAGMA application_id").fetchone()
@@ -241,6 +248,8 @@ def _check_header(path: Path) -> None:
 def _explained(path: Path | None) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError as error:
+        raise InputError(f"{error.object!a} has a character that is not valid text, so it cannot be saved.") from None
     except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE
         garbled = isinstance(error, UnicodeDecodeError) or any(sign in str(error) for sign in GARBLED)

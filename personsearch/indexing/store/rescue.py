@@ -7,7 +7,7 @@ from typing import Any
 
 from personsearch.errors import InputError
 from personsearch.indexing.store import earlier_people
-from personsearch.indexing.store.database import Database, columns
+from personsearch.indexing.store.database import Database, address, columns
 
 TABLES = ("people", "marks", "descriptions", "recordings", "erasures", "signatures", "labels", "folders", "meta")
 KEPT_META = ("title", "models_folder")
@@ -52,7 +52,7 @@ def rescue(damaged: Path, target: Path) -> dict[str, int]:
 
 
 def _read_tables(damaged: Path) -> Tables:
-    with closing(sqlite3.connect(f"{damaged.as_uri()}?immutable=1", uri=True)) as source:
+    with closing(sqlite3.connect(address(damaged, "immutable=1"), uri=True)) as source:
         source.text_factory = lambda text: text.decode(errors="replace")
         with suppress(sqlite3.DatabaseError):  # this lets SQLite read a file that is cut short
             source.executescript("PRAGMA trusted_schema = OFF; PRAGMA writable_schema = ON")

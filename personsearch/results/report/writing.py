@@ -71,8 +71,9 @@ def _write_excerpts(
     from personsearch import media
 
     def write_one(row: Any) -> str:
+        start = catalogue.picture(row.clip) or row.start
         try:
-            video = media.preview(catalogue.recording(row.file), row.start, row.end, EXCERPT_SIDE, small=True)
+            video = media.preview(catalogue.recording(row.file), start, row.end, EXCERPT_SIDE, small=True)
         except InputError as error:
             return str(error)
         (files / f"{row.Index}.mp4").write_bytes(video)

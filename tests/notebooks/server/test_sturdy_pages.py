@@ -1,5 +1,7 @@
 """Pages on a slow machine, over a connection that breaks, and under hasty hands."""
 
+import re
+
 import browsing
 import pytest
 from browsing import clips, drawn, errors, expect, press, results, visit
@@ -162,3 +164,27 @@ def test_a_laptop_has_one_row_of_each_bar_and_a_phone_saves_a_whole_chart(browse
         with page.expect_download() as download:
             chart.get_by_role("button", name="Save as SVG").tap()
         assert all(words in download.value.path().read_text() for words in ("paper protocol", ">voice<"))
+
+
+@pytest.mark.parametrize("strips", [False, True])
+def test_the_pages_work_under_a_proxys_path(browser, index, strips):
+    prefix, outside = b"/user/ada/proxy/8866", []
+
+    def route(piece):
+        if (request := re.match(rb"(GET|POST|DELETE) (/\S*)", piece)) and not request[2].startswith(prefix):
+            outside.append(request[2])
+        return piece.replace(prefix, b"", 1) if request and strips else piece
+
+    with browsing.demo(index, "--prefix", prefix.decode()) as server, browsing.behind_proxy(server, route) as proxy:
+        with visit(browser, f"{proxy.origin}{prefix.decode()}/people.ipynb") as page:
+            page.get_by_label("This server needs its token").fill(server.token)
+            press(page, "Enter")
+            expect(drawn(page).get_by_text("the longest seen first")).to_be_visible()
+            page.get_by_role("navigation").get_by_role("link", name="Search").click()
+            results(drawn(page)).first.press("y")
+            expect(button(page, "Found: 1")).to_be_visible()
+            expect(page.locator(".ps-curves .scatterlayer").first).to_be_attached()
+            page.goto(proxy.address.replace("/?", "/06-fusion.ipynb?"))
+            expect(drawn(page).locator("mjx-container").first).to_be_visible()
+            assert {cookie["path"] for cookie in page.context.cookies()} == {f"{prefix.decode()}/"}
+        assert not outside
