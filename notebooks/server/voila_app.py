@@ -36,7 +36,7 @@ MOST_PAGES = 60
 
 TEMPLATES = Path(__file__).parent / "template"
 # Of Voilà's own routes only these are kept: none of them lists or serves the user's files.
-VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/", "/voila/api/shutdown/", "/login")
+VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/", "/voila/api/shutdown/")
 # The browser itself refuses any request to another host. Voilà and anywidget need the inline and blob scripts.
 CONTENT_POLICY = (
     "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'; form-action 'self'"
@@ -186,6 +186,7 @@ def application(notebooks: Path, registry: Registry, visit: Visit, token: str, b
         ("/", handlers.Entrance),
         ("/ticket/([0-9a-f]+)", handlers.Ticket),
         ("/host/([0-9a-f]+)", handlers.HostEntrance),
+        ("/login", voila.identity_provider.login_handler_class),  # Voilà's own route ignores the base
         ("/status", handlers.Status),
         (r"/home\.ipynb", handlers.Home),
         (r"/(?:voila/render/)?([^/]+\.ipynb)", Notebook, rendering),

@@ -138,7 +138,7 @@ def test_speech_is_heard_over_music(archive):
 )
 def test_a_picture_shows_its_person_and_serves_as_a_query(archive, file):
     collection = archive[0]
-    assert who(archive, file, "seen", 0) == [[0]]
+    assert who(archive, file, "seen", 0) == [[0, 1] if "then-video" in file else [0]]  # its video shows someone else
     assert "p01.mp4" in set(collection.search(collection.recordings.at[file, "path"]).appearances()["file"])
 
 

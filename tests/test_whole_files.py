@@ -9,6 +9,7 @@ import pytest
 from archives import seen, title_of
 from indexes import index
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 import personsearch as ps
 from personsearch import media
@@ -78,8 +79,6 @@ def test_av1_from_the_middle_gives_the_frames_that_reading_it_whole_gives(tmp_pa
     ("transfer", "code", "least", "most"), [(16, 148, 235, 255), (18, 191, 235, 255), (13, 148, 145, 151)]
 )
 def test_reference_white_of_an_hdr_photo_is_white(tmp_path, suffix, transfer, code, least, most):
-    from PIL.PngImagePlugin import PngInfo
-
     image, path = Image.new("RGB", (64, 64), (code,) * 3), tmp_path / f"a.{suffix}"
     (chunks := PngInfo()).add(b"cICP", bytes([9, transfer, 0, 1]))
     image.save(path, pnginfo=chunks, save_nclx_profile=True, color_primaries=9, transfer_characteristics=transfer)
