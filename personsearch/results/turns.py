@@ -34,7 +34,7 @@ def speaker_turns(contents: Contents, cast: Cast) -> pd.DataFrame:
     turns = pd.DataFrame(columns).drop_duplicates().sort_values(["file", "start"], ignore_index=True)
 
     # Each turn of nobody gets a negative number of its own. Then speakers count from 1, as they first speak.
-    speaker = turns["speaker"].mask(turns["speaker"] == NOBODY, -1 - turns.index)
+    speaker = turns["speaker"].mask(turns["speaker"] == NOBODY, -1 - turns.index.to_numpy())
     turns["speaker"] = speaker.factorize()[0] + 1
     turns = joined(turns, ["speaker"], BREATH).sort_values(["file", "start"], ignore_index=True)
     labels = [f"speaker{number}" for number in turns["speaker"]]
