@@ -41,11 +41,9 @@ def keys(page, *pressed):
 def test_widgets_that_take_long_to_start_still_work(browser, server):
     """As on a slow machine, more than 2 s pass between the making of a widget and the running of its script."""
     stall = """const make = URL.createObjectURL;
-        URL.createObjectURL = (blob) => {
-          URL.createObjectURL = make;
-          for (const until = Date.now() + 2500; Date.now() < until; );
-          return make(blob);
-        };"""
+        const pause = "await new Promise((done) => setTimeout(done, 2500));";
+        URL.createObjectURL = (blob) =>
+          make(blob.type === "text/javascript" ? new Blob([pause, blob], { type: blob.type }) : blob);"""
     with visit(browser, server.page("home.ipynb")) as page:
         page.add_init_script(stall)
         page.goto(server.page("search.ipynb"))
