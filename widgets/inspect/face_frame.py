@@ -33,7 +33,8 @@ def face_frame(collection: ps.Collection, clip: int) -> tuple[Image, Points]:
     if not path.is_file():
         raise ps.InputError(f"{path.name} is no longer where it was indexed. Is its drive plugged in?")
     moment = float(collection.catalogue.faces["moment"][clip])
-    frame = next(media.frames(path, start=max(0.0, moment - SEEK_MARGIN)), None)
+    start = collection.catalogue.picture(clip) or max(0.0, moment - SEEK_MARGIN)
+    frame = next(media.frames(path, start=start), None)
     if frame is None:
         raise ps.InputError(f"{path.name} no longer has the frame that was indexed.")
     image = frame.image(FRAME_SIZE)
