@@ -30,6 +30,11 @@ def _cascade(name: str, thread: int) -> cv2.CascadeClassifier:
     return cv2.CascadeClassifier(str(files("cv2") / "data" / f"haarcascade_{name}.xml"))
 
 
+def window_width(name: str) -> int:
+    """In pixels. The cascade sees nothing narrower."""
+    return int(_cascade(name, threading.get_ident()).getOriginalWindowSize()[0])
+
+
 def hits(name: str, grey: Grey, widths: tuple[float, float], step: float) -> Points:
     """The centre's x and y and the width of every window that the cascade accepts, sizes growing by `step`."""
     cascade = _cascade(name, threading.get_ident())

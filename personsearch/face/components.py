@@ -15,7 +15,7 @@ from personsearch.face import graph, parts
 from personsearch.face.cascades import Candidate
 from personsearch.face.detection import Face, Grey, Points, box_around, contains, surroundings
 
-SMALLEST_SIDE = 320
+SMALLEST_SIDE = 224
 """A smaller picture is enlarged for the scan, since no cascade sees an eye in a window under 20 pixels."""
 MOST_ZOOM = 2
 """But by no more than this factor."""
@@ -33,7 +33,7 @@ ROUGHEST_CHEEK = 0.7
 """Of a face's smoother cheek, as `parts.roughness` has it."""
 FULL_SCORE = 14.0
 """About the most that a sharp, frontal face scores. It stands for a confidence of 1."""
-PATIENCE = 6
+PATIENCE = 4
 """A search ends after this many close looks that show no complete face."""
 
 

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from personsearch.face import graph, template
-from personsearch.face.cascades import Candidate, brighten, gather, hits
+from personsearch.face.cascades import Candidate, brighten, gather, hits, window_width
 from personsearch.face.detection import Grey, Points
 
 
@@ -32,7 +32,8 @@ class Detector:
         """The component's x, y and width according to each window that the cascade accepts."""
         size = grey.shape[::-1]  # width and height
         new_size = np.maximum(np.round(np.array([zoom, zoom * self.squash]) * size), 1).astype(int)
-        resized = np.asarray(cv2.resize(grey, new_size.tolist()), np.uint8)
+        method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+        resized = np.asarray(cv2.resize(grey, new_size.tolist(), interpolation=method), np.uint8)
         found = hits(self.cascade, resized, (widths[0] * zoom, widths[1] * zoom), step)  # (windows, 3)
         in_resized = found[:, :2] - found[:, 2:] * self.offset
         centres = (in_resized + 0.5) * size / new_size - 0.5  # a pixel's centre is half a pixel from its edge
@@ -57,8 +58,8 @@ DETECTORS = {
 EITHER_EYE = Detector("eye", offset=(0, -0.04), room=(0.52, 0.52))
 """Too slow and too eager for the scan, but it steadies the pupils in a close look."""
 
-EYE_SCAN = Search(0.7, 1.3, step=1.15)
-MOUTH_SCAN = Search(0.7, 1.3, step=1.3)  # the mouth cascade is the slowest, and the least choosy about size
+EYE_SCAN = Search(0.7, 1.3, step=2 ** (1 / 4))
+MOUTH_SCAN = Search(0.7, 1.3, step=2 ** (1 / 2))  # the mouth cascade is the slowest, and the least choosy about size
 MOST_CANDIDATES = 40  # of each component, from one scan
 
 # A close look is taken at a close-up, in which the face is upright and has a fixed size.
@@ -111,9 +112,26 @@ def scan(grey: Grey, eye_distances: tuple[float, float], zoom: float = 1) -> dic
         search = EYE_SCAN if name in graph.EYES else MOUTH_SCAN
         narrowest = search.narrowest * graph.WIDTHS[name] * eye_distances[0]
         widest = search.widest * graph.WIDTHS[name] * eye_distances[1]
-        windows = detector.windows(bright, (narrowest, widest), search.step, zoom)
+        windows = _by_octaves(detector, bright, (narrowest, widest), search.step, zoom)
         candidates[name] = gather(windows)[:MOST_CANDIDATES]
     return candidates
+
+
+def _by_octaves(detector: Detector, grey: Grey, widths: tuple[float, float], step: float, zoom: float) -> Points:
+    """The detector's windows, with the picture halved whenever they have doubled in size.
+
+    OpenCV tries every other pixel for windows under twice the cascade's own size, but every pixel for larger ones.
+    That is over half of a scan's time, and a scan needs only to come near.
+    """
+    own_width = window_width(detector.cascade)
+    found = [np.zeros((0, 3))]
+    while own_width / zoom <= min(widths[1], *grey.shape):
+        narrowest = max(widths[0], own_width / zoom)
+        widest = min(widths[1], (2 * own_width - 1) / zoom)
+        if narrowest <= widest:
+            found.append(detector.windows(grey, (narrowest, widest), step, zoom))
+        zoom /= 2
+    return np.vstack(found)
 
 
 def look(grey: Grey, pupils: Points) -> dict[str, Sighting]:
