@@ -139,13 +139,18 @@ def look(grey: Grey, pupils: Points) -> dict[str, Sighting]:
     close_up = template.warp(grey, pupils, CLOSE_UP_NODES[:2], CLOSE_UP_SHAPE)
     to_picture = template.similarity(CLOSE_UP_NODES[:2], pupils)
     scale = float(np.linalg.norm(to_picture[:, 0]))
-    sightings = {}
-    for name, node in zip(graph.NODES, CLOSE_UP_NODES, strict=True):
-        sighting = _eye(close_up, name, node) if name in graph.EYES else _mouth(close_up, node)
-        found = sighting.candidate
-        in_picture = Candidate(to_picture @ np.append(found.centre, 1), found.width * scale, found.votes)
-        sightings[name] = Sighting(in_picture, sighting.doubt)
-    return sightings
+
+    sightings = {name: _eye(close_up, name, node) for name, node in zip(graph.EYES, CLOSE_UP_NODES[:2], strict=True)}
+    if all(sighting.doubt for sighting in sightings.values()):
+        unseen = Candidate(CLOSE_UP_NODES[2], graph.WIDTHS["mouth"] * EYE_DISTANCE, votes=0)
+        sightings["mouth"] = Sighting(unseen, "without an eye, it is not looked for")
+    else:
+        sightings["mouth"] = _mouth(close_up, CLOSE_UP_NODES[2])
+
+    def in_picture(found: Candidate) -> Candidate:
+        return Candidate(to_picture @ np.append(found.centre, 1), found.width * scale, found.votes)
+
+    return {name: Sighting(in_picture(each.candidate), each.doubt) for name, each in sightings.items()}
 
 
 def roughness(grey: Grey, pupils: Points) -> dict[str, float]:

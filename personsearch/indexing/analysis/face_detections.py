@@ -37,7 +37,7 @@ POSTER = 192  # pixels: the side of a portrait as it is stored
 CLEAR = 0.9  # the detector's confidence in an upright face
 TURNING_GAIN = 0.03  # the confidence that turning the picture must add
 FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
-CASCADES_REST = 1.0  # seconds between two full searches of one shot by the cascades
+CASCADES_REST = 1.0  # seconds before the cascades search a shot again for a face that they have lost or never had
 
 
 @dataclass
@@ -83,24 +83,23 @@ class FaceFinder:
         self._detector = neural[0] if neural else None
         self._encoder = neural[1] if neural else None
         self._side = PHOTO_SIDE if still and neural else VIDEO_SIDE
-        self._next_full_search = self._end_of_rest = self._last_try_of_turns = -np.inf  # times in the file
+        self._last_full_search = self._last_try_of_turns = -np.inf  # times in the file
         self.quarters = 0  # the turns that set the picture upright, where a file does not say
 
     def find(self, frame: media.Frame, chains: list[Chain], after_cut: bool) -> list[tuple[Detection, Chain | None]]:
         """The frame's faces, each with the chain that it continues."""
         last_look = max((chain[-1].time for chain in chains), default=0.0)
         known = [chain[-1].face for chain in chains if chain[-1].time == last_look]
-        if after_cut:
-            self._next_full_search = frame.time
 
         image, grey = self._pictures(frame)
         if self._detector is None:
             faces = self._by_cascades(grey, frame.time, known, after_cut)
         else:
-            faces = self._detect(image, known) if known and frame.time < self._next_full_search else []
+            full_search_is_due = after_cut or frame.time - self._last_full_search >= FULL_SEARCH_EVERY
+            faces = self._detect(image, known) if known and not full_search_is_due else []
             if not faces or len(faces) < len(known):
                 faces = self._detect(image)
-                self._next_full_search = frame.time + FULL_SEARCH_EVERY
+                self._last_full_search = frame.time
                 if self._turn_upright(frame, faces):
                     image, grey = self._pictures(frame)
                     faces = self._detect(image)
@@ -190,12 +189,12 @@ class FaceFinder:
         assert self._cascade is not None
         followed = self._cascade(grey, known) if known else []
         has_lost = not followed or len(followed) < len(known)
-        is_wanted = has_lost or time >= self._next_full_search
         is_new_shot = after_cut and has_lost  # with every face still in its place, it was probably only movement
-        if not is_new_shot and not (is_wanted and time >= self._end_of_rest):
+        pause = CASCADES_REST if has_lost else FULL_SEARCH_EVERY
+        if not is_new_shot and time - self._last_full_search < pause:
             return followed
-        self._next_full_search, self._end_of_rest = time + FULL_SEARCH_EVERY, time + CASCADES_REST
-        return followed + _besides(followed, self._cascade(grey, ()))
+        self._last_full_search = time
+        return _distinct(sorted([*followed, *self._cascade(grey, ())], key=lambda face: -face.confidence))
 
     def _detect(self, image: Image, near: Sequence[Face] = ()) -> list[Face]:
         """With the neural detector. Faces already known to be large are followed in a smaller, cheaper picture."""
@@ -208,7 +207,7 @@ class FaceFinder:
             return faces
         # The detector knows no very large faces, so the close search keeps only those that the usual one may miss.
         small = [face for face in faces if face.box[2] < SMALL_FACE * rounded_side / self._side]
-        return small + _besides(small, self._detector.detect(image, self._side))
+        return _distinct(small + self._detector.detect(image, self._side))
 
     def _pupils(self, grey: Image, face: Face) -> Face | None:
         """The detection that the paper's template is aligned on."""
@@ -220,10 +219,14 @@ class FaceFinder:
         return replace(face, pupils=find_pupils(grey, face.landmarks))
 
 
-def _besides(found: list[Face], others: list[Face]) -> list[Face]:
-    """Those of the `others` that are not among the `found`."""
-    middles = [np.add(face.box[:2], np.divide(face.box[2:], 2)) for face in others]
-    return [face for face, at in zip(others, middles, strict=True) if not any(contains(each.box, at) for each in found)]
+def _distinct(faces: list[Face]) -> list[Face]:
+    """Without those whose middle lies on an earlier one."""
+    kept: list[Face] = []
+    for face in faces:
+        middle = np.add(face.box[:2], np.divide(face.box[2:], 2))
+        if not any(contains(earlier.box, middle) for earlier in kept):
+            kept.append(face)
+    return kept
 
 
 def _is_upright(face: Face) -> bool:
