@@ -33,7 +33,7 @@ ROUGHEST_CHEEK = 0.7
 """Of a face's smoother cheek, as `parts.roughness` has it."""
 FULL_SCORE = 14.0
 """About the most that a sharp, frontal face scores. It stands for a confidence of 1."""
-PATIENCE = 4
+PATIENCE = 6
 """A search ends after this many close looks that show no complete face."""
 
 

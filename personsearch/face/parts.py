@@ -58,8 +58,9 @@ DETECTORS = {
 EITHER_EYE = Detector("eye", offset=(0, -0.04), room=(0.52, 0.52))
 """Too slow and too eager for the scan, but it steadies the pupils in a close look."""
 
-EYE_SCAN = Search(0.7, 1.3, step=2 ** (1 / 4))
-MOUTH_SCAN = Search(0.7, 1.3, step=2 ** (1 / 2))  # the mouth cascade is the slowest, and the least choosy about size
+EYE_SCAN = Search(0.7, 1.3, step=2 ** (1 / 5))
+MOUTH_SCAN = Search(0.7, 1.3, step=2 ** (1 / 3))  # the mouth cascade is the slowest, and the least choosy about size
+MOUTH_SCAN_SIDE = 400  # pixels of the picture, at most. A small face's eyes suggest it, and the close look finds its mouth
 MOST_CANDIDATES = 40  # of each component, from one scan
 
 # A close look is taken at a close-up, in which the face is upright and has a fixed size.
@@ -112,7 +113,8 @@ def scan(grey: Grey, eye_distances: tuple[float, float], zoom: float = 1) -> dic
         search = EYE_SCAN if name in graph.EYES else MOUTH_SCAN
         narrowest = search.narrowest * graph.WIDTHS[name] * eye_distances[0]
         widest = search.widest * graph.WIDTHS[name] * eye_distances[1]
-        windows = _by_octaves(detector, bright, (narrowest, widest), search.step, zoom)
+        first_zoom = zoom if name in graph.EYES else min(zoom, MOUTH_SCAN_SIDE / max(grey.shape))
+        windows = _by_octaves(detector, bright, (narrowest, widest), search.step, first_zoom)
         candidates[name] = gather(windows)[:MOST_CANDIDATES]
     return candidates
 

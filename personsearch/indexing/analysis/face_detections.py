@@ -37,7 +37,9 @@ POSTER = 192  # pixels: the side of a portrait as it is stored
 CLEAR = 0.9  # the detector's confidence in an upright face
 TURNING_GAIN = 0.03  # the confidence that turning the picture must add
 FULL_SEARCH_EVERY = 4.0  # seconds, for faces that walk into a shot
-CASCADES_REST = 1.0  # seconds before the cascades search a shot again for a face that they have lost or never had
+# A shot in which the cascades have no face is searched again after a rest, which is longer for a larger picture.
+SHORTEST_REST = 1.0  # seconds
+PIXELS_A_SECOND = 160_000
 
 
 @dataclass
@@ -190,7 +192,7 @@ class FaceFinder:
         followed = self._cascade(grey, known) if known else []
         has_lost = not followed or len(followed) < len(known)
         is_new_shot = after_cut and has_lost  # with every face still in its place, it was probably only movement
-        pause = CASCADES_REST if has_lost else FULL_SEARCH_EVERY
+        pause = max(SHORTEST_REST, grey.size / PIXELS_A_SECOND) if has_lost else FULL_SEARCH_EVERY
         if not is_new_shot and time - self._last_full_search < pause:
             return followed
         self._last_full_search = time
