@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress and messages go to standard error."""
 
+import gc
 import sys
 import warnings
 from typing import Annotated, Any
@@ -43,8 +44,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     warnings.showwarning = _show_warning
+    gc.set_threshold(100_000)  # at the usual pace, collecting takes a fifth of the time that the libraries need to load
     try:
         app()
     except (ps.InputError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would look through every library's objects once more as it leaves

@@ -33,6 +33,7 @@ def search(
     settings: Settings = None,
     models: Models = None,
     save: Annotated[str | None, Option(help="Save the query in the index under this name.")] = None,
+    appearances: Annotated[bool, Option("--appearances", help="List when the person is seen and heard.")] = False,
     format: Formatted = Format.table,
 ) -> None:
     """Rank the clips by their likeness to a query."""
@@ -52,7 +53,7 @@ def search(
     )
     if save is not None:
         found.save(save)
-    show(found.ranking().head(top), format)
+    show(found.appearances() if appearances else found.ranking().head(top), format)
 
 
 @app.command()

@@ -60,7 +60,7 @@ EITHER_EYE = Detector("eye", offset=(0, -0.04), room=(0.52, 0.52))
 
 EYE_SCAN = Search(0.7, 1.3, step=2 ** (1 / 5))
 MOUTH_SCAN = Search(0.7, 1.3, step=2 ** (1 / 3))  # the mouth cascade is the slowest, and the least choosy about size
-MOUTH_SCAN_SIDE = 400  # pixels of the picture, at most. A small face's eyes suggest it, and the close look finds its mouth
+MOUTH_SCAN_SIDE = 400  # pixels, at most. A small face's eyes suggest it, and the close look finds its mouth
 MOST_CANDIDATES = 40  # of each component, from one scan
 
 # A close look is taken at a close-up, in which the face is upright and has a fixed size.

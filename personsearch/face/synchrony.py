@@ -1,9 +1,8 @@
 """Whether a mouth moves, and whether it moves with the sound: the jaw drops as the voice gets louder."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import logsumexp, softmax
 
 Floats = NDArray[np.floating]
 
@@ -24,7 +23,7 @@ UNREADABLE = 0.2  # the share of speakers whose jaw shows nothing of it: turned 
 
 def quick_changes(signals: Floats, frames: float) -> Floats:
     """What is left of each row without its slow changes."""
-    return np.asarray(signals - gaussian_filter1d(signals, frames))
+    return np.asarray(signals - scipy.ndimage.gaussian_filter1d(signals, frames))
 
 
 def motion(drops: Floats) -> float:
@@ -51,8 +50,10 @@ def evidence_of_speaking(correlation: Floats, frames: Floats) -> Floats:
     """
     evidence = _evidence_by_delay(correlation, frames)  # (mouths, delays)
     support = np.logaddexp(evidence, 0)  # a mouth is as likely to be a listener's, and then says nothing of the delay
-    delay_by_others = softmax(_log_prior_of_delay() + support.sum(axis=0) - support, axis=1)  # (mouths, delays)
-    return np.asarray(logsumexp(evidence, b=delay_by_others, axis=1))
+    delay_by_others = scipy.special.softmax(
+        _log_prior_of_delay() + support.sum(axis=0) - support, axis=1
+    )  # (mouths, delays)
+    return np.asarray(scipy.special.logsumexp(evidence, b=delay_by_others, axis=1))
 
 
 def _evidence_by_delay(correlation: Floats, frames: Floats) -> Floats:
@@ -62,13 +63,15 @@ def _evidence_by_delay(correlation: Floats, frames: Floats) -> Floats:
     by_chance = _log_gaussian(correlation, 0, chance_variance)
     # A speaker's jaw is either readable, or moves as if by chance, which is a ratio of 1.
     at_exact_delay = np.logaddexp(np.log(1 - UNREADABLE) + speaking - by_chance, np.log(UNREADABLE))
-    jitter = softmax(_log_gaussian(DELAYS[:, None], DELAYS, JITTER**2), axis=1)  # (the file's delay, the phrase's)
-    return np.asarray(logsumexp(at_exact_delay[:, None], b=jitter, axis=2))
+    jitter = scipy.special.softmax(
+        _log_gaussian(DELAYS[:, None], DELAYS, JITTER**2), axis=1
+    )  # (the file's delay, the phrase's)
+    return np.asarray(scipy.special.logsumexp(at_exact_delay[:, None], b=jitter, axis=2))
 
 
 def _log_prior_of_delay() -> Floats:
     """(delays,): a file is either about in step, or has any delay."""
-    in_step = softmax(_log_gaussian(DELAYS, 0, USUAL_DELAY**2))
+    in_step = scipy.special.softmax(_log_gaussian(DELAYS, 0, USUAL_DELAY**2))
     return np.asarray(np.log(IN_STEP * in_step + (1 - IN_STEP) / len(DELAYS)))
 
 

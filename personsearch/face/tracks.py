@@ -1,9 +1,11 @@
 """Following faces from frame to frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+
+from personsearch.face.detection import Box
 
 LONGEST_GAP = 2.1  # seconds that a face may go unfound and still be the same track
 SAME_PLACE = 0.2  # intersection over union
@@ -11,17 +13,19 @@ ONE_LOOK = 0.5  # the cosine that a face is taken to have with itself a moment l
 SAME_PERSON = 0.65  # the least cosine between two parts of one person's track, as a share of that within them
 
 
-def overlap(first: ArrayLike, second: ArrayLike) -> float:
+def overlap(first: Iterable[float], second: Iterable[float]) -> float:
     """Intersection over union of two boxes (x, y, width, height)."""
-    one, other = np.asarray(first, float), np.asarray(second, float)
-    top_left = np.maximum(one[:2], other[:2])
-    bottom_right = np.minimum(one[:2] + one[2:], other[:2] + other[2:])
-    intersection = np.prod((bottom_right - top_left).clip(0))
-    union = np.prod(one[2:]) + np.prod(other[2:]) - intersection
-    return float(intersection / union)
+    x, y, width, height = map(float, first)
+    other_x, other_y, other_width, other_height = map(float, second)
+    across = min(x + width, other_x + other_width) - max(x, other_x)
+    down = min(y + height, other_y + other_height) - max(y, other_y)
+    if not (across > 0 and down > 0):
+        return 0.0
+    intersection = across * down
+    return intersection / (width * height + other_width * other_height - intersection)
 
 
-def pair_up(old: Sequence[ArrayLike], new: Sequence[ArrayLike]) -> dict[int, int]:
+def pair_up(old: Sequence[Box], new: Sequence[Box]) -> dict[int, int]:
     """For each new box that continues an old one, which: best overlaps first, each box used once."""
     scored = [
         (overlap(new_box, old_box), new_index, old_index)

@@ -1,5 +1,7 @@
 """Each track and each turn on its own: whose it most likely is, and how likely."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from personsearch.identity.cast import NEW, NOBODY
@@ -8,7 +10,7 @@ from personsearch.identity.neighbours import distinct_pairs, nearest
 from personsearch.identity.priors import ROOM_OF_SCENE, odds_anywhere
 from personsearch.identity.profiles import NOTHING, Pairs
 from personsearch.identity.speaking import speaking_odds
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 BESIDE = (-2, -1, 0, 1, 2)  # the clips around a unit's, whose people are candidates however unlike it they are
 MOST_LOG_ODDS = 500.0  # beyond which an exponential overflows
@@ -16,23 +18,30 @@ SEEN_PER_HEARD = 2.0  # footage shows more strangers than it lets speak
 VOICE_FOR_FACE = 3.0  # nats: the most that speaking with a person's voice says for a face
 
 
-def reassigned(groups: Groups) -> Groups:
-    """With every track and turn in its likeliest group, or in a new one of its own."""
+def reassigned(groups: Groups, settled: Mapping[str, Floats] | None = None) -> Groups:
+    """With every track and turn in its likeliest group, or in a new one of its own.
+
+    `settled` has the certainty of each unit that stays where it is, and NaN for the others.
+    """
     likeliest, certainty, count = {}, {}, groups.count
-    for name in groups.units:
-        likeliest[name], certainty[name] = _likeliest(groups, name)
+    for name, units in groups.units.items():
+        kept = settled[name] if settled else np.full(len(units), np.nan)
+        is_asked = np.isnan(kept)
+        best, probability = _likeliest(groups, name, is_asked)
+        likeliest[name] = np.where(is_asked, best, groups.member[name])
+        certainty[name] = np.where(is_asked, probability, kept)
         new = np.flatnonzero(likeliest[name] == NEW)
         likeliest[name][new], count = count + np.arange(len(new)), count + len(new)
     return groups.having(likeliest, certainty)
 
 
-def _likeliest(groups: Groups, name: str) -> tuple[Ids, Floats]:
+def _likeliest(groups: Groups, name: str, is_asked: Mask) -> tuple[Ids, Floats]:
     """For each unit of a modality, its likeliest group and the probability of that. Its own is judged without it.
 
     Against the groups stands someone new, with odds of 1. A unit that is all there is of its group is that someone.
     """
     units, member = groups.units[name], groups.member[name]
-    unit, person = _candidates(groups, name)
+    unit, person = _candidates(groups, name, is_asked)
     is_member = member[unit] == person
     pairs = units.profiles.against_rest(unit, groups.profiles[name], person, is_member)
     log_odds = _prior_and_likeness(groups, name, unit, person, pairs, pairs.one.weight * is_member)
@@ -55,11 +64,11 @@ def _likeliest(groups: Groups, name: str) -> tuple[Ids, Floats]:
     return np.where(is_new, NEW, best), np.where(is_new, 1 / total, certainty)
 
 
-def _candidates(groups: Groups, name: str) -> tuple[Ids, Ids]:
+def _candidates(groups: Groups, name: str, is_asked: Mask) -> tuple[Ids, Ids]:
     """Pairs of a unit and a group: the most alike, and those that are seen or heard around it, its own among them."""
     units, file = groups.units[name], groups.observations.staging["file"]
-    found = [nearest(units.profiles, groups.profiles[name])]
-    clips = np.flatnonzero(units.of_clip >= 0)
+    found = [nearest(units.profiles, groups.profiles[name], is_asked)]
+    clips = np.flatnonzero(units.by_clip(is_asked, False))
     for people in map(groups.of_clips, groups.units):
         for step in BESIDE:
             beside = (clips + step).clip(0, len(file) - 1)

@@ -12,14 +12,17 @@ from personsearch.identity.observations import Observations
 from personsearch.identity.pairing import is_checked, pairing, with_loose_voices_apart
 from personsearch.identity.parameters import Parameters
 from personsearch.progress import track
+from personsearch.retrieval.arrays import Floats
 
 PASSES = 3
+SURE = 0.95  # the certainty from which a unit stays with its person when clips are added
 AGREEMENT = 20.0  # nats that the clips of a person must be able to expect together, with features of unknown worth
 
 
 def find_cast(observations: Observations, parameters: Parameters, start: Cast | None = None) -> Cast:
     """The people of `start` stand, and only the clips that it has as NEW are linked."""
     groups, passes = _linked(observations, parameters, start), 1 if start else PASSES
+    settled = _settled(groups, start) if start else None
     is_crowd = np.zeros(0, bool)
     for number in track(range(1, passes + 1), "Finding the people", passes):
         groups = merged(groups)
@@ -27,7 +30,7 @@ def find_cast(observations: Observations, parameters: Parameters, start: Cast | 
             groups = _without_the_unconvincing(groups)
         elif number == passes:
             groups, is_crowd = divided_crowds(groups)
-        groups = reassigned(groups)
+        groups = reassigned(groups, None if is_crowd.any() else settled)
     groups = with_loose_voices_apart(groups)
 
     people = np.zeros(groups.count, PERSON)
@@ -37,6 +40,15 @@ def find_cast(observations: Observations, parameters: Parameters, start: Cast | 
     person = {name: units.by_clip(groups.likeliest[name], NOBODY) for name, units in groups.units.items()}
     certainty = {name: units.by_clip(groups.certainty[name], 0) for name, units in groups.units.items()}
     return Cast.of(observations, person, certainty, people)
+
+
+def _settled(groups: Groups, start: Cast) -> dict[str, Floats]:
+    """By unit, how sure the `start` was of it, or NaN if it is new or was in doubt. The sure are not judged again."""
+    settled = {}
+    for name, units in groups.units.items():
+        person, certainty = start.person[name][units.clip], start.certainty[name][units.clip]
+        settled[name] = np.where((person >= 0) & (certainty >= SURE), certainty, np.nan)
+    return settled
 
 
 def _linked(observations: Observations, parameters: Parameters, start: Cast | None) -> Groups:

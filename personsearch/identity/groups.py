@@ -34,7 +34,7 @@ class Units:
         clip = observations.first_clips(name)
         numbers = observations.unit[name]
         of_clip = np.where(numbers < 0, -1, np.searchsorted(numbers[clip], numbers))
-        profiles, staging = observations.profiles[name][clip], observations.staging[clip]
+        profiles, staging = observations.profiles[name].having(clip), observations.staging[clip]
         can_found = observations.calibrations[name].distinctness(profiles) > RECOGNISABLE
         if name == "face":
             in_one_frame = of_clip[observations.in_one_frame()]

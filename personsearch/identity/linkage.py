@@ -27,7 +27,7 @@ def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Param
     """
     random, founders = np.random.default_rng(0), chosen & units.can_found
     strict = calibration.in_one_room()
-    group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units.profiles[founders]
+    group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units.profiles.having(np.flatnonzero(founders))
     while True:
         one, other = group[units.in_one_frame]
         in_one_frame = table(one, other, np.ones(len(one), np.float32), (len(parts), len(parts)))
@@ -54,7 +54,8 @@ def clusters(likeness: Floats, least: float) -> Ids:
     if len(likeness) < 2:
         return np.zeros(len(likeness), np.intp)
     pairs = squareform(likeness, checks=False)
-    top = pairs.max(initial=least)
+    if (top := pairs.max()) < least:
+        return np.arange(len(likeness))
     cluster = fcluster(linkage(top - pairs, "average"), top - least, "distance") - 1
     first_row = np.unique(cluster, return_index=True)[1]
     return np.asarray(np.argsort(np.argsort(first_row))[cluster])

@@ -2,33 +2,42 @@
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.cast import NOBODY
 from personsearch.identity.groups import Groups, looked_up, products
 from personsearch.identity.neighbours import distinct_pairs, nearest
 from personsearch.identity.pairing import evidence_of_picture
 from personsearch.identity.priors import ROOM_OF_SCENE, STRICTNESS, added_up, odds_anywhere, one_sitting
-from personsearch.retrieval.arrays import Floats, Ids
+from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 LEVELS = (6.0, 3.0, 1.5, 0.0)  # log odds: the surest merges come first, so that doubtful ones are judged on more
 BEYOND_DOUBT = 3.0  # the log odds from which a group joins its best match, even if that has a better one
+HOPELESS = -6.0  # the log odds under which a pair is not judged again until one of the two has grown
 MOST_ROUNDS = 8  # at each level
 
 
 def merged(groups: Groups) -> Groups:
     """Round by round, groups that are each other's best match are joined, if that is likelier right than not."""
-    one, other, log_odds = _judged_pairs(groups)
+    changed: Mask | bool = True
+    one, other, log_odds = _judged_pairs(groups, changed, np.empty((2, 0), np.intp))
     for level in LEVELS:
         for _ in range(MOST_ROUNDS):
             if not (sure := log_odds > level).any():
                 break
-            groups = groups.moved(_targets(groups, one[sure], other[sure], log_odds[sure]))
-            one, other, log_odds = _judged_pairs(groups)
+            target = _targets(groups, one[sure], other[sure], log_odds[sure])
+            groups = groups.moved(target)
+            number = np.unique(target, return_inverse=True)[1]  # by former group
+            if groups.count > sizes.COMPARED_IN_FULL:  # of many, only those that have grown look for new matches
+                changed, still_open = np.bincount(number) > 1, number[np.array([one, other])[:, log_odds > HOPELESS]]
+            else:
+                changed, still_open = True, np.empty((2, 0), np.intp)
+            one, other, log_odds = _judged_pairs(groups, changed, still_open)
     return groups
 
 
-def _judged_pairs(groups: Groups) -> tuple[Ids, Ids, Floats]:
+def _judged_pairs(groups: Groups, changed: Mask | bool, still_open: Ids) -> tuple[Ids, Ids, Floats]:
     """The pairs of groups that are alike or share time, and the log odds that each is one person."""
-    candidates = [nearest(profiles, profiles) for profiles in groups.profiles.values()]
+    candidates = [still_open, *(nearest(profiles, profiles, changed) for profiles in groups.profiles.values())]
     if len(groups.units) == 2:
         candidates.append(np.array([groups.member["voice"][groups.picture.turn], groups.picture.person]))
     first, second = np.sort(np.hstack(candidates), axis=0)

@@ -4,14 +4,18 @@ Few are all compared with each other. Many are divided among random seeds, each 
 division parts, the next is likely to bring together.
 """
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
 from personsearch import sizes
 from personsearch.identity.profiles import Profiles
-from personsearch.retrieval.arrays import Floats, Ids, take_largest, unit
+from personsearch.retrieval.arrays import Floats, Ids, Mask, take_largest, unit
 
 CELL = 200  # of many vectors, the mean number around one seed
 CANDIDATES, PROBES = 4, 3  # the neighbours of each, and the cells in which they are looked for
+PER_CELL = 2  # of those neighbours, at most
 BLOCK = 2**20  # cosines at a time
 
 
@@ -24,25 +28,49 @@ def cells(vectors: Floats, random: np.random.Generator) -> list[Ids]:
     return [part for rows in found if len(rows) for part in np.array_split(rows, -(-len(rows) // (3 * CELL)))]
 
 
-def nearest(units: Profiles, among: Profiles) -> Ids:
-    """Pairs, as two rows: each of `units` with its few nearest `among` the others."""
-    rows, columns = np.flatnonzero(units.weight), np.flatnonzero(among.weight)
-    own, others = units.mean[rows], among.mean[columns]
+def nearest(units: Profiles, among: Profiles, asked: Mask | bool = True) -> Ids:
+    """Pairs, as two rows: each of the `asked` `units` with its few nearest `among` the others."""
+    rows, columns = np.flatnonzero(units.present & asked), np.flatnonzero(among.present)
+    own, others = _Rows(units.mean, rows), _Rows(among.mean, columns)
     if len(rows) * len(columns) <= sizes.COMPARED_IN_FULL**2 or min(len(rows), len(columns)) <= PROBES * CELL:
-        best = closest(own, others, CANDIDATES)[0]
+        best = closest(own, others[:], CANDIDATES)[0]
     else:
-        seeds = _seeds(others, np.random.default_rng(len(others)))
-        homes, probes = (closest(each, seeds, count)[0] for each, count in [(others, 1), (own, PROBES)])
-        found, cosines = np.full((probes.size, 2), -1), np.full((probes.size, 2), -np.inf, np.float32)
-        for inside, asking in zip(*(members(each.ravel(), len(seeds)) for each in (homes, probes)), strict=True):
-            near, cosine = closest(own[asking // PROBES], others[inside], 2)
-            found[asking, : len(inside)], cosines[asking, : len(inside)] = inside[near], cosine
-        order = np.argsort(-cosines.reshape(len(rows), -1), axis=1)[:, :CANDIDATES]
-        best = np.take_along_axis(found.reshape(len(rows), -1), order, axis=1)
+        best = _closest_by_cells(own, others, is_same=units is among and len(rows) == len(columns))
     return np.array([rows.repeat(best.shape[1]), columns[best.ravel()]])[:, best.ravel() >= 0]
 
 
-def closest(vectors: Floats, others: Floats, count: int) -> tuple[Ids, Floats]:
+@dataclass(frozen=True)
+class _Rows:
+    """Some rows of a matrix, which are copied only as they are taken."""
+
+    matrix: Floats
+    rows: Ids
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, places: Ids | slice) -> Floats:
+        return self.matrix[self.rows[places]]
+
+
+def _closest_by_cells(own: _Rows, others: _Rows, is_same: bool) -> Ids:
+    """(own, CANDIDATES): the nearest `others` within the few cells that each of `own` is nearest to, or -1."""
+    # With cells of this size, finding the cells costs about as much as searching them.
+    cell = max(CELL, math.isqrt(len(others) ** 2 // len(own) // PROBES))
+    seeds = _seeds(others, np.random.default_rng(len(others)), cell)
+    probes = closest(own, seeds, PROBES)[0]
+    homes = probes[:, 0] if is_same else closest(others, seeds, 1)[0][:, 0]
+
+    found = np.full((probes.size, PER_CELL), -1)
+    cosines = np.full((probes.size, PER_CELL), -np.inf, np.float32)
+    for inside, asking in zip(members(homes, len(seeds)), members(probes.ravel(), len(seeds)), strict=True):
+        near, cosine = closest(own[asking // PROBES], others[inside], PER_CELL)
+        found[asking, : len(inside)], cosines[asking, : len(inside)] = inside[near], cosine
+    order = np.argsort(-cosines.reshape(len(own), -1), axis=1)[:, :CANDIDATES]
+    return np.take_along_axis(found.reshape(len(own), -1), order, axis=1)
+
+
+def closest(vectors: Floats | _Rows, others: Floats, count: int) -> tuple[Ids, Floats]:
     """For each of `vectors`, the `count` of `others` with the greatest product, and those products."""
     shape, step = (len(vectors), min(count, len(others))), 1 + BLOCK // (1 + len(others))
     best, products = np.empty(shape, np.intp), np.empty(shape, np.float32)
@@ -59,9 +87,9 @@ def distinct_pairs(one: Ids, other: Ids) -> tuple[Ids, Ids, Ids]:
     return keys // base, keys % base, place
 
 
-def _seeds(vectors: Floats, random: np.random.Generator) -> Floats:
+def _seeds(vectors: Floats | _Rows, random: np.random.Generator, cell: int = CELL) -> Floats:
     """About their centre and of one length, or those that are like everyone would draw everyone."""
-    seeds = vectors[random.choice(len(vectors), max(PROBES, len(vectors) // CELL), replace=False)]
+    seeds = vectors[random.choice(len(vectors), max(PROBES, len(vectors) // cell), replace=False)]
     return unit(seeds - seeds.mean(axis=0))
 
 

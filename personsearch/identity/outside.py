@@ -239,6 +239,8 @@ def _excerpt(
 
 def _owners(identities: Identities, clips: NDArray[np.void]) -> tuple[Ids, Ids]:
     """By clip, a number for the person of its face and of its voice. A face that fits nobody is one of its own."""
+    if len(clips) == 1 and clips["turn"][0] < 0:  # a portrait, for which SciPy need not be loaded
+        return np.array([0]), np.array([NOBODY])
     cast = identities.cast()
     track = clips["track"].astype(np.intp)
     turn = clips["turn"].astype(np.intp)

@@ -36,6 +36,10 @@ class Profiles:
     def __getitem__(self, rows: Any) -> "Profiles":
         return Profiles(*(column[rows] for column in self._columns()))
 
+    def having(self, rows: Ids) -> "Profiles":
+        """These rows. If they are all of them, in order, no vector is copied."""
+        return self if np.array_equal(rows, np.arange(len(self))) else self[rows]
+
     def __add__(self, other: "Profiles") -> "Profiles":
         """The rows of both."""
         return Profiles(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))

@@ -1,5 +1,6 @@
 """Forgetting a name, and erasing a person: in this index, and in every index that the product made by itself."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,6 +9,7 @@ import pandas as pd
 
 from personsearch.errors import InputError
 from personsearch.identity.observations import PARTS
+from personsearch.identity.parameters import DEFAULTS
 from personsearch.indexing import own_indexes
 from personsearch.indexing.store import erasing, recordings
 from personsearch.indexing.store.contents import Contents
@@ -86,11 +88,14 @@ class Removal:
 
     def _erase_pieces(self) -> None:
         contents = self.saved.contents
-        by_file = self.pieces.groupby(contents.file[self.pieces["clip"]])
-        for _, own in track(by_file, "Erasing", by_file.ngroups):
-            clips = {part: own["clip"][own["about"] == about] for about, part in PARTS.items()}
-            numbers = {part: contents.clips[part][clips[part]].tolist() for part in clips}
-            erasing.erase(contents.database, contents.hash_of(own["clip"].iloc[0]), numbers)
+        by_file: dict[int, dict[str, list[int]]] = defaultdict(lambda: {part: [] for part in PARTS.values()})
+        for about, part in PARTS.items():
+            clips = self.pieces["clip"][self.pieces["about"] == about].to_numpy(int)
+            for file, number in zip(contents.file[clips].tolist(), contents.clips[part][clips].tolist(), strict=True):
+                by_file[file][part].append(number)
+        hashes = contents.files["hash"].tolist()
+        for file, numbers in track(by_file.items(), "Erasing", len(by_file)):
+            erasing.erase(contents.database, hashes[file], numbers)
 
 
 @dataclass
@@ -112,8 +117,8 @@ class Plan:
             removal.carry_out()
 
 
-def plan_to_forget(database: Database, person: Person) -> Plan:
-    here = _opened(database)
+def plan_to_forget(saved: Saved, person: Person) -> Plan:
+    here = _as_stored(saved)
 
     def removal_from(there: Saved) -> Removal:
         return Removal(there, counterparts(here, person, there))
@@ -121,8 +126,8 @@ def plan_to_forget(database: Database, person: Person) -> Plan:
     return _with_others(Removal(here, here.record.parts(person.id)), person, removal_from)
 
 
-def plan_to_erase(database: Database, person: Person) -> Plan:
-    here = _opened(database)  # with any files that were indexed since
+def plan_to_erase(saved: Saved, person: Person) -> Plan:
+    here = _as_stored(saved)
     own = Removal(here, here.record.parts(person.id), _pieces_of(here, {person.id}), [person.title])
     plan = _with_others(own, person, partial(_erasure_from, own, person))
     for other in here.gallery(_features(here)).doubles_of(person.title) if len(here.contents.clips) else ():
@@ -192,6 +197,12 @@ def _may_know(own: Removal, person: Person, other: Database) -> bool:
     databases = own.saved.record.database, other
     theirs = own.saved.hashes(own.pieces["clip"])
     return any(files & recordings.other_files(databases, content).keys() for content in theirs)
+
+
+def _as_stored(saved: Saved) -> Saved:
+    """The whole index under the default priors, with any files that were indexed since it was opened."""
+    is_plain = not saved.contents.origin and saved.identifier.parameters == DEFAULTS
+    return saved if is_plain and not saved.contents.changed() else _opened(saved.contents.database)
 
 
 def _opened(database: Database) -> Saved:

@@ -228,7 +228,7 @@ class People:
         return "\n".join(line for person in people for line in self._forget(person))
 
     def _forget(self, person: Person) -> list[str]:
-        plan = erasing.plan_to_forget(self._record.database, person)
+        plan = erasing.plan_to_forget(self.saved, person)
         elsewhere = [*(f"Forgotten there too. {removal}" for removal in plan.removals[1:]), *plan.notes]
         plan.carry_out()
         return list(map(printable, elsewhere))
@@ -236,11 +236,11 @@ class People:
     def erase(self, title: str, confirm: Callable[[str], bool]) -> None:
         self._record.check_is_writable()
         person = self.saved_as(title)
-        plan = erasing.plan_to_erase(self._record.database, person)
+        plan = erasing.plan_to_erase(self.saved, person)
         if not confirm(printable(f"About to erase {clean(title)} for good.") + f"\n{plan}"):
             raise InputError("Nothing was erased.")
         if plan.is_outdated:  # indexing went on while the user read it
-            plan = erasing.plan_to_erase(self._record.database, self._record.find(person.title))
+            plan = erasing.plan_to_erase(self.saved, self._record.find(person.title))
         plan.carry_out()
 
     def _was_shown(self, title: str) -> bool:

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, fields
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import irfft, rfft
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from personsearch.voice.cepstrum import FRAME, RATE, Floats, split_frames
 
@@ -72,7 +71,7 @@ def background(power: Floats) -> Floats:
     """The steady part of each column: a low percentile over time, raised to the mean that noise would then have."""
     frame_power = power.sum(axis=1)
     sounding = power[frame_power >= _DIGITAL_SILENCE * frame_power.max()]  # (frames, bins)
-    smoothed = uniform_filter1d(sounding, _BACKGROUND_FRAMES, axis=0)
+    smoothed = scipy.ndimage.uniform_filter1d(sounding, _BACKGROUND_FRAMES, axis=0)
     rank = len(sounding) // _QUIETEST_PART
     low_percentile = np.partition(smoothed, rank, axis=0)[rank]  # (bins,)
     return np.asarray(_PERCENTILE_TO_MEAN * low_percentile.clip(min=0))
@@ -80,7 +79,7 @@ def background(power: Floats) -> Floats:
 
 def _measure(frames: Floats) -> Floats:
     """The cues of one block, as (cues, frames), in the order of the fields of `Cues`."""
-    spectrum = rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
+    spectrum = scipy.fft.rfft(frames * np.hanning(FRAME).astype(np.float32), _FFT)[:, _BINS]
     power = np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)  # (frames, bins)
     noise = background(power) + _LEAST_NOISE * power.max() + _TINY  # (bins,)
 
@@ -88,7 +87,7 @@ def _measure(frames: Floats) -> Floats:
     level = 10 * np.log10(above_noise[:, _LOWEST_BIN:].sum(axis=1) + _TINY)
 
     bin_contrast = np.log1p(power / noise)
-    contrast = uniform_filter1d(bin_contrast[:, _LOWEST_BIN:].mean(axis=1), _CONTRAST_FRAMES)
+    contrast = scipy.ndimage.uniform_filter1d(bin_contrast[:, _LOWEST_BIN:].mean(axis=1), _CONTRAST_FRAMES)
 
     peaks = _peaks(power, noise)
     comb = _comb(peaks)
@@ -98,11 +97,11 @@ def _measure(frames: Floats) -> Floats:
 
 def _peaks(power: Floats, noise: Floats) -> Floats:
     """The spectrum's fine ripple, without the background or the outline that the vowel gives it."""
-    broad_noise = np.maximum(noise, uniform_filter1d(noise, _NOISE_BINS))  # (bins,)
+    broad_noise = np.maximum(noise, scipy.ndimage.uniform_filter1d(noise, _NOISE_BINS))  # (bins,)
     strongest = power[:, _LOWEST_BIN:].max(axis=1, keepdims=True)  # (frames, 1)
     floor = _NOISE_MARGIN * broad_noise + _LEAST_PEAK * strongest
     heights = np.log1p(np.maximum(power - noise, 0) / floor)  # (frames, bins)
-    outline = uniform_filter1d(heights, _OUTLINE_BINS, axis=1)
+    outline = scipy.ndimage.uniform_filter1d(heights, _OUTLINE_BINS, axis=1)
     peaks = heights - outline
     peaks[:, :_LOWEST_PEAK_BIN] = 0
     return np.asarray(peaks, np.float32)
@@ -117,8 +116,8 @@ def _comb(peaks: Floats) -> Floats:
     faint_energy = (_FAINT_RIPPLE * weights) @ weights
     weighted /= np.sqrt(energy + faint_energy)
 
-    cepstrum = irfft(weighted, _CEPSTRUM_SIZE)[:, _PERIODS] * _CEPSTRUM_GAIN  # (frames, periods)
-    best_nearby = maximum_filter1d(cepstrum, _NEAR_PERIODS, mode="constant")
+    cepstrum = scipy.fft.irfft(weighted, _CEPSTRUM_SIZE)[:, _PERIODS] * _CEPSTRUM_GAIN  # (frames, periods)
+    best_nearby = scipy.ndimage.maximum_filter1d(cepstrum, _NEAR_PERIODS, mode="constant")
     before, after = _neighbours(best_nearby)
     return np.asarray((before + cepstrum + after).max(axis=1) / 3)
 

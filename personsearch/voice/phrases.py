@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import binary_opening, maximum_filter1d
 
 from personsearch.voice.cepstrum import BANDS, HOP
 
@@ -20,9 +20,9 @@ LULL = 30.0  # dB under the loudest sound within a second
 def pauses(loudness: NDArray[np.floating]) -> NDArray[np.bool_]:
     """The frames of each lull that lasts a `BREATH`, which the segmenter bridges. `loudness` is the first MFCC."""
     decibels = loudness / np.sqrt(BANDS)  # the mean level of the mel bands
-    loudest_nearby = maximum_filter1d(decibels, 2 * SILENCE + 1)
+    loudest_nearby = scipy.ndimage.maximum_filter1d(decibels, 2 * SILENCE + 1)
     quiet = decibels < loudest_nearby - LULL
-    return np.asarray(binary_opening(quiet, np.ones(BREATH, bool)))
+    return np.asarray(scipy.ndimage.binary_opening(quiet, np.ones(BREATH, bool)))
 
 
 def phrases(frames: Frames, cuts: Sequence[int] = ()) -> list[Frames]:

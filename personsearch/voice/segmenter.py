@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import find_objects, label
-from scipy.special import softmax
+import scipy
 
 from personsearch.networks import Network
 from personsearch.voice.cepstrum import HOP, RATE, STEP, Floats
@@ -85,7 +84,7 @@ class Segmenter:
             samples_into_window = (np.arange(first_frame, end_frame) * HOP - start) * RATE
             nearest_output = ((samples_into_window - FIRST_OUTPUT) / OUTPUT_STEP).round().astype(int)
             logits = logits[nearest_output.clip(0, len(logits) - 1)]  # (frames, classes)
-            confidence = 1 - softmax(logits, axis=1)[:, NOBODY]
+            confidence = 1 - scipy.special.softmax(logits, axis=1)[:, NOBODY]
             yield _Heard(first_frame, SPEAKERS[logits.argmax(axis=1)], confidence)
 
     def _logits(self, window: Floats) -> Floats:
@@ -97,6 +96,6 @@ class Segmenter:
 
 def _long_doubts(confidence: Floats) -> list[slice]:
     """The long runs of frames in which the network is in doubt, except one that covers half the sound or more."""
-    numbered_runs, _ = label((confidence > SURELY_NOT) & (confidence < SURELY_SPEECH))
-    doubts = [run for (run,) in find_objects(numbered_runs)]
+    numbered_runs, _ = scipy.ndimage.label((confidence > SURELY_NOT) & (confidence < SURELY_SPEECH))
+    doubts = [run for (run,) in scipy.ndimage.find_objects(numbered_runs)]
     return [doubt for doubt in doubts if LONG_DOUBT <= doubt.stop - doubt.start < len(confidence) / 2]

@@ -1,13 +1,12 @@
 """What the long-term spectrum of a phrase tells: whether a person made it, and whether it came over a telephone."""
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
-from scipy.special import expit, logit
+import scipy
 
 from personsearch.voice.cepstrum import FRAME, RATE, Floats, split_frames
 from personsearch.voice.speech import Mask
 
-HERTZ = rfftfreq(FRAME, 1 / RATE)
+HERTZ = np.fft.rfftfreq(FRAME, 1 / RATE)
 
 # Bands, in Hz
 FUNDAMENTAL = (80, 400)
@@ -29,7 +28,7 @@ def long_term_spectrum(samples: Floats, speech: Mask) -> Floats:
     """The mean power at each of `HERTZ`, over the frames that `speech` marks."""
     peak = max(np.abs(samples).max(), np.float32(1e-20))
     frames = split_frames(samples / peak)[speech]
-    power = np.abs(rfft(frames * np.hanning(FRAME).astype(np.float32))) ** 2  # (frames, bins)
+    power = np.abs(scipy.fft.rfft(frames * np.hanning(FRAME).astype(np.float32))) ** 2  # (frames, bins)
     return np.asarray(np.mean(power, axis=0) + 1e-20)
 
 
@@ -47,7 +46,9 @@ def probability_of_speech(spectrum: Floats, confidence: Floats) -> float:
     at_its_surest = min(float(np.quantile(confidence, SUREST_QUANTILE)), HIGHEST_CONFIDENCE)
     fundamental = _decibels(_band(spectrum, FUNDAMENTAL).sum() / spectrum.sum())
     fundamental = float(np.clip(fundamental, LEAST_FUNDAMENTAL, ENOUGH_FUNDAMENTAL))
-    return float(expit(PER_LOGIT * logit(at_its_surest) + PER_DECIBEL * fundamental + INTERCEPT))
+    return float(
+        scipy.special.expit(PER_LOGIT * scipy.special.logit(at_its_surest) + PER_DECIBEL * fundamental + INTERCEPT)
+    )
 
 
 def _band(spectrum: Floats, band: tuple[int, int]) -> Floats:

@@ -36,7 +36,7 @@ class Extent(NamedTuple):
         """The seconds in which both are the same face, or in which both are speech."""
         if (self.box is None) != (other.box is None):
             return 0.0
-        if self.box and overlap(np.array(self.box), np.array(other.box)) <= SAME_BOX:
+        if self.box and other.box and overlap(self.box, other.box) <= SAME_BOX:
             return 0.0
         return max(0.0, min(self.end, other.end) - max(self.start, other.start) + INSTANT)
 
@@ -125,10 +125,11 @@ def _remove(database: Database, content: str, numbers: Numbers) -> None:
         file = _latest(database, content)
         connection.execute("DELETE FROM files WHERE hash = ? AND id < ?", (content, file))
         _remove_labels(connection, content, file, numbers)
-        _blank(connection, file, numbers)
         # As a new analysis, it tells open pages that it has changed, and they cannot write their vectors back.
         facts = ", ".join(columns()["files"][1:])
         new = connection.execute(f"INSERT INTO files SELECT NULL, {facts} FROM files WHERE id = ?", (file,)).lastrowid
+        assert new is not None
+        _blank(connection, file, new, numbers)
         for table in ("arrays", "details"):
             connection.execute(f"UPDATE {table} SET file = ? WHERE file = ?", (new, file))
         connection.execute("DELETE FROM files WHERE id = ?", (file,))
@@ -137,27 +138,32 @@ def _remove(database: Database, content: str, numbers: Numbers) -> None:
 
 def _remove_labels(connection: sqlite3.Connection, content: str, file: int, numbers: Numbers) -> None:
     """A label is the erased person's if most of what was seen and heard during it is."""
+    query = "SELECT rowid, coalesce(start, 0), coalesce(end, 1e99) FROM labels WHERE hash = ?"
+    if not (labels := connection.execute(query, (content,)).fetchall()):
+        return
     parts = [
         (extent, number in numbers[part])
         for part in LAYOUTS
         for number, extent in enumerate(_extents(connection, file, part))
     ]
-    query = "SELECT rowid, coalesce(start, 0), coalesce(end, 1e99) FROM labels WHERE hash = ?"
-    for label, start, end in connection.execute(query, (content,)).fetchall():
+    for label, start, end in labels:
         during = [(extent.shared_with(Extent(start, end, extent.box)), is_erased) for extent, is_erased in parts]
         if sum(seconds if is_erased else -seconds for seconds, is_erased in during) > 0:
             connection.execute("DELETE FROM labels WHERE rowid = ?", (label,))
 
 
-def _blank(connection: sqlite3.Connection, file: int, numbers: Numbers) -> None:
-    """The clips stay, without that face or voice, so that other people's marks keep their places."""
+def _blank(connection: sqlite3.Connection, file: int, new: int, numbers: Numbers) -> None:
+    """The clips stay, without that face or voice, so that other people's marks keep their places.
+
+    The arrays that change are written for the `new` analysis at once, rather than moved there later.
+    """
 
     def replace_array(name: str, array: NDArray[np.generic]) -> None:
         connection.execute("DELETE FROM arrays WHERE file = ? AND name = ?", (file, name))
-        add_arrays(connection, file, {name: array})
+        add_arrays(connection, new, {name: array})
 
     def overwrite(name: str, dtype: DTypeLike, rows: Sequence[int] | NDArray[np.bool_]) -> None:
-        if len(array := read_array(connection, file, name, dtype)):
+        if len(rows) and len(array := read_array(connection, file, name, dtype)):
             array[list(rows)] = np.nan
             replace_array(name, array)
 
