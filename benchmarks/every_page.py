@@ -75,7 +75,7 @@ PAGES = {
     "study": (".ps-panel", []),
     "host": (".ps-panel", []),
     "record": (".ps-panel", []),
-    "workbench": (".site-drawn", []),
+    "workbench": (".site-output table", []),
 }
 
 

@@ -86,6 +86,7 @@ TRIALS = {  # what is measured, on how many clips or marks, and the size that tu
     "DIFFUSED_OVER_ALL": (first_default_page, 5000, NEVER),
     "COMPARED_IN_FULL": (gallery, 10_000, NEVER),
     "GROUPED_AT_ONCE": (appearances, 50_000, NEVER),
+    "JUDGED_AGAIN": (gallery, 200_000, NEVER),
     "CENTRED_IN_ADVANCE": (bytes_for_appearances, 200_000, NEVER),
 }
 

@@ -24,5 +24,8 @@ COMPARED_IN_FULL = 2000
 GROUPED_AT_ONCE = 6000
 """Clips up to which the people are found when asked for. Of more, the index keeps them, or a search groups its own."""
 
+JUDGED_AGAIN = 50_000
+"""Clips up to which each pass of the grouping judges every track and turn. Of more, later ones judge the doubtful."""
+
 CENTRED_IN_ADVANCE = 50_000
 """Clips up to which the user's own vectors are copied to be centred. Of more, each row is centred when it is read."""

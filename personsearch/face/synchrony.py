@@ -50,9 +50,8 @@ def evidence_of_speaking(correlation: Floats, frames: Floats) -> Floats:
     """
     evidence = _evidence_by_delay(correlation, frames)  # (mouths, delays)
     support = np.logaddexp(evidence, 0)  # a mouth is as likely to be a listener's, and then says nothing of the delay
-    delay_by_others = scipy.special.softmax(
-        _log_prior_of_delay() + support.sum(axis=0) - support, axis=1
-    )  # (mouths, delays)
+    support_of_others = support.sum(axis=0) - support  # (mouths, delays)
+    delay_by_others = scipy.special.softmax(_log_prior_of_delay() + support_of_others, axis=1)
     return np.asarray(scipy.special.logsumexp(evidence, b=delay_by_others, axis=1))
 
 
@@ -63,9 +62,8 @@ def _evidence_by_delay(correlation: Floats, frames: Floats) -> Floats:
     by_chance = _log_gaussian(correlation, 0, chance_variance)
     # A speaker's jaw is either readable, or moves as if by chance, which is a ratio of 1.
     at_exact_delay = np.logaddexp(np.log(1 - UNREADABLE) + speaking - by_chance, np.log(UNREADABLE))
-    jitter = scipy.special.softmax(
-        _log_gaussian(DELAYS[:, None], DELAYS, JITTER**2), axis=1
-    )  # (the file's delay, the phrase's)
+    log_jitter = _log_gaussian(DELAYS[:, None], DELAYS, JITTER**2)  # (the file's delay, the phrase's)
+    jitter = scipy.special.softmax(log_jitter, axis=1)
     return np.asarray(scipy.special.logsumexp(at_exact_delay[:, None], b=jitter, axis=2))
 
 

@@ -72,9 +72,10 @@ def _candidates(groups: Groups, name: str, is_asked: Mask) -> tuple[Ids, Ids]:
     for people in map(groups.of_clips, groups.units):
         for step in BESIDE:
             beside = (clips + step).clip(0, len(file) - 1)
-            found.append(np.array([units.of_clip[clips], people[beside]])[:, file[beside] == file[clips]])
+            adds_someone = (file[beside] == file[clips]) & ((people[beside] != people[clips]) | (step == 0))
+            found.append(np.array([units.of_clip[clips], people[beside]])[:, adds_someone & (people[beside] != NOBODY)])
     unit, person = np.hstack(found)
-    return distinct_pairs(unit[person != NOBODY], person[person != NOBODY])[:2]
+    return distinct_pairs(unit, person)[:2]
 
 
 def _prior_and_likeness(groups: Groups, name: str, unit: Ids, person: Ids, pairs: Pairs, own_weight: Floats) -> Floats:

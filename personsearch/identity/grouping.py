@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from personsearch import sizes
 from personsearch.identity.assigning import reassigned
 from personsearch.identity.cast import NEW, NOBODY, PERSON, Cast
 from personsearch.identity.crowds import divided_crowds
@@ -15,14 +16,14 @@ from personsearch.progress import track
 from personsearch.retrieval.arrays import Floats
 
 PASSES = 3
-SURE = 0.95  # the certainty from which a unit stays with its person when clips are added
+SURE = 0.95  # the certainty from which a unit of a large collection stays with its person, and is not judged again
 AGREEMENT = 20.0  # nats that the clips of a person must be able to expect together, with features of unknown worth
 
 
 def find_cast(observations: Observations, parameters: Parameters, start: Cast | None = None) -> Cast:
     """The people of `start` stand, and only the clips that it has as NEW are linked."""
     groups, passes = _linked(observations, parameters, start), 1 if start else PASSES
-    settled = _settled(groups, start) if start else None
+    settled = _settled(_certainty_in(start, groups)) if start else None
     is_crowd = np.zeros(0, bool)
     for number in track(range(1, passes + 1), "Finding the people", passes):
         groups = merged(groups)
@@ -31,6 +32,8 @@ def find_cast(observations: Observations, parameters: Parameters, start: Cast | 
         elif number == passes:
             groups, is_crowd = divided_crowds(groups)
         groups = reassigned(groups, None if is_crowd.any() else settled)
+        if len(observations) > sizes.JUDGED_AGAIN:
+            settled = _settled(groups.certainty)
     groups = with_loose_voices_apart(groups)
 
     people = np.zeros(groups.count, PERSON)
@@ -42,13 +45,15 @@ def find_cast(observations: Observations, parameters: Parameters, start: Cast | 
     return Cast.of(observations, person, certainty, people)
 
 
-def _settled(groups: Groups, start: Cast) -> dict[str, Floats]:
-    """By unit, how sure the `start` was of it, or NaN if it is new or was in doubt. The sure are not judged again."""
-    settled = {}
-    for name, units in groups.units.items():
-        person, certainty = start.person[name][units.clip], start.certainty[name][units.clip]
-        settled[name] = np.where((person >= 0) & (certainty >= SURE), certainty, np.nan)
-    return settled
+def _certainty_in(start: Cast, groups: Groups) -> dict[str, Floats]:
+    """By unit of the `groups`. It is 0 for one that is new or nobody's."""
+    by_clip = {name: start.certainty[name] * (start.person[name] >= 0) for name in groups.units}
+    return {name: by_clip[name][units.clip] for name, units in groups.units.items()}
+
+
+def _settled(certainty: dict[str, Floats]) -> dict[str, Floats]:
+    """The same, with NaN for the units that are still in doubt."""
+    return {name: np.where(values >= SURE, values, np.nan) for name, values in certainty.items()}
 
 
 def _linked(observations: Observations, parameters: Parameters, start: Cast | None) -> Groups:

@@ -46,9 +46,8 @@ def probability_of_speech(spectrum: Floats, confidence: Floats) -> float:
     at_its_surest = min(float(np.quantile(confidence, SUREST_QUANTILE)), HIGHEST_CONFIDENCE)
     fundamental = _decibels(_band(spectrum, FUNDAMENTAL).sum() / spectrum.sum())
     fundamental = float(np.clip(fundamental, LEAST_FUNDAMENTAL, ENOUGH_FUNDAMENTAL))
-    return float(
-        scipy.special.expit(PER_LOGIT * scipy.special.logit(at_its_surest) + PER_DECIBEL * fundamental + INTERCEPT)
-    )
+    log_odds = PER_LOGIT * scipy.special.logit(at_its_surest) + PER_DECIBEL * fundamental + INTERCEPT
+    return float(scipy.special.expit(log_odds))
 
 
 def _band(spectrum: Floats, band: tuple[int, int]) -> Floats:

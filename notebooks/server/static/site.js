@@ -4,9 +4,11 @@
 
   const PATIENCE = 15_000, EVERY = 3000; // milliseconds: for the server's answer, and between two questions to it
   const SLOW_START = 30_000;
+  const SHOW_PARTS_AFTER = 2000; // then a notebook that is still running shows its text and tables as they come
 
   const base = document.querySelector('meta[name="personsearch-base"]').content;
   const root = document.documentElement;
+  setTimeout(() => root.classList.add("site-slow"), SHOW_PARTS_AFTER);
   const system = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => (root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light"));
   system.addEventListener("change", applyTheme);
