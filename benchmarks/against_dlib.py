@@ -77,7 +77,7 @@ def main():
     face, voice = zip(*track(work, "dlib and Resemblyzer", len(labels)), strict=True)
     seconds = time.perf_counter() - started
     report("dlib and Resemblyzer", seconds, ps.Collection.from_vectors(face, voice, labels["person"]))
-    print(f"{seconds / our_seconds:.1f} times faster (target 10)")
+    print(f"{seconds / our_seconds:.1f} times faster")
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def main():
         idle = megabytes(server)
         for visit in ("for the first time", "again"):
             grid, curves, work = open_at_once(server, pages)
-            print(f"All open the search {visit}: {grid:.1f} s until the last has its results (target 12),", end=" ")
+            print(f"All open the search {visit}: {grid:.1f} s until the last has its results,", end=" ")
             print(f"{curves:.1f} s its curves; {work:.2f} s of the server's processor each", flush=True)
 
         in_turn, at_once = [], []

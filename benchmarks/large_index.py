@@ -26,6 +26,7 @@ from personsearch.indexing.store.database import Database, columns
 from personsearch.retrieval.arrays import unit
 
 SHARED = Path(os.environ["PERSONSEARCH_SHARED"])
+QUERIES = SHARED / "data" / "drama" / "queries"
 NOISE, PAGE = 0.2, 45
 
 
@@ -108,7 +109,38 @@ def with_names(path, count=40):
     code = "collection.search(name='Ada').appearances()"
     print(f"  open, and a name's appearances     {in_new_process(collection.path, code):5.2f} s")
     print(f"  forgetting one                     {timed(lambda: collection.forget('Ada')):5.2f} s")
-    print(f"  erasing one                        {timed(lambda: collection.erase('Name 3', bool)):5.2f} s")
+    for name in "Name 30", "Name 0":  # a minor part, and the lead
+        files = collection.pieces(name)["file"].nunique()
+        started = time.perf_counter()
+        collection = collection.erase(name, bool)
+        print(f"  erasing one in {files:5,} files         {time.perf_counter() - started:5.2f} s")
+
+
+def with_one_new_file(path):
+    """Seconds until the people are there. Empty files stand in for the others, which indexing does not read again."""
+    database, videos = Database(Path(shutil.copy(path, path.with_name("grown.psx")))), path.with_name("videos")
+    shutil.rmtree(videos, ignore_errors=True)
+    videos.mkdir()
+    with database.transaction() as connection:
+        connection.execute("UPDATE folders SET path = ?", (bytes(videos),))
+        for (row,) in connection.execute("SELECT rowid FROM paths").fetchall():
+            (file := videos / f"{row}.mp4").touch()
+            os.utime(file, (row, row))
+            connection.execute(
+                "UPDATE paths SET path = ?, modified = ? WHERE rowid = ?", (bytes(file), row * 10**9, row)
+            )
+    shutil.copy(QUERIES / "c1.mp4", videos)
+    code = "import sys, personsearch as ps; ps.index(*sys.argv[1:3], models=sys.argv[3]).gallery()"
+    return timed(
+        lambda: subprocess.run([sys.executable, "-c", code, videos, database.path, SHARED / "models"], check=True)
+    )
+
+
+def from_a_photo(path):
+    command = ["search", path, QUERIES / "c1.jpg", "--appearances", "--models", SHARED / "models"]
+    return timed(
+        lambda: subprocess.run([sys.executable, "-m", "personsearch", *command], check=True, capture_output=True)
+    )
 
 
 def own_vectors(clips):
@@ -141,6 +173,8 @@ def measure(folder, clips):
         print(f"Open, and {code:27}{in_new_process(path, f'collection.{code}'):5.2f} s")
     print(f"A mark and the next page             {marks(large, PAGE)}")
     print(f"The same after 5,000 marks, a tenth  {marks(ps.load(folder / 'small.psx'), 5000)}")
+    print(f"From a photo to appearances, a tenth {from_a_photo(folder / 'small.psx'):5.2f} s")
+    print(f"One new file, until its people       {with_one_new_file(path):5.2f} s")
     with_names(path)
     grow(source, path, [repeats["large"]])
     print(f"Open with {len(source)} new clips, and gallery() {in_new_process(path, 'collection.gallery()'):5.2f} s")

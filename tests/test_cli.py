@@ -53,6 +53,11 @@ def test_search_prints_the_ranking_that_python_gives(run, cast, tmp_path):
     assert len(run("search", cast.path, cast.clips["file"][3], "--top", 2).splitlines()) == 3
 
 
+def test_search_prints_the_appearances_that_python_gives(run, cast):
+    printed = table(run("search", cast.path, 0, "--appearances", "--format", "csv"))
+    assert printed["file"].tolist() == cast.search(0).appearances()["file"].tolist() != []
+
+
 def test_evaluate_prints_the_table_that_python_gives(run, small):
     printed = table(run("evaluate", small, "--protocol", "strict", "--rounds", 2, "--page", 3, "--format", "csv"))
     expected = ps.evaluate(ps.load(small), protocol="strict", rounds=2, page=3)

@@ -342,11 +342,23 @@ def small_cells(monkeypatch):
     monkeypatch.setattr(neighbours, "CELL", 20)
 
 
-def test_a_lead_who_fills_many_cells_is_one_person(small_cells):
+@pytest.mark.parametrize("judged_again", [10, 10_000])
+def test_a_lead_who_fills_many_cells_is_one_person(small_cells, judged_again, monkeypatch):
+    monkeypatch.setattr(sizes, "JUDGED_AGAIN", judged_again)
     shots = [(0, 0)] * 1500 + [(person, person) for person in range(1, 41)] * 6
     cast = footage(shots)[1].cast()
     for name in BOTH:
         assert len(set(zip(cast.known(name), np.array(shots)[:, 0], strict=True))) == len(cast.size) == 41
+
+
+def test_merging_many_groups_gives_what_merging_few_gives(monkeypatch):
+    shots = [(person, person) for person in range(60)] * 4
+    few = footage(shots)[1].cast()
+    monkeypatch.setattr(sizes, "COMPARED_IN_FULL", 20)
+    monkeypatch.setattr(neighbours, "CELL", 30)
+    many = footage(shots)[1].cast()
+    for name in BOTH:
+        assert len(set(zip(few.known(name), many.known(name), strict=True))) == len(few) == len(many) == 60
 
 
 @pytest.mark.parametrize("copies", [1, 400], ids=["distinct", "all the same"])

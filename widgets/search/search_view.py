@@ -41,7 +41,7 @@ MOST_EARLIER = 10  # searches that Back returns to, beside older ones whose mark
 SMALL_COLLECTION = 5000  # clips; a larger one opens on its first query without grouping or trial searches
 FIRST_QUERY_WORK = 60_000  # clips that may be ranked in all, in trial searches for a good first query
 FIRST_QUERY_AP = 0.6  # the average precision that is aimed at, which leaves something for feedback to find
-NEAR_ENOUGH = 0.05
+NEAR_ENOUGH = 0.1
 
 
 class SearchView(Panel):

@@ -3,10 +3,12 @@
 import re
 
 import browsing
+import nbformat
 import pytest
 from browsing import clips, drawn, errors, expect, press, results, visit
 
 import personsearch as ps
+from personsearch_notebooks.lab import copy_notebooks
 
 NETWORK = ("net::ERR", "WebSocket")
 
@@ -162,6 +164,19 @@ def test_a_laptop_has_one_row_of_each_bar_and_a_phone_saves_a_whole_chart(browse
         with page.expect_download() as download:
             chart.get_by_role("button", name="Save as SVG").tap()
         assert all(words in download.value.path().read_text() for words in ("paper protocol", ">voice<"))
+
+
+def test_a_slow_notebook_shows_its_first_table_while_it_runs(browser, index, tmp_path):
+    copy_notebooks(tmp_path)
+    table = "import pandas; pandas.DataFrame({'name': ['<b>Ada</b>']})"
+    wait = f"import os, time\nwhile not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.1)"
+    cells = [nbformat.v4.new_code_cell(code) for code in (table, wait)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "slow.ipynb")
+    with browsing.demo(index, "--notebooks", tmp_path) as server, visit(browser, server.page("home.ipynb")) as page:
+        page.goto(server.page("slow.ipynb"), wait_until="commit")
+        expect(page.get_by_role("cell", name="<b>Ada</b>")).to_be_visible()
+        (tmp_path / "go").touch()
+        expect(drawn(page).locator(".site-loading")).to_be_hidden()
 
 
 @pytest.mark.parametrize("strips", [False, True])
