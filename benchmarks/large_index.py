@@ -1,6 +1,6 @@
 """Time marks, people and new files on a large synthetic index of edited footage.
 
-    PERSONSEARCH_SHARED=... python benchmarks/large_index.py [--clips 100000] [--keep FOLDER]
+    PERSONSEARCH_SHARED=... python benchmarks/large_index.py [--clips 100000] [--keep FOLDER] [--people-only]
 
 The index repeats the shots, tracks and turns of `drama`, each time with fresh noise on every vector. A third of the
 repeats keep its cast, as a long series does. The others get a new cast every four repeats, by turning the vectors about
@@ -9,6 +9,7 @@ what all people share. Times of opening are those of a new process, with its imp
 
 import argparse
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -76,9 +77,12 @@ def timed(work):
     return time.perf_counter() - started
 
 
+def python(*arguments):
+    return timed(lambda: subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL))
+
+
 def in_new_process(path, code):
-    code = f"import sys, personsearch as ps; collection = ps.load(sys.argv[1]); {code}"
-    return timed(lambda: subprocess.run([sys.executable, "-c", code, path], check=True))
+    return python("-c", f"import sys, personsearch as ps; collection = ps.load(sys.argv[1]); {code}", path)
 
 
 def marks(collection, earlier):
@@ -126,21 +130,16 @@ def with_one_new_file(path):
         for (row,) in connection.execute("SELECT rowid FROM paths").fetchall():
             (file := videos / f"{row}.mp4").touch()
             os.utime(file, (row, row))
-            connection.execute(
-                "UPDATE paths SET path = ?, modified = ? WHERE rowid = ?", (bytes(file), row * 10**9, row)
-            )
+            stamp = bytes(file), row * 10**9, row
+            connection.execute("UPDATE paths SET path = ?, modified = ? WHERE rowid = ?", stamp)
     shutil.copy(QUERIES / "c1.mp4", videos)
     code = "import sys, personsearch as ps; ps.index(*sys.argv[1:3], models=sys.argv[3]).gallery()"
-    return timed(
-        lambda: subprocess.run([sys.executable, "-c", code, videos, database.path, SHARED / "models"], check=True)
-    )
+    return python("-c", code, videos, database.path, SHARED / "models")
 
 
 def from_a_photo(path):
-    command = ["search", path, QUERIES / "c1.jpg", "--appearances", "--models", SHARED / "models"]
-    return timed(
-        lambda: subprocess.run([sys.executable, "-m", "personsearch", *command], check=True, capture_output=True)
-    )
+    options = "--appearances", "--models", SHARED / "models"
+    return python("-m", "personsearch", "search", path, QUERIES / "c1.jpg", *options)
 
 
 def own_vectors(clips):
@@ -158,7 +157,7 @@ def own_vectors(clips):
     return seconds
 
 
-def measure(folder, clips):
+def measure(folder, clips, people_only):
     source = ps.index(SHARED / "data" / "drama" / "files", folder / "drama.psx", models=SHARED / "models")
     repeats = {name: -(-count // len(source)) for name, count in [("large", clips), ("small", clips // 10)]}
     for name, count in repeats.items():
@@ -166,9 +165,13 @@ def measure(folder, clips):
             grow(source, kept, range(count))
         shutil.copy(kept, folder / f"{name}.psx")
     path = folder / "large.psx"
+    seconds = in_new_process(path, "collection.identifier.identities(collection.space()).cast()")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
     large = ps.load(path)
     print(f"{len(large):,} clips in {len(large.recordings):,} files")
-    print(f"Finding the people, as indexing does {timed(large.gallery):5.1f} s  {len(large.gallery()):,} of them")
+    print(f"Open, and find the people            {seconds:5.1f} s  {peak:.1f} GB")
+    if people_only:
+        return
     for code in ("gallery()", "timeline()", "search(0).page()"):
         print(f"Open, and {code:27}{in_new_process(path, f'collection.{code}'):5.2f} s")
     print(f"A mark and the next page             {marks(large, PAGE)}")
@@ -185,9 +188,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clips", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes for the next run")
+    parser.add_argument("--people-only", action="store_true", help="stop when the people have been found")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure(arguments.keep or Path(folder), arguments.clips)
+        measure(arguments.keep or Path(folder), arguments.clips, arguments.people_only)
 
 
 if __name__ == "__main__":
