@@ -73,12 +73,14 @@ def takes(text):
 def has_one_owner_each(collection):
     """Whether no track and no turn belongs to two people, by the gallery and by each one's own search."""
     pieces = [collection.pieces(person) for person in collection.gallery(everyone=True)["person"]]
-    units, found = collection.people.gallery().observations.unit, []
+    numbers, found = collection.people.gallery().observations.piece, []
     for title in collection.people.titles:
         scores = collection.search(name=title).presence.score
-        found += {(about, unit) for about in units for unit in units[about][scores[about] >= 0.5]}
+        found += {(about, piece) for about in numbers for piece in numbers[about][scores[about] >= 0.5]}
     listed = [
-        (about, units[about][clip]) for each in pieces for clip, about in zip(each["clip"], each["about"], strict=True)
+        (about, numbers[about][clip])
+        for each in pieces
+        for clip, about in zip(each["clip"], each["about"], strict=True)
     ]
     return len(set(listed)) == len(listed) and len(set(found)) == len(found)
 

@@ -83,21 +83,21 @@ def demo(*arguments, env=None):
 
 
 @contextmanager
-def behind_proxy(server, rewrite=lambda piece: piece):
+def behind_proxy(server, rewrite=lambda chunk: chunk):
     """The server by way of another port on loopback, which holds back all traffic by the result's `lag`."""
 
-    def read(source, pieces):
+    def read(source, chunks):
         with suppress(OSError):
-            while piece := source.recv(1 << 16):
+            while chunk := source.recv(1 << 16):
                 if not proxy.is_down:
-                    pieces.put((time.monotonic() + proxy.lag / 2, rewrite(piece)))
-        pieces.put(None)
+                    chunks.put((time.monotonic() + proxy.lag / 2, rewrite(chunk)))
+        chunks.put(None)
 
-    def write(pieces, target):
+    def write(chunks, target):
         with suppress(OSError), target:
-            for due, piece in iter(pieces.get, None):
+            for due, chunk in iter(chunks.get, None):
                 time.sleep(max(0, due - time.monotonic()))
-                target.sendall(piece)
+                target.sendall(chunk)
             target.shutdown(socket.SHUT_RDWR)
 
     def accept():
@@ -106,9 +106,9 @@ def behind_proxy(server, rewrite=lambda piece: piece):
                 ends = listener.accept()[0], socket.create_connection(("127.0.0.1", urlsplit(server.address).port))
                 proxy.connections += ends
                 for source, target in ends, ends[::-1]:
-                    pieces = queue.SimpleQueue()
-                    threading.Thread(target=read, args=(source, pieces), daemon=True).start()
-                    threading.Thread(target=write, args=(pieces, target), daemon=True).start()
+                    chunks = queue.SimpleQueue()
+                    threading.Thread(target=read, args=(source, chunks), daemon=True).start()
+                    threading.Thread(target=write, args=(chunks, target), daemon=True).start()
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 import personsearch as ps
 from personsearch import media
-from personsearch.indexing.analysis.pieces import Task, analyse
+from personsearch.indexing.analysis.chunks import Task, analyse
 from personsearch.indexing.models import find_models
 from personsearch.indexing.records import Recipe
 

@@ -20,9 +20,9 @@ DISCORD = 0.05  # the share of pairs of such turns that are two voices: none for
 
 def divided_crowds(groups: Groups) -> tuple[Groups, Mask]:
     """The groups, with each crowd divided by a standard of its own; and by track, whether it was in one."""
-    if len(groups.units) < 2:
+    if len(groups.pieces) < 2:
         return groups, np.zeros(0, bool)
-    tracks, turns = groups.units["face"], groups.units["voice"]
+    tracks, turns = groups.pieces["face"], groups.pieces["voice"]
     face, voice, count = groups.member["face"].copy(), groups.member["voice"].copy(), groups.count
     track_of_turn, face_of_turn = tracks.of_clip[turns.clip], groups.of_clips("face")[turns.clip]
     is_shown = (voice != NOBODY) & (face_of_turn == voice) & (turns.profiles.reliability >= CLEAR)

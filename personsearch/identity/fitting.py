@@ -12,7 +12,7 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 
 FEWEST_PEOPLE = 5  # who are each in two files or more
 FEWEST_PAIRS = 50  # of a kind, to fit anything to that kind
-MOST_UNITS = 2000  # so two million pairs
+MOST_PIECES = 2000  # so two million pairs
 POOR = 0.15  # the product of two unreliabilities from which a pair shows what those add
 LARGEST_SHARE = 0.9
 AS_GOOD_AS_IT_GETS = 0.75  # the quantile of a sign at which its ramp ends
@@ -44,7 +44,7 @@ class _Pairs:
 
     @classmethod
     def of(cls, labelled: Labelled) -> "_Pairs":
-        rows = np.sort(np.random.default_rng(0).permutation(len(labelled.person))[:MOST_UNITS])
+        rows = np.sort(np.random.default_rng(0).permutation(len(labelled.person))[:MOST_PIECES])
         first, second = np.nonzero(np.triu(labelled.file[rows, None] != labelled.file[rows]))
         cosine = (labelled.vectors[rows] @ labelled.vectors[rows].T)[first, second].astype(float)
         one, other, on_telephone = rows[first], rows[second], labelled.narrowband > 0.5
@@ -76,7 +76,7 @@ def _ramps(labelled: Labelled, pairs: _Pairs) -> dict[str, tuple[float, float]]:
     kind = 2 * labelled.person[one] + pairs.same_room[own]
     measured = {name: values for name, values in labelled.signs.items() if not np.isnan(values).all()}
     tops = np.array([np.nanquantile(values, AS_GOOD_AS_IT_GETS) for values in measured.values()])
-    shortfalls = np.nan_to_num(tops - np.column_stack(list(measured.values()))).clip(min=0)  # (units, signs)
+    shortfalls = np.nan_to_num(tops - np.column_stack(list(measured.values()))).clip(min=0)  # (pieces, signs)
     worst = shortfalls.max(axis=0).clip(1e-6)
 
     def residuals(falls: Floats) -> Floats:

@@ -19,20 +19,20 @@ RECOGNISABLE = 4.0  # nats that a track or a turn must be able to expect from it
 
 
 @dataclass(frozen=True)
-class Units:
+class Pieces:
     """The tracks, or the turns, of a collection: each once, however many clips share it."""
 
     profiles: Profiles
-    clip: Ids  # by unit, its first clip
-    of_clip: Ids  # by clip, its unit or -1
+    clip: Ids  # by piece, its first clip
+    of_clip: Ids  # by clip, its piece or -1
     scene: Ids
     can_found: Mask  # whether it can be a person with no help from others
     in_one_frame: Ids  # (2, pairs) of tracks, each pair both ways round
 
     @classmethod
-    def of(cls, observations: Observations, name: str) -> "Units":
+    def of(cls, observations: Observations, name: str) -> "Pieces":
         clip = observations.first_clips(name)
-        numbers = observations.unit[name]
+        numbers = observations.piece[name]
         of_clip = np.where(numbers < 0, -1, np.searchsorted(numbers[clip], numbers))
         profiles, staging = observations.profiles[name].having(clip), observations.staging[clip]
         can_found = observations.calibrations[name].distinctness(profiles) > RECOGNISABLE
@@ -47,12 +47,12 @@ class Units:
         return len(self.clip)
 
     def by_clip(self, values: NDArray[Any], missing: float) -> NDArray[Any]:
-        """The units' `values`, laid out by clip."""
+        """The pieces' `values`, laid out by clip."""
         return np.asarray(np.append(values, missing)[self.of_clip])
 
 
 class Groups:
-    """One way of grouping the `units`. Each dict is by modality, and each array in it has a row for each unit.
+    """One way of grouping the `pieces`. Each dict is by modality, and each array in it has a row for each piece.
 
     likeliest: the group that it most likely belongs to, numbered from 0 without gaps, or NOBODY
     certainty: the probability of that; 1 if none is given
@@ -63,24 +63,24 @@ class Groups:
         self,
         observations: Observations,
         parameters: Parameters,
-        units: dict[str, Units],
+        pieces: dict[str, Pieces],
         likeliest: dict[str, Ids],
         certainty: dict[str, Floats] | None = None,
     ) -> None:
-        self.observations, self.parameters, self.units = observations, parameters, units
-        certainty = certainty or {name: np.ones(len(each)) for name, each in units.items()}
-        used = np.setdiff1d(np.concatenate([likeliest[name][certainty[name] >= 0.5] for name in units]), NOBODY)
+        self.observations, self.parameters, self.pieces = observations, parameters, pieces
+        certainty = certainty or {name: np.ones(len(each)) for name, each in pieces.items()}
+        used = np.setdiff1d(np.concatenate([likeliest[name][certainty[name] >= 0.5] for name in pieces]), NOBODY)
         self.count = len(used)
         self.likeliest = {
             name: np.where(np.isin(group, used), np.searchsorted(used, group), NOBODY)
             for name, group in likeliest.items()
         }
-        self.certainty = {name: certainty[name] * (self.likeliest[name] != NOBODY) for name in units}
-        self.member = {name: np.where(self.certainty[name] >= 0.5, self.likeliest[name], NOBODY) for name in units}
+        self.certainty = {name: certainty[name] * (self.likeliest[name] != NOBODY) for name in pieces}
+        self.member = {name: np.where(self.certainty[name] >= 0.5, self.likeliest[name], NOBODY) for name in pieces}
         self._scenes = int(observations.staging["scene"].max(initial=0)) + 1
 
     def having(self, likeliest: dict[str, Ids], certainty: dict[str, Floats] | None = None) -> "Groups":
-        return Groups(self.observations, self.parameters, self.units, likeliest, certainty)
+        return Groups(self.observations, self.parameters, self.pieces, likeliest, certainty)
 
     def moved(self, target: Ids) -> "Groups":
         """With the members of each group in its `target`, which may be NOBODY."""
@@ -88,13 +88,13 @@ class Groups:
 
     def of_clips(self, name: str) -> Ids:
         """By clip, the group of its face or of its voice."""
-        if name not in self.units:
+        if name not in self.pieces:
             return np.full(len(self.observations), NOBODY)
-        return self.units[name].by_clip(self.member[name], NOBODY)
+        return self.pieces[name].by_clip(self.member[name], NOBODY)
 
     @cached_property
     def profiles(self) -> dict[str, Profiles]:
-        return {name: units.profiles.pooled(self.member[name], self.count) for name, units in self.units.items()}
+        return {name: pieces.profiles.pooled(self.member[name], self.count) for name, pieces in self.pieces.items()}
 
     @cached_property
     def size(self) -> Floats:
@@ -107,21 +107,21 @@ class Groups:
         return np.argsort(np.argsort(-self.size, kind="stable"))
 
     def has(self, name: str) -> Mask:
-        return self.profiles[name].present if name in self.units else np.zeros(self.count, bool)
+        return self.profiles[name].present if name in self.pieces else np.zeros(self.count, bool)
 
     @cached_property
     def weight_by_scene(self) -> dict[str, csr_array]:
         """By modality, (groups, scenes): the weight of each group's tracks, or turns, in each scene."""
         return {
-            name: table(self.member[name], units.scene, units.profiles.weight, (self.count, self._scenes))
-            for name, units in self.units.items()
+            name: table(self.member[name], pieces.scene, pieces.profiles.weight, (self.count, self._scenes))
+            for name, pieces in self.pieces.items()
         }
 
     @cached_property
     def in_scene(self) -> dict[str, csr_array]:
         """By modality, (groups, scenes): 1 where the group is seen, or heard. A long track may span several."""
         scene, shape = self.observations.staging["scene"], (self.count, self._scenes)
-        return {name: table(self.of_clips(name), scene, np.ones(len(scene)), shape).sign() for name in self.units}
+        return {name: table(self.of_clips(name), scene, np.ones(len(scene)), shape).sign() for name in self.pieces}
 
     @cached_property
     def is_present(self) -> csr_array:
@@ -131,12 +131,12 @@ class Groups:
     @cached_property
     def in_one_frame(self) -> csr_array:
         """(groups, groups): how often a frame shows a face of each."""
-        one, other = self.member["face"][self.units["face"].in_one_frame]
+        one, other = self.member["face"][self.pieces["face"].in_one_frame]
         return table(one, other, np.ones(len(one)), (self.count, self.count))
 
     @cached_property
     def picture(self) -> Picture:
-        turns = self.units["voice"]
+        turns = self.pieces["voice"]
         return Picture.of(self.observations, self.of_clips("face"), turns.of_clip, len(turns), self.parameters)
 
 

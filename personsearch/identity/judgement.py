@@ -95,18 +95,18 @@ class Judgement:
 
     def _not_rejected(self, name: str) -> Floats:
         """A no takes out whatever is more like it than like the examples."""
-        profiles, no, unit = self.observations.profiles[name], self.no[name], self.observations.unit[name]
+        profiles, no, piece = self.observations.profiles[name], self.no[name], self.observations.piece[name]
         counterexamples = self.observations.of_examples(name, self.evidence.counterexamples)
         rejected = profiles[no] + counterexamples[counterexamples.present]
         if not len(rejected):
-            return np.ones(len(unit))
-        ours = self.direct.get(name, np.zeros(len(unit)))
+            return np.ones(len(piece))
+        ours = self.direct.get(name, np.zeros(len(piece)))
         # A no to what matches the examples beyond doubt says little of anything else.
         handicap = self._evidence_for(name, rejected).clip(0) / 2 if name in self.given else 0.0
         theirs = self.observations.calibrations[name].strongest(profiles, rejected, handicap)
         could_be_found = (ours >= 0) | (self.cast.person[name] != NOBODY)
         not_rejected = np.where(could_be_found, sigmoid(np.logaddexp(ours, self._log_strangers) - theirs), 1)
-        return np.where(np.isin(unit, unit[no]), 0, not_rejected)
+        return np.where(np.isin(piece, piece[no]), 0, not_rejected)
 
     def _standing(self, name: str) -> Floats:
         """By person: 1 until most of their faces or voices have gone with a no, and 0 when all have."""
@@ -160,7 +160,7 @@ class Judgement:
         }
 
     def _score(self, name: str) -> Floats:
-        cast, unit, other = self.cast, self.observations.unit[name], OTHER[name]
+        cast, piece, other = self.cast, self.observations.piece[name], OTHER[name]
         chance = self.chance
         if other in self.given:  # the group may have been found by its other half, to which this one may not belong
             own_match = self._for_people.get(name, np.zeros(len(cast))).clip(0)
@@ -178,16 +178,16 @@ class Judgement:
         score *= self.not_rejected[name]
         if other in self.given and (name == "voice" or name not in self.given):
             # A voice goes with the face that it was taken for. A rejected clip itself has said what it means.
-            has_spoken = np.isin(unit, unit[self.no[other]]) & (name in self.given)
+            has_spoken = np.isin(piece, piece[self.no[other]]) & (name in self.given)
             follows = (cast.person[name] == cast.person[other]) & ~has_spoken
             score *= np.where(follows, self.not_rejected[other], 1)
 
-        score[np.isin(unit, unit[self.yes[name]])] = UNCONFIRMED
+        score[np.isin(piece, piece[self.yes[name]])] = UNCONFIRMED
         score = score.clip(max=UNCONFIRMED)
         score[self.evidence.clips("clip", False)] = 0
         score[self.evidence.clips(name, False)] = 0
         score[self.evidence.clips(name, True)] = 1
-        return np.asarray(np.where(unit >= 0, score, np.nan))
+        return np.asarray(np.where(piece >= 0, score, np.nan))
 
     def _reach_of_yes(self, name: str) -> Floats:
         """By clip: a yes reaches its lookalikes in other groups, if they are more like it than like their own."""

@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 from personsearch.identity.calibration import Calibration
 from personsearch.identity.cast import NOBODY
-from personsearch.identity.groups import Units, table
+from personsearch.identity.groups import Pieces, table
 from personsearch.identity.neighbours import cells
 from personsearch.identity.parameters import Parameters
 from personsearch.identity.priors import STRICTNESS
@@ -19,17 +19,17 @@ from personsearch.retrieval.arrays import Floats, Ids, Mask
 SETTLED = 0.9  # the share of groups that a round leaves, at which it is the last
 
 
-def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Parameters) -> Ids:
-    """A group for each of the `chosen` units that can found one, by average linkage. The others get NOBODY.
+def link(pieces: Pieces, chosen: Mask, calibration: Calibration, parameters: Parameters) -> Ids:
+    """A group for each of the `chosen` pieces that can found one, by average linkage. The others get NOBODY.
 
-    Every pair is judged as if it shared a room. Many units are linked cell by cell, and then their groups in new
+    Every pair is judged as if it shared a room. Many pieces are linked cell by cell, and then their groups in new
     cells, for as long as that joins a good share.
     """
-    random, founders = np.random.default_rng(0), chosen & units.can_found
+    random, founders = np.random.default_rng(0), chosen & pieces.can_found
     strict = calibration.in_one_room()
-    group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), units.profiles.having(np.flatnonzero(founders))
+    group, parts = np.where(founders, np.cumsum(founders) - 1, NOBODY), pieces.profiles.having(np.flatnonzero(founders))
     while True:
-        one, other = group[units.in_one_frame]
+        one, other = group[pieces.in_one_frame]
         in_one_frame = table(one, other, np.ones(len(one), np.float32), (len(parts), len(parts)))
         joined, count, neighbourhoods = np.full(len(parts) + 1, NOBODY), 0, cells(parts.mean, random)
         for rows in track(neighbourhoods, "Linking lookalikes", len(neighbourhoods)):
@@ -42,7 +42,7 @@ def link(units: Units, chosen: Mask, calibration: Calibration, parameters: Param
         group = joined[group]
         if len(neighbourhoods) <= 1 or count > SETTLED * len(parts):
             return group
-        pools = units.profiles.pooled(group, count)
+        pools = pieces.profiles.pooled(group, count)
         parts = Profiles.single(pools.mean, pools.reliability, pools.narrowband)  # to be as strict as before
 
 

@@ -38,18 +38,18 @@ def merged(groups: Groups) -> Groups:
 def _judged_pairs(groups: Groups, changed: Mask | bool, still_open: Ids) -> tuple[Ids, Ids, Floats]:
     """The pairs of groups that are alike or share time, and the log odds that each is one person."""
     candidates = [still_open, *(nearest(profiles, profiles, changed) for profiles in groups.profiles.values())]
-    if len(groups.units) == 2:
+    if len(groups.pieces) == 2:
         candidates.append(np.array([groups.member["voice"][groups.picture.turn], groups.picture.person]))
     first, second = np.sort(np.hstack(candidates), axis=0)
     valid = (first != NOBODY) & (first != second)
     one, other, _ = distinct_pairs(first[valid], second[valid])
 
     has_face = groups.has("face")
-    likeness = {name: _likeness(groups, name, one, other) for name in groups.units}
+    likeness = {name: _likeness(groups, name, one, other) for name in groups.pieces}
     log_odds = _log_prior(groups, one, other) + added_up(likeness, has_face[one] & has_face[other])
-    if "face" in groups.units:
+    if "face" in groups.pieces:
         log_odds += np.log(groups.parameters.mirrors) * (looked_up(groups.in_one_frame, one, other) > 0)
-    if len(groups.units) == 2:
+    if len(groups.pieces) == 2:
         one_face = has_face[one] != has_face[other]
         face, voice = np.where(has_face[one], [one, other], [other, one])[:, one_face]
         log_odds[one_face] += evidence_of_picture(groups, voice, face)
@@ -88,7 +88,7 @@ def _targets(groups: Groups, one: Ids, other: Ids, log_odds: Floats) -> Ids:
 
     is_mutual = best[best] == np.arange(groups.count)
     # A lead is the best match of many, and would take a round for each. But two voices must not both claim a mute face.
-    is_compared = np.all([groups.has(name)[best] | ~groups.has(name) for name in groups.units], axis=0)
+    is_compared = np.all([groups.has(name)[best] | ~groups.has(name) for name in groups.pieces], axis=0)
     joins = (groups.rank > groups.rank[best]) & (is_mutual | (is_compared & (best_log_odds > BEYOND_DOUBT)))
     joins &= ~joins[best]
     return np.where(joins, best, np.arange(groups.count))

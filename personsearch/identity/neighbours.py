@@ -28,14 +28,14 @@ def cells(vectors: Floats, random: np.random.Generator) -> list[Ids]:
     return [part for rows in found if len(rows) for part in np.array_split(rows, -(-len(rows) // (3 * CELL)))]
 
 
-def nearest(units: Profiles, among: Profiles, asked: Mask | bool = True) -> Ids:
-    """Pairs, as two rows: each of the `asked` `units` with its few nearest `among` the others."""
-    rows, columns = np.flatnonzero(units.present & asked), np.flatnonzero(among.present)
-    own, others = _Rows(units.mean, rows), _Rows(among.mean, columns)
+def nearest(pieces: Profiles, among: Profiles, asked: Mask | bool = True) -> Ids:
+    """Pairs, as two rows: each of the `asked` `pieces` with its few nearest `among` the others."""
+    rows, columns = np.flatnonzero(pieces.present & asked), np.flatnonzero(among.present)
+    own, others = _Rows(pieces.mean, rows), _Rows(among.mean, columns)
     if len(rows) * len(columns) <= sizes.COMPARED_IN_FULL**2 or min(len(rows), len(columns)) <= PROBES * CELL:
         best = closest(own, others[:], CANDIDATES)[0]
     else:
-        best = _closest_by_cells(own, others, is_same=units is among and len(rows) == len(columns))
+        best = _closest_by_cells(own, others, is_same=pieces is among and len(rows) == len(columns))
     return np.array([rows.repeat(best.shape[1]), columns[best.ravel()]])[:, best.ravel() >= 0]
 
 

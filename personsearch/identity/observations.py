@@ -41,7 +41,7 @@ class Observations:
     """Every array has a row for each clip, and every dict an entry for the face, the voice or both."""
 
     profiles: dict[str, Profiles]
-    unit: dict[str, Ids]  # a number for the track or the turn, which several clips may share; -1 for none
+    piece: dict[str, Ids]  # a number for the track or the turn, which several clips may share; -1 for none
     staging: Records  # where the clip is, and how its face and its voice go together
     calibrations: dict[str, Calibration]
     centres: dict[str, Floats]  # what was taken off vectors that no neural encoder made
@@ -56,8 +56,8 @@ class Observations:
 
     def part(self, clips: Ids | slice, modalities: Iterable[str]) -> "Observations":
         profiles = {name: self.profiles[name][clips] for name in modalities}
-        units = {name: self.unit[name][clips] for name in profiles}
-        return replace(self, profiles=profiles, unit=units, staging=self.staging[clips])
+        pieces = {name: self.piece[name][clips] for name in profiles}
+        return replace(self, profiles=profiles, piece=pieces, staging=self.staging[clips])
 
     def of_examples(self, name: str, examples: Sequence[Example]) -> Profiles:
         """A row for each example. One that lacks the modality has weight 0."""
@@ -73,8 +73,8 @@ class Observations:
     def distinct(self, name: str, clips: Mask | Ids) -> Ids:
         """Those of `clips` that have the modality, one for each track or turn."""
         ids = np.arange(len(self))[clips]
-        ids = ids[self.unit[name][ids] >= 0]
-        return ids[np.unique(self.unit[name][ids], return_index=True)[1]]
+        ids = ids[self.piece[name][ids] >= 0]
+        return ids[np.unique(self.piece[name][ids], return_index=True)[1]]
 
     def first_clips(self, name: str) -> Ids:
         """A clip for each track, or each turn."""
@@ -110,17 +110,17 @@ def observe(
 
     `encoders` are those that made the vectors, if `space` has modern ones. Others may come with a taught `metric`.
     """
-    profiles, units, calibrations, centres = {}, {}, {}, {}
+    profiles, pieces, calibrations, centres = {}, {}, {}, {}
     for name in faces_and_voices(space):
         modality = (metric.space if metric else space).modalities[name]
         # Features of the user's own may be there where no track or turn is.
         part = clips[PARTS[name]]
-        units[name] = _numbered(file, np.where(part < 0, -1 - np.arange(len(clips)), part), modality.present)
+        pieces[name] = _numbered(file, np.where(part < 0, -1 - np.arange(len(clips)), part), modality.present)
         if space.kind == "modern":
             vectors, calibrations[name] = modality.values, encoders[name].calibration
             reliability = encoders[name].reliability(signs(name, tracks if name == "face" else turns))
         else:
-            numbers, first_clips = np.unique(units[name], return_index=True)
+            numbers, first_clips = np.unique(pieces[name], return_index=True)
             rows = first_clips[numbers >= 0]
             centres[name], vectors, calibrations[name] = estimated(modality.values, rows, is_taught=bool(metric))
             reliability = np.ones(len(clips), np.float32)
@@ -130,7 +130,7 @@ def observe(
         profiles[name] = Profiles.single(vectors, reliability * modality.present, narrowband)
     face_reliability = profiles["face"].reliability if "face" in profiles else np.ones(len(clips))
     staging = _staging(file, clips, tracks, turns, face_reliability)
-    return Observations(profiles, units, staging, calibrations, centres, metric)
+    return Observations(profiles, pieces, staging, calibrations, centres, metric)
 
 
 def faces_and_voices(space: Space) -> list[str]:

@@ -76,9 +76,9 @@ def examples_in(
 ) -> list[Query]:
     """One query for each face in the file, the main face first, each with the voice that is its own."""
     from personsearch import media
+    from personsearch.indexing.analysis.chunks import Task, analyse, divide
     from personsearch.indexing.analysis.cutting import cut
     from personsearch.indexing.analysis.joining import join
-    from personsearch.indexing.analysis.pieces import Task, analyse, divide
     from personsearch.progress import track
 
     if not path.is_file():
@@ -92,8 +92,8 @@ def examples_in(
         raise InputError(f"{path.name} lasts {info.duration:.1f} s, so nothing starts at {start:g} s.")
     recipe = Recipe("auto", detector, models.hashes if models else "")
     tasks = divide(Task(path, recipe, models, start=start or 0.0, end=end or 0.0), info)
-    pieces = [analyse(task).findings for task in track(tasks, "Analysing the example", len(tasks))]
-    joined = join([piece for piece in pieces if piece], recipe.split)
+    chunks = [analyse(task).findings for task in track(tasks, "Analysing the example", len(tasks))]
+    joined = join([chunk for chunk in chunks if chunk], recipe.split)
     found, clips = cut(joined, recipe.split)
     if not found.tracks and not found.turns:
         raise InputError(f"No face and no voice was found in {path.name}.")

@@ -15,7 +15,7 @@ IN_STEP = 1.0  # nats of synchrony that check a pairing
 def evidence_of_picture(groups: Groups, voice: Ids, face: Ids) -> Floats:
     """For each pair of groups: that the turns of the first are the speech of the second's face, and not of someone
     who is never shown."""
-    picture, turns, speaker = groups.picture, groups.units["voice"], groups.member["voice"]
+    picture, turns, speaker = groups.picture, groups.pieces["voice"], groups.member["voice"]
     seen_in, shape = groups.in_scene["face"], groups.in_scene["face"].shape
     off_screen = table(speaker, turns.scene, picture.off_screen, shape)  # (groups, scenes)
     gains = table(speaker[picture.turn], picture.person, picture.gain, (groups.count, groups.count))
@@ -68,9 +68,9 @@ def with_loose_voices_apart(groups: Groups) -> Groups:
 
     The turns that it does not hold for become a person of their own, who is only heard.
     """
-    if len(groups.units) < 2:
+    if len(groups.pieces) < 2:
         return groups
-    turns, speaker = groups.units["voice"], groups.likeliest["voice"]
+    turns, speaker = groups.pieces["voice"], groups.likeliest["voice"]
     held = np.flatnonzero(speaker != NOBODY)
     person = speaker[held]
     is_seen = looked_up(groups.in_scene["face"], person, turns.scene[held]) > 0

@@ -31,7 +31,7 @@ class Presence:
     @cached_property
     def score(self) -> dict[str, Floats]:
         """For the face and for the voice, the probability by clip that it is the person's. NaN where there is none."""
-        scores = {name: np.where(self.observations.unit[name] < 0, np.nan, 0) for name in self.judgement.score}
+        scores = {name: np.where(self.observations.piece[name] < 0, np.nan, 0) for name in self.judgement.score}
         for name, score in self.judgement.score.items():
             scores[name][self.judged] = score
             scores[name][self.of_others.get(name, [])] *= 0
@@ -83,7 +83,7 @@ def judge(observations: Observations, cast: Cast, evidence: Evidence, parameters
         by_voice = (score["voice"][yes] > score["face"][yes]) & (score["voice"][yes] > BROUGHT_UP)
         evidence = evidence.having("voice", yes[by_voice], True).having("face", yes[~by_voice], True)
         # A no to the other face of a two-shot leaves the turn that the person's own face shares.
-        turn, is_seen = observations.unit["voice"], score["face"] >= 0.5
+        turn, is_seen = observations.piece["voice"], score["face"] >= 0.5
         is_seen[no] = False
         evidence = evidence.having("face", no, False).having("voice", no[~np.isin(turn[no], turn[is_seen])], False)
     return Judgement(observations, cast, evidence, parameters)
@@ -94,7 +94,7 @@ def _may_be_two_people(observations: Observations, cast: Cast) -> Mask:
     if len(observations.profiles) < 2:
         return np.zeros(len(observations), bool)
     face, voice, staging = cast.known("face"), cast.known("voice"), observations.staging
-    has_both = (observations.unit["face"] >= 0) & (observations.unit["voice"] >= 0)
+    has_both = (observations.piece["face"] >= 0) & (observations.piece["voice"] >= 0)
     return np.asarray(has_both & ~staging["is_whole_recording"] & ((face != voice) | (face == NOBODY)))
 
 

@@ -80,7 +80,7 @@ class Profiles:
         return np.concatenate([np.vecdot(self.mean[rows[block]], other.mean[columns[block]]) for block in blocks])
 
     def against_rest(self, rows: Ids, pools: "Profiles", columns: Ids, is_member: Mask | bool) -> "Pairs":
-        """Single units against pools, each unit taken out of the pool of which it is a member."""
+        """Single pieces against pools, each piece taken out of the pool of which it is a member."""
         own, pool = self.without_vectors[rows], pools.without_vectors[columns]
         cosine = self.cosines(rows, pools, columns)
         taken = own.weight * is_member

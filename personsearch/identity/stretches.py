@@ -101,26 +101,26 @@ def ranges(contents: Contents, hits: Hits) -> pd.DataFrame:
     Its score is that of its weakest part, so that a sure face lends nothing to a doubtful voice or to the next shot.
     """
     listed = _list_hits(contents, hits)
-    pieces = _cut_into_pieces(listed)
-    face_score = pieces.highest(listed.score * listed.is_face)
-    voice_score = pieces.highest(listed.score * ~listed.is_face)
+    intervals = _cut_into_intervals(listed)
+    face_score = intervals.highest(listed.score * listed.is_face)
+    voice_score = intervals.highest(listed.score * ~listed.is_face)
     seen = face_score > 0
     heard = voice_score > 0
     confirmed = (face_score == CONFIRMED) | (voice_score == CONFIRMED)
     weakest = np.minimum(np.where(seen, face_score, 1), np.where(heard, voice_score, 1))
 
-    # A piece plays the clip of its best face, or else of its best voice.
+    # An interval plays the clip of its best face, or else of its best voice.
     worst_to_best = np.lexsort([listed.score, listed.is_face])
-    best_place = pieces.highest(np.argsort(worst_to_best), np.intp)
+    best_place = intervals.highest(np.argsort(worst_to_best), np.intp)
 
-    # No hit covers the piece after a lane's last edge, so a run of like pieces never leaves its lane.
-    runs = np.flatnonzero(_changes(seen, heard, confirmed, weakest >= SURE))  # the first piece of each
+    # No hit covers the interval after a lane's last edge, so a run of like intervals never leaves its lane.
+    runs = np.flatnonzero(_changes(seen, heard, confirmed, weakest >= SURE))  # the first interval of each
     is_covered = (seen | heard)[runs]
     first = runs[is_covered]
-    start = pieces.start[first]
-    end = pieces.start[np.roll(runs, -1)[is_covered]]
+    start = intervals.start[first]
+    end = intervals.start[np.roll(runs, -1)[is_covered]]
     is_photo = end - start < 2 * INSTANT
-    person, file = np.divmod(pieces.lane[first], 1 << FILE_BITS)
+    person, file = np.divmod(intervals.lane[first], 1 << FILE_BITS)
 
     file_names = contents.files["file"]
     columns = {
@@ -166,38 +166,38 @@ def _list_hits(contents: Contents, hits: Hits) -> _HitList:
     )
 
 
-class _Pieces(NamedTuple):
-    """The lanes, cut wherever a hit starts or ends. A piece lasts until the next one starts."""
+class _Intervals(NamedTuple):
+    """The lanes, cut wherever a hit starts or ends. An interval lasts until the next one starts."""
 
-    lane: Ids  # (pieces,)
-    start: Floats  # (pieces,)
-    hit: Ids  # (pairs,): with `piece`, each pair of a hit and a piece that it covers
-    piece: Ids  # (pairs,)
+    lane: Ids  # (intervals,)
+    start: Floats  # (intervals,)
+    hit: Ids  # (pairs,): with `interval`, each pair of a hit and an interval that it covers
+    interval: Ids  # (pairs,)
 
     def highest(self, by_hit: NDArray[Any], dtype: DTypeLike = float) -> NDArray[Any]:
-        """By piece, the highest value among the hits that cover it, or 0."""
-        by_piece = np.zeros(len(self.start), dtype)
-        np.maximum.at(by_piece, self.piece, by_hit[self.hit])
-        return by_piece
+        """By interval, the highest value among the hits that cover it, or 0."""
+        by_interval = np.zeros(len(self.start), dtype)
+        np.maximum.at(by_interval, self.interval, by_hit[self.hit])
+        return by_interval
 
 
-def _cut_into_pieces(hits: _HitList) -> _Pieces:
-    # The edges are all the starts and then all the ends. A piece begins at each distinct edge.
+def _cut_into_intervals(hits: _HitList) -> _Intervals:
+    # The edges are all the starts and then all the ends. An interval begins at each distinct edge.
     lane = np.tile(hits.lane, 2)
     time = np.append(hits.start, hits.end)
     order = np.lexsort([time, lane])
     is_distinct = _changes(lane[order], time[order])
     distinct_edges = order[is_distinct]
-    piece_at_edge = np.empty(len(order), np.intp)
-    piece_at_edge[order] = np.cumsum(is_distinct) - 1
+    interval_at_edge = np.empty(len(order), np.intp)
+    interval_at_edge[order] = np.cumsum(is_distinct) - 1
 
-    # Each hit covers the pieces between its own two edges.
-    first_piece, end_piece = np.split(piece_at_edge, 2)
-    piece_count = end_piece - first_piece
-    hit = np.repeat(np.arange(len(piece_count)), piece_count)
-    first_pair = np.cumsum(piece_count) - piece_count
+    # Each hit covers the intervals between its own two edges.
+    first_interval, end_interval = np.split(interval_at_edge, 2)
+    interval_count = end_interval - first_interval
+    hit = np.repeat(np.arange(len(interval_count)), interval_count)
+    first_pair = np.cumsum(interval_count) - interval_count
     place_in_hit = np.arange(len(hit)) - first_pair[hit]
-    return _Pieces(lane[distinct_edges], time[distinct_edges], hit, first_piece[hit] + place_in_hit)
+    return _Intervals(lane[distinct_edges], time[distinct_edges], hit, first_interval[hit] + place_in_hit)
 
 
 def _changes(*columns: NDArray[Any]) -> Mask:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from personsearch.errors import InputError
 from personsearch.indexing import following
+from personsearch.indexing.analysis.chunks import BadModels, Outcome, Task, analyse, load_models
 from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.analysis.joining import join
-from personsearch.indexing.analysis.pieces import BadModels, Outcome, Task, analyse, load_models
 from personsearch.indexing.analysis.workers import Workers, dask_workers, local_workers
 from personsearch.indexing.models import Models
 from personsearch.indexing.records import Recipe
@@ -83,19 +83,19 @@ def _store_all(
     problems: dict[str, str],
 ) -> Iterator[float]:
     """Yields the share of a file that each finished task was."""
-    expected: dict[Path, int] = {}  # how many pieces a long file was divided into
-    arrived: dict[Path, dict[float, Outcome]] = {}  # the pieces so far, by their start
+    expected: dict[Path, int] = {}  # how many chunks a long file was divided into
+    arrived: dict[Path, dict[float, Outcome]] = {}  # the chunks so far, by their start
     for task, outcome in workers.run(tasks):
         path = task.path
         count = expected.get(path, 1)
         if isinstance(outcome, BadModels):
             raise outcome
-        if isinstance(outcome, Outcome) and outcome.pieces:
-            expected[path] = len(outcome.pieces)
-            tasks.extendleft(reversed(outcome.pieces))
+        if isinstance(outcome, Outcome) and outcome.chunks:
+            expected[path] = len(outcome.chunks)
+            tasks.extendleft(reversed(outcome.chunks))
             continue
         if str(path) in problems:
-            cause = None  # an earlier piece has failed
+            cause = None  # an earlier chunk has failed
         elif not found.still_holds(path, files[path]):
             cause = KEPT_CHANGING
         elif not isinstance(outcome, Outcome):
@@ -104,8 +104,8 @@ def _store_all(
             arrived.setdefault(path, {})[task.start] = outcome
             cause = None
             if len(arrived[path]) == count:
-                pieces = [piece for _, piece in sorted(arrived.pop(path).items())]
-                cause = _store(database, files[path], task.recipe, pieces, originals)
+                chunks = [chunk for _, chunk in sorted(arrived.pop(path).items())]
+                cause = _store(database, files[path], task.recipe, chunks, originals)
         if cause:
             arrived.pop(path, None)
             problems[str(path)] = cause
@@ -120,13 +120,13 @@ def _cause(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else repr(error)
 
 
-def _store(database: Database, content: str, recipe: Recipe, pieces: list[Outcome], originals: Originals) -> str | None:
-    """Join the pieces of a file and store it. Returns why not, if it cannot be done."""
-    info = pieces[0].info
-    decoded = max(piece.decoded for piece in pieces)
+def _store(database: Database, content: str, recipe: Recipe, chunks: list[Outcome], originals: Originals) -> str | None:
+    """Join the chunks of a file and store it. Returns why not, if it cannot be done."""
+    info = chunks[0].info
+    decoded = max(chunk.decoded for chunk in chunks)
     if not decoded and not info.is_still:
         return "nothing in it could be decoded"
-    found = join([piece.findings for piece in pieces if piece.findings], recipe.split)
+    found = join([chunk.findings for chunk in chunks if chunk.findings], recipe.split)
     problem = None
     if info.cut_short or decoded < info.duration - MISSING_END:
         found.end = min(decoded, found.end)

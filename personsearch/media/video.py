@@ -43,7 +43,7 @@ def frames(
 ) -> Iterator[Frame]:
     """The frame on screen at each time k / `rate` from `start` up to, but not at, `end`.
 
-    The ticks belong to the file, so reading it in pieces gives what reading it whole gives. A sound file has no frame,
+    The ticks belong to the file, so reading it in chunks gives what reading it whole gives. A sound file has no frame,
     a truncated video ends early, and a last picture stays up while the sound goes on. A photo gives one frame: its
     first picture, or with a whole number for `start`, that one of its `later_pictures`.
 

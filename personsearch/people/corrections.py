@@ -99,7 +99,7 @@ class Corrections:
         others = self.gallery.pieces[~self.gallery.pieces["person"].isin(numbers)]
         for number, person in zip(numbers, people, strict=True):
             if self.gallery.person(number) is None:
-                reached = self._saved.claim(person).table.drop_duplicates(["about", "unit"])
+                reached = self._saved.claim(person).table.drop_duplicates(["about", "piece"])
                 self.mark(person, reached[among(reached, others)], False)
 
     def merge(self, numbers: Sequence[int], into: int) -> None:

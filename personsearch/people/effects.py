@@ -51,7 +51,7 @@ def moved(before: Gallery, after: Gallery, asked: pd.DataFrame, renamed: Mapping
         gallery.pieces.assign(title=np.array(titles, object)[gallery.pieces["person"]])
         for gallery, titles in [(before, [renamed.get(title, title) for title in before.titles]), (after, after.titles)]
     )
-    both = was.merge(now, "outer", ["about", "unit"], suffixes=("", "_after"))
+    both = was.merge(now, "outer", ["about", "piece"], suffixes=("", "_after"))
     both = both[both["title"] != both["title_after"]]
     both = both[~among(both, asked)].reset_index(drop=True)
     pieces = pd.DataFrame({"clip": both["clip"].fillna(both["clip_after"]).astype(int), "about": both["about"]})

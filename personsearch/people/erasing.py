@@ -145,7 +145,7 @@ def _erasure_from(own: Removal, person: Person, there: Saved) -> Removal:
     groups = _groups_made_of(shared, gallery, own.saved)
     ids |= {id for number in groups if (saved := gallery.person(number)) for id in there.record.parts(saved.id)}
     pieces = pd.concat([shared, *map(gallery.pieces_of, groups), _pieces_of(there, ids)])
-    return Removal(there, ids, pieces[["about", "clip", "unit"]].drop_duplicates(["about", "unit"]), own.label_names)
+    return Removal(there, ids, pieces[["about", "clip", "piece"]].drop_duplicates(["about", "piece"]), own.label_names)
 
 
 def _groups_made_of(shared: pd.DataFrame, gallery: Gallery, here: Saved) -> list[int]:
@@ -235,4 +235,4 @@ def _same_pieces(own: Removal, there: Saved) -> pd.DataFrame:
             fits = [max(map(extent.fit, erased)) for extent in extents]
             same = [clip for clip, fit in zip(clips, fits, strict=True) if fit > erasing.SAME_TIME]
             found.append(gallery.pieces_at(same, str(about)))
-    return pd.concat([gallery.pieces_at([]), *found]).drop_duplicates(["about", "unit"])
+    return pd.concat([gallery.pieces_at([]), *found]).drop_duplicates(["about", "piece"])

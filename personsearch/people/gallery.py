@@ -41,7 +41,7 @@ class Gallery:
         """What the saved people own, and then what is left of the groups."""
         all_owned = self.ownership.owned
         owned = {name: all_owned[all_owned["about"] == name] for name in self.cast.profiles}
-        is_owned = {name: np.isin(self.observations.unit[name], rows["unit"]) for name, rows in owned.items()}
+        is_owned = {name: np.isin(self.observations.piece[name], rows["piece"]) for name, rows in owned.items()}
         # What is left of a group that saved people have mostly taken over is nobody in particular.
         lead = np.zeros(len(self.cast) + 1)
         for name in owned:
@@ -94,14 +94,14 @@ class Gallery:
     @cached_property
     def _by_clip(self) -> pd.DataFrame:
         """A row for each face and voice of each person in each clip. The most typical good ones are first."""
-        whole = dict.fromkeys(["clip", "person", "unit"], int) | {"about": str, "score": float, "merit": float}
+        whole = dict.fromkeys(["clip", "person", "piece"], int) | {"about": str, "score": float, "merit": float}
         tables = [pd.DataFrame(columns=[*whole, "alone"]).astype(whole | {"alone": bool})]
         for name, (clips, person, score) in sorted(self.hits.items()):
             profiles = self.observations.profiles[name][:]
             centres = profiles.pooled(person, int(person.max(initial=0)) + 1, clips)
             alone = self._is_alone(name)
             merit = score * profiles.weight[clips] * profiles.cosines(clips, centres, person) * (1 + ALONE * alone)
-            columns = {"clip": clips, "person": person, "unit": self.observations.unit[name][clips], "about": name}
+            columns = {"clip": clips, "person": person, "piece": self.observations.piece[name][clips], "about": name}
             table = pd.DataFrame(columns | {"score": score, "merit": merit, "alone": alone})
             tables.append(table.take(best_first(merit)))
         return pd.concat(tables, ignore_index=True)
@@ -113,16 +113,16 @@ class Gallery:
             other_clips, other_person, other_score = self.hits[other]
             surely_whose = np.full(len(self.observations), -1)  # by clip
             surely_whose[other_clips] = np.where(other_score >= SURE, other_person, -1)
-            return np.asarray((surely_whose[clips] == person) | (self.observations.unit[other][clips] < 0))
+            return np.asarray((surely_whose[clips] == person) | (self.observations.piece[other][clips] < 0))
         return np.ones(len(clips), bool)
 
     @cached_property
     def pieces(self) -> pd.DataFrame:
         """A row for each track and turn that anyone has, faces first, and then the most typical.
 
-        It has the `person`, what it is `about`, the `unit` that is its number, and the best `clip` and `score` of it.
+        It has the `person`, what it is `about`, the `piece` that is its number, and the best `clip` and `score` of it.
         """
-        same = ["person", "about", "unit"]
+        same = ["person", "about", "piece"]
         return self._by_clip.assign(score=self._by_clip.groupby(same)["score"].transform("max")).drop_duplicates(same)
 
     def pieces_of(self, number: int) -> pd.DataFrame:
@@ -130,10 +130,10 @@ class Gallery:
 
     def pieces_at(self, clips: Sequence[int], about: str | None = None) -> pd.DataFrame:
         """The tracks and turns of these clips, whoever has them."""
-        units = self.observations.unit
-        rows = [(name, clip, units[name][clip]) for clip in clips for name in units if about in (None, name)]
-        return pd.DataFrame([row for row in rows if row[2] >= 0], columns=["about", "clip", "unit"]).astype(
-            {"clip": int, "unit": int}
+        pieces = self.observations.piece
+        rows = [(name, clip, pieces[name][clip]) for clip in clips for name in pieces if about in (None, name)]
+        return pd.DataFrame([row for row in rows if row[2] >= 0], columns=["about", "clip", "piece"]).astype(
+            {"clip": int, "piece": int}
         )
 
     def groups(self, pieces: pd.DataFrame) -> Ids:

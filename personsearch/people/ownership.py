@@ -16,7 +16,7 @@ from personsearch.retrieval.arrays import Ids, Mask
 CLAIMED = 0.5  # the score from which a person has a track or a turn
 SURE = 0.95  # the score above which only likeness tells two claims apart
 UNSAVED = "~"  # sorts after every id, as a yes that is not in the index yet is the latest
-COLUMNS = {"about": str, "clip": int, "unit": int, "score": float, "likeness": float, "confirmed_by": str}
+COLUMNS = {"about": str, "clip": int, "piece": int, "score": float, "likeness": float, "confirmed_by": str}
 NO_CLAIM = pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
 
 
@@ -24,24 +24,24 @@ NO_CLAIM = pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
 class Claim:
     """Where one person would be if nobody else were saved.
 
-    `unit` has the number of each clip's track and turn, and `latest_yes` the id of the last mark that confirmed it.
+    `piece` has the number of each clip's track and turn, and `latest_yes` the id of the last mark that confirmed it.
     """
 
     presence: Presence
-    unit: Mapping[str, Ids]
+    piece: Mapping[str, Ids]
     latest_yes: Mapping[int, str]
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each face and each voice of a clip that is claimed. `confirmed_by` is empty for a suggestion."""
-        tables = [self._rows(about) for about in PARTS if about in self.unit and about in self.presence.score]
+        tables = [self._rows(about) for about in PARTS if about in self.piece and about in self.presence.score]
         return pd.concat([NO_CLAIM, *tables], ignore_index=True)
 
     def _rows(self, about: str) -> pd.DataFrame:
-        score, unit = self.presence.score[about], self.unit[about]
-        clips = np.flatnonzero((score >= CLAIMED) & (unit >= 0))
+        score, piece = self.presence.score[about], self.piece[about]
+        clips = np.flatnonzero((score >= CLAIMED) & (piece >= 0))
         confirmed_by = [self.latest_yes.get(clip, UNSAVED) if score[clip] == 1 else "" for clip in clips.tolist()]
-        columns = {"about": about, "clip": clips, "unit": unit[clips], "score": score[clips]}
+        columns = {"about": about, "clip": clips, "piece": piece[clips], "score": score[clips]}
         return pd.DataFrame(columns).assign(
             likeness=self.presence.direct(about, clips).astype(float), confirmed_by=pd.array(confirmed_by, str)
         )
@@ -55,9 +55,9 @@ class Claim:
     def rejects_any(self, pieces: pd.DataFrame) -> bool:
         """Whether the user said of one of these tracks and turns that it is not this person's."""
         return any(
-            np.isin(pieces["unit"][pieces["about"] == about], self.unit[about][clips]).any()
+            np.isin(pieces["piece"][pieces["about"] == about], self.piece[about][clips]).any()
             for about, clips in self.presence.no.items()
-            if about in self.unit
+            if about in self.piece
         )
 
     def lies_in(self, pieces: pd.DataFrame) -> bool:
@@ -85,13 +85,13 @@ class Ownership:
         self.claims = claims
         tables = [claim.table.assign(person=number) for number, claim in enumerate(claims)]
         self._all = pd.concat([NO_CLAIM.assign(person=0), *tables], ignore_index=True)
-        is_contested = self._all.groupby(["about", "unit"])["person"].transform("nunique") > 1
+        is_contested = self._all.groupby(["about", "piece"])["person"].transform("nunique") > 1
         self._contested = self._all[is_contested]
 
     @cached_property
     def doubles(self) -> list[tuple[int, int]]:
         """The pairs who seem to be one person, each with the first of the two first."""
-        rivals = self._contested.groupby(["about", "unit"])["person"].agg(frozenset)
+        rivals = self._contested.groupby(["about", "piece"])["person"].agg(frozenset)
         pairs = {pair for people in set(rivals) for pair in combinations(sorted(people), 2)}
         return [(one, other) for one, other in sorted(pairs) if self.claims[one].is_double_of(self.claims[other])]
 
@@ -107,7 +107,7 @@ class Ownership:
         strength = logit(contested["score"].clip(upper=SURE).to_numpy()) + contested["likeness"]
         ranked = contested.assign(strength=strength.mask(has_first, -np.inf))
         ranked = ranked.sort_values(["confirmed_by", "strength", "person"], ascending=[False, False, True])
-        winner = ranked.groupby(["about", "unit"])["person"].transform("first")
+        winner = ranked.groupby(["about", "piece"])["person"].transform("first")
         return self._all.drop(ranked.index[ranked["person"] != winner])
 
     def owned_by(self, person: int) -> pd.DataFrame:
@@ -116,15 +116,17 @@ class Ownership:
     def presence(self, person: int) -> Presence:
         """That of the person's claim, less every track and turn that someone else owns."""
         others, claim = self.owned[self.owned["person"] != person], self.claims[person]
-        taken = {about: np.isin(unit, others["unit"][others["about"] == about]) for about, unit in claim.unit.items()}
+        taken = {
+            about: np.isin(piece, others["piece"][others["about"] == about]) for about, piece in claim.piece.items()
+        }
         return replace(claim.presence, of_others={about: np.flatnonzero(clips) for about, clips in taken.items()})
 
 
 def among(pieces: pd.DataFrame, others: pd.DataFrame) -> Mask:
-    """Which of `pieces` are a track or a turn of `others`. Both say what each row is `about`, and its `unit`."""
+    """Which of `pieces` are a track or a turn of `others`. Both say what each row is `about`, and its `piece`."""
     is_among = np.zeros(len(pieces), bool)
     for about in PARTS:
         is_among |= (pieces["about"] == about).to_numpy() & np.isin(
-            pieces["unit"], others["unit"][others["about"] == about]
+            pieces["piece"], others["piece"][others["about"] == about]
         )
     return is_among

@@ -73,7 +73,7 @@ def _unsure(gallery: Gallery, held: "_Held", about: str, own: pd.DataFrame, name
     own = own.assign(group=gallery.cast.known(about)[clips])
     usual = own.groupby(["group", "row"])["row"].transform("size")
     stray = (own["group"] >= 0) & (usual < usual.groupby(own["group"]).transform("max"))
-    rivals = own.groupby("unit")["score"].transform("sum") + stray * gallery.cast.certainty[about][clips]
+    rivals = own.groupby("piece")["score"].transform("sum") + stray * gallery.cast.certainty[about][clips]
     own["worth"] = (1 - own["score"] / rivals.clip(lower=1)) * held.stake[about][clips]
     several = sum(np.bincount(each["row"], minlength=len(names)) for each in held.pieces.values()) > 1
     asked = own[np.asarray(several)[own["row"]] & (own["score"] < 1) & (own["worth"] > LEAST_WORTH)]
@@ -83,12 +83,12 @@ def _unsure(gallery: Gallery, held: "_Held", about: str, own: pd.DataFrame, name
 
 def _loose(gallery: Gallery, held: "_Held", about: str, names: list[str]) -> Iterator[Question]:
     """The tracks or turns that nobody has."""
-    unit, profiles = gallery.observations.unit[about], gallery.observations.profiles[about]
-    is_held = np.isin(unit, gallery.pieces["unit"][gallery.pieces["about"] == about])
+    piece, profiles = gallery.observations.piece[about], gallery.observations.profiles[about]
+    is_held = np.isin(piece, gallery.pieces["piece"][gallery.pieces["about"] == about])
     clips = gallery.observations.distinct(about, ~is_held)
     clips = clips[np.argsort(-profiles.weight[clips], kind="stable")[:MOST_PIECES]]
-    refused = np.column_stack([np.isin(unit[clips], no[about]) for no in held.rejected])
-    odds = held.odds({about: profiles[clips]}, held.beside(about, unit[clips]), refused)
+    refused = np.column_stack([np.isin(piece[clips], no[about]) for no in held.rejected])
+    odds = held.odds({about: profiles[clips]}, held.beside(about, piece[clips]), refused)
     worths = odds.max(axis=1) / (1 + odds.sum(axis=1)) * held.stake[about][clips]
     for clip, best, worth in zip(clips.tolist(), odds.argmax(axis=1), worths.tolist(), strict=True):
         yield Question(names[best], None, clip, about, worth)
@@ -115,7 +115,10 @@ class _Held:
         }
         self._speaking = np.nan_to_num(speaking_odds(observations.staging, gallery.identities.parameters))
         self._whose = {  # by clip; -1 for nobody's
-            about: pd.Series(observations.unit[about]).map(own.groupby("unit")["row"].first()).fillna(-1).to_numpy(int)
+            about: pd.Series(observations.piece[about])
+            .map(own.groupby("piece")["row"].first())
+            .fillna(-1)
+            .to_numpy(int)
             for about, own in self.pieces.items()
         }
         self.rejected = [self._rejected(number) for number in numbers]
@@ -123,7 +126,7 @@ class _Held:
     def _rejected(self, number: int) -> dict[str, Ids]:
         """The tracks and turns of which the user said that they are not this person's."""
         no = self._gallery.ownership.claims[number].presence.no if self._gallery.person(number) else {}
-        return {about: unit[no.get(about, [])] for about, unit in self._gallery.observations.unit.items()}
+        return {about: piece[no.get(about, [])] for about, piece in self._gallery.observations.piece.items()}
 
     def odds(self, profiles: dict[str, Profiles], speaking: Floats, refused: Floats | Mask) -> Floats:
         """For each row of `profiles` and each person: the odds that it is them, and not someone new."""
@@ -135,10 +138,10 @@ class _Held:
         prior = comparable * np.sqrt(self.size) / parameters.strangers + speaking / parameters.in_scene
         return np.asarray(np.exp(np.clip(evidence / TEMPER, -50, 50, dtype=float)) * prior * (refused == 0))
 
-    def beside(self, about: str, units: Ids) -> Floats:
+    def beside(self, about: str, pieces: Ids) -> Floats:
         """For each of these tracks or turns and each person: the odds, from who speaks, that it goes with them."""
-        row = pd.Index(units).get_indexer(pd.Index(self._gallery.observations.unit[about]))
-        return self._speaking_between(about, row, len(units))
+        row = pd.Index(pieces).get_indexer(pd.Index(self._gallery.observations.piece[about]))
+        return self._speaking_between(about, row, len(pieces))
 
     def ties(self) -> Floats:
         """The same between people, where one has no face yet or the other no voice."""
@@ -158,9 +161,9 @@ class _Held:
         """Between people: whether the user has told them apart, or one frame shows both."""
         apart = np.zeros((self._count, self._count))
         for about, own in self.pieces.items():
-            units, rows = own["unit"].to_numpy(), own["row"].to_numpy()
+            pieces, rows = own["piece"].to_numpy(), own["row"].to_numpy()
             for row, no in enumerate(self.rejected):
-                apart[row, rows[np.isin(units, no[about])] if len(no[about]) else []] = 1
+                apart[row, rows[np.isin(pieces, no[about])] if len(no[about]) else []] = 1
         if "face" in self.pieces:
             one, other = self._whose["face"][self._gallery.observations.in_one_frame()]
             both_held = (one >= 0) & (other >= 0)

@@ -59,14 +59,14 @@ class Saved:
             said, latest_yes = self.placing.said(person.id), self.placing.latest_yes(person.id)
         if reading.needs_paper_features(said):
             reading = self.reading("paper")
-        claim = Claim(reading.presence(said), self.identities(features).observations.unit, latest_yes)
+        claim = Claim(reading.presence(said), self.identities(features).observations.piece, latest_yes)
         claims[person.id] = marks, claim
         return claim
 
     def claim_of_search(self, presence: Presence, person: str | None, features: str) -> Claim:
         """A search has a modality and settings of its own, and marks that a read-only index does not take."""
         latest_yes = self.placing.latest_yes(person) if person else {}
-        return Claim(presence, self.identities(features).observations.unit, latest_yes)
+        return Claim(presence, self.identities(features).observations.piece, latest_yes)
 
     def without_others(self, presence: Presence, person: str, features: str) -> Presence:
         """A saved person's presence, less the tracks and turns that other saved people own."""

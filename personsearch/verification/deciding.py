@@ -116,21 +116,21 @@ def decide(
 
 def _held_out(experts: Experts, enrolled: list[int], dimensions: int) -> Opinions:
     """Opinions of the enrolment clips from models that have not seen them."""
-    templates = _pieces([experts.templates[clip] for clip in enrolled], faces.FEWEST_FRAMES)
-    mfccs = _pieces([experts.mfccs[clip] for clip in enrolled], voices.FEWEST_FRAMES)
-    count = max(len(templates), len(mfccs))  # the shorter list is filled up with pieces that have no frames
+    templates = _parts([experts.templates[clip] for clip in enrolled], faces.FEWEST_FRAMES)
+    mfccs = _parts([experts.mfccs[clip] for clip in enrolled], voices.FEWEST_FRAMES)
+    count = max(len(templates), len(mfccs))  # the shorter list is filled up with parts that have no frames
     templates += [templates[0][:0]] * (count - len(templates))
     mfccs += [mfccs[0][:0]] * (count - len(mfccs))
     folds = min(count, MOST_FOLDS)
     opinions = []
     for fold in range(folds):
-        rest = [piece for piece in range(count) if piece % folds != fold]
-        person = experts.model([templates[piece] for piece in rest], [mfccs[piece] for piece in rest], dimensions)
+        rest = [part for part in range(count) if part % folds != fold]
+        person = experts.model([templates[part] for part in rest], [mfccs[part] for part in rest], dimensions)
         opinions.append(experts.judge([person], templates[fold::folds], mfccs[fold::folds])[0])
     return np.vstack(opinions)
 
 
-def _pieces(clips: list[Frames], fewest: int) -> list[Frames]:
+def _parts(clips: list[Frames], fewest: int) -> list[Frames]:
     """What to hold out in turn: whole clips if the rest can do without one, or else the frames beyond the `fewest`."""
     lengths = [len(frames) for frames in clips]
     if any(length and sum(lengths) - length >= fewest for length in lengths):

@@ -300,8 +300,8 @@ def test_a_part_of_a_collection_may_lack_every_face_or_every_voice(clips):
 def test_repeats_of_a_few_recordings_are_no_crowd():
     made = footage([(0, 0), (0, 1), (0, 0)], edited=False, motion=SPEAKING, synchrony=3)
     repeated = made[1].observations.part(np.arange(60) % 3, BOTH)
-    repeated.staging["file"] = repeated.staging["scene"] = repeated.unit["face"][:] = repeated.unit["voice"][:] = range(
-        60
+    repeated.staging["file"] = repeated.staging["scene"] = repeated.piece["face"][:] = repeated.piece["voice"][:] = (
+        range(60)
     )
     assert not Identities(repeated).cast().people["is_crowd"].any()
 

@@ -14,7 +14,9 @@ from personsearch.identity import grouping, kept_cast
 def linked(monkeypatch):
     """How many tracks or turns each linkage was given."""
     counts, link = [], grouping.link
-    monkeypatch.setattr(grouping, "link", lambda units, new, *rest: counts.append(new.sum()) or link(units, new, *rest))
+    monkeypatch.setattr(
+        grouping, "link", lambda pieces, new, *rest: counts.append(new.sum()) or link(pieces, new, *rest)
+    )
     monkeypatch.setattr(sizes, "GROUPED_AT_ONCE", 5)
     return counts
 

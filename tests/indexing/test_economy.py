@@ -10,7 +10,7 @@ import stand_ins
 
 from personsearch import media
 from personsearch.face.neural import FaceDetector, FaceEncoder
-from personsearch.indexing.analysis.pieces import Task, analyse
+from personsearch.indexing.analysis.chunks import Task, analyse
 from personsearch.indexing.models import find_models
 from personsearch.indexing.records import Recipe
 
@@ -43,7 +43,7 @@ def test_one_speaker_at_the_camera_takes_few_encodings(footage, tmp_path, monkey
 def test_a_worker_loads_no_tables_and_librosa_stays_whole():
     code = """
 import sys, numba, numpy as np
-from personsearch.indexing.analysis.pieces import voice
+from personsearch.indexing.analysis.chunks import voice
 decorators = numba.vectorize, numba.guvectorize
 voice.mfcc(np.ones(1600))
 assert "pandas" not in sys.modules and decorators == (numba.vectorize, numba.guvectorize)

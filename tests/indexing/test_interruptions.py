@@ -12,7 +12,7 @@ from indexes import QUICK, QUICK_OPTIONS, contents, copy_clips, index, start
 
 import personsearch as ps
 from personsearch.indexing import run
-from personsearch.indexing.analysis import pieces as analysis
+from personsearch.indexing.analysis import chunks as analysis
 from personsearch.indexing.analysis import workers
 
 FILES = 20

@@ -14,7 +14,7 @@ from personsearch import media
 from personsearch.evaluation.speaker_changes import count_changes
 from personsearch.face import shots, tracks
 from personsearch.indexing import run
-from personsearch.indexing.analysis import pieces as analysis
+from personsearch.indexing.analysis import chunks as analysis
 from personsearch.indexing.analysis.cutting import cut
 from personsearch.indexing.records import Findings, Track, Turn
 
@@ -52,29 +52,29 @@ def test_the_voice_encoder_parts_speakers_in_a_noisy_room(shared, tmp_path):
     assert count_changes(clips["start"][1:], changes).f >= 0.7  # BIC alone finds none of them
 
 
-def analyse_in_short_pieces(task):
-    with mock.patch.object(analysis, "PIECE", 5.0):
+def analyse_in_short_chunks(task):
+    with mock.patch.object(analysis, "CHUNK", 5.0):
         return analysis.analyse(task)
 
 
-def test_the_seams_between_a_files_pieces_do_not_show(shared, tmp_path, monkeypatch):
+def test_the_seams_between_a_files_chunks_do_not_show(shared, tmp_path, monkeypatch):
     programme, part = shared / "data" / "programme" / "programme.mp4", tmp_path / "part.mp4"
     images = (frame.image() for frame in media.frames(programme, 12, 0, 23))
     media.write_video(part, images, 12, media.sound(programme, 0, 23))
     whole = ps.index(part, tmp_path / "whole.psx", models=shared / "models")
-    monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
+    monkeypatch.setattr(run, "analyse", analyse_in_short_chunks)
     sewn = ps.index(part, tmp_path / "sewn.psx", models=shared / "models")
     apart = np.abs(whole.clips[["start"]].to_numpy() - sewn.clips["start"].to_numpy())
     assert len(whole) >= 8 and apart.min(axis=1).max() < 0.3
     assert np.nanmin(np.vecdot(sewn.space().face[apart.argmin(axis=1)], whole.space().face)) > 0.8
-    # The segmenter hears a short piece differently, so a turn may end elsewhere, but never because a piece does.
+    # The segmenter hears a short chunk differently, so a turn may end elsewhere, but never because a chunk does.
     added = sewn.clips["start"][apart.min(axis=0) >= 0.3]
     assert len(added) <= 1 and (np.abs(added - 5 * np.round(added / 5)) > 0.3).all()
 
 
 def test_a_track_goes_on_over_a_seam_though_another_face_takes_its_place_soon_after(synthetic, tmp_path, monkeypatch):
     whole = synthetic.index_of_programme()
-    monkeypatch.setattr(run, "analyse", analyse_in_short_pieces)
+    monkeypatch.setattr(run, "analyse", analyse_in_short_chunks)
     sewn = ps.index(synthetic.programme, tmp_path / "sewn.psx", models=synthetic.models)
     assert len(np.unique(sewn.contents.clips["track"])) == len(np.unique(whole.contents.clips["track"]))
 

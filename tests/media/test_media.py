@@ -102,17 +102,17 @@ def test_the_speech_is_found_and_on_time(made, name):
     assert samples.dtype == np.float32 and media.probe(made(name)).has_audio
     lag, likeness = align(samples, CLIP.samples)
     assert abs(lag) < 0.07 and likeness > 0.95
-    piece = media.sound(made(name), 1.5, 2.5)
-    lag, likeness = align(piece, samples[24_000:40_000])
-    assert len(piece) == 16_000 and abs(lag) < 0.002 and likeness > 0.95
+    chunk = media.sound(made(name), 1.5, 2.5)
+    lag, likeness = align(chunk, samples[24_000:40_000])
+    assert len(chunk) == 16_000 and abs(lag) < 0.002 and likeness > 0.95
 
 
 @pytest.mark.parametrize("name", awkward.VIDEOS)
-def test_pieces_give_what_the_whole_gives(made, name):
+def test_chunks_give_what_the_whole_gives(made, name):
     whole = list(media.frames(made(name), 6))
-    pieces = [frame for edges in [(0, 1.2), (1.2, 2.5), (2.5, None)] for frame in media.frames(made(name), 6, *edges)]
-    assert [frame.time for frame in pieces] == [frame.time for frame in whole]
-    assert all(np.array_equal(a.thumbnail(), b.thumbnail()) for a, b in zip(whole, pieces, strict=True))
+    chunks = [frame for edges in [(0, 1.2), (1.2, 2.5), (2.5, None)] for frame in media.frames(made(name), 6, *edges)]
+    assert [frame.time for frame in chunks] == [frame.time for frame in whole]
+    assert all(np.array_equal(a.thumbnail(), b.thumbnail()) for a, b in zip(whole, chunks, strict=True))
 
 
 @pytest.mark.parametrize("name", [name for name in MAKERS if name != "4k.mp4"])

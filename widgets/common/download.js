@@ -9,13 +9,13 @@ export default {
     };
     const button = h("button.ps-button", { onclick });
     follow(model, ["label"], () => button.replaceChildren(h("span", { "aria-hidden": true }, "↓ "), model.get("label")));
-    let pieces = [];
-    model.on("msg:custom", ({ filename, first, last }, [piece]) => {
+    let chunks = [];
+    model.on("msg:custom", ({ filename, first, last }, [chunk]) => {
       if (!waiting) return;
-      pieces = [...(first ? [] : pieces), new Blob([piece])]; // the browser may keep a blob on its disk
+      chunks = [...(first ? [] : chunks), new Blob([chunk])]; // the browser may keep a blob on its disk
       if (!last) return request(model, "more");
-      const href = blobUrl(new Blob(pieces), "application/octet-stream");
-      [waiting, pieces] = [false, []];
+      const href = blobUrl(new Blob(chunks), "application/octet-stream");
+      [waiting, chunks] = [false, []];
       h("a", { href, download: filename }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     });

@@ -1,4 +1,4 @@
-"""Saving a file in the browser, over the widget's own channel. It goes in pieces, as a film is too large for one."""
+"""Saving a file in the browser, over the widget's own channel. It goes in chunks, as a film is too large for one."""
 
 import io
 import tempfile
@@ -16,11 +16,11 @@ from .assets import script, style
 from .background import Background
 from .panel import Interactive
 
-PIECE = 2**22  # bytes
+CHUNK = 2**22  # bytes
 
 
 class Saving(Interactive):
-    """A button that says `label`. The browser asks for each piece of a file, and saves it after the last."""
+    """A button that says `label`. The browser asks for each chunk of a file, and saves it after the last."""
 
     _esm, _css = script("common/download.js"), style("common/theme.css")
     label = traitlets.Unicode().tag(sync=True)
@@ -36,11 +36,11 @@ class Saving(Interactive):
         self._on_more()
 
     def _on_more(self) -> None:
-        is_first, piece = self._content.tell() == 0, self._content.read(PIECE)
-        is_last = len(piece) < PIECE
+        is_first, chunk = self._content.tell() == 0, self._content.read(CHUNK)
+        is_last = len(chunk) < CHUNK
         if is_last:
             self._content.close()
-        self.send({"filename": self._name, "first": is_first, "last": is_last}, [piece])
+        self.send({"filename": self._name, "first": is_first, "last": is_last}, [chunk])
 
 
 class Download(Saving):

@@ -1,6 +1,6 @@
 import { h, request } from "./dom.js";
 
-const PIECE = 2 ** 21;
+const CHUNK = 2 ** 21;
 
 function render({ model, el }) {
   const multiple = model.get("multiple"), folder = model.get("takes_folder");
@@ -15,12 +15,12 @@ function render({ model, el }) {
   let answered = null;
 
   async function sendFile(file) {
-    for (let offset = 0, more = true; more; offset += PIECE) {
-      const last = offset + PIECE >= file.size;
+    for (let offset = 0, more = true; more; offset += CHUNK) {
+      const last = offset + CHUNK >= file.size;
       if (multiple || folder) status.textContent = last && multiple ? `Analysing ${file.name}` : `Sending ${file.name}: ${Math.round((100 * offset) / file.size)}%`;
-      const piece = await file.slice(offset, offset + PIECE).arrayBuffer();
+      const chunk = await file.slice(offset, offset + CHUNK).arrayBuffer();
       const answer = new Promise((resolve) => (answered = resolve));
-      request(model, "piece", { name: file.webkitRelativePath || file.name, offset, size: file.size }, [piece]);
+      request(model, "chunk", { name: file.webkitRelativePath || file.name, offset, size: file.size }, [chunk]);
       const { problem, ...reply } = await answer;
       if (problem) return problem;
       more = reply.more;

@@ -1,4 +1,4 @@
-"""Files from the browser. They come in pieces, because a kernel's channel drops any message over 10 MB."""
+"""Files from the browser. They come in chunks, because a kernel's channel drops any message over 10 MB."""
 
 import re
 import shutil
@@ -43,9 +43,9 @@ class Upload(Interactive):
         self._folder = tempfile.TemporaryDirectory(prefix="personsearch-upload-", dir=visit.current().scratch)
         self._arriving: Path | None = None
 
-    def _on_piece(self, piece: memoryview, name: str, offset: int, size: int) -> None:
+    def _on_chunk(self, chunk: memoryview, name: str, offset: int, size: int) -> None:
         try:
-            self._receive(piece, name, offset, size)
+            self._receive(chunk, name, offset, size)
             self.send({"more": self._arriving is not None})
         except Exception as error:  # the browser lists one problem for each file, and goes on with the rest
             if self._arriving is not None:
@@ -53,10 +53,10 @@ class Upload(Interactive):
             self._arriving = None
             self.send({"problem": describe(error)})
 
-    def _receive(self, piece: memoryview, name: str, offset: int, size: int) -> None:
+    def _receive(self, chunk: memoryview, name: str, offset: int, size: int) -> None:
         folder = Path(self._folder.name)
         held = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-        if held + max(size - offset, len(piece)) > self.limit:
+        if held + max(size - offset, len(chunk)) > self.limit:
             raise InputError(
                 f"With {name}, this page would hold more than {self.limit / 1e6:g} MB. Remove a file first."
             )
@@ -65,8 +65,8 @@ class Upload(Interactive):
         if self._arriving is None:
             raise InputError(f"The upload of {name} was interrupted. Try again.")
         with self._arriving.open("ab") as file:
-            file.write(piece)
-        if offset + len(piece) >= size:
+            file.write(chunk)
+        if offset + len(chunk) >= size:
             self._arrived(self._arriving)
             self._arriving = None
 

@@ -30,7 +30,7 @@ PROGRAMME = "Synthetic programme"
 MOST_RECORDINGS = 500  # in the menu, longest first
 WORTH_OPENING = 15.0  # seconds: a collection with nothing longer opens on the synthetic programme
 SHOWN = 60  # seconds on the chart
-PIECE = 120  # seconds decoded at once
+CHUNK = 120  # seconds decoded at once
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ class Recording:
         if not info.has_audio:
             raise ps.InputError(f"{path.name} has no sound.")
         count = int(info.duration / voice.HOP) + 1  # frames
-        per_piece = round(PIECE / voice.HOP)
+        per_chunk = round(CHUNK / voice.HOP)
         mel = np.full((count, BANDS), np.nan, np.float32)
         speech = np.zeros(count, bool)
-        firsts = range(0, count, per_piece)
+        firsts = range(0, count, per_chunk)
         for first in track(firsts, "Listening", len(firsts), progress):
-            samples = media.sound(path, first * voice.HOP, first * voice.HOP + PIECE)
-            piece = mel_spectrogram(samples)[: min(per_piece, count - first)]
-            mel[first : first + len(piece)] = piece
-            speech[first : first + len(piece)] = voice.speech_frames(samples)[: len(piece)]
+            samples = media.sound(path, first * voice.HOP, first * voice.HOP + CHUNK)
+            chunk = mel_spectrogram(samples)[: min(per_chunk, count - first)]
+            mel[first : first + len(chunk)] = chunk
+            speech[first : first + len(chunk)] = voice.speech_frames(samples)[: len(chunk)]
         mfcc = mel @ cosine_basis().T  # (frames, coefficients)
         return cls(path, mel, mfcc, speech, truth)
 

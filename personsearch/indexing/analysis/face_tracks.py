@@ -21,7 +21,7 @@ from personsearch.indexing.records import CELLS, GRID, TICKS, Findings, Track, V
 
 FACE_EVERY = 3  # ticks, so two looks a second for faces
 MOST_TEMPLATES = 24  # per track
-MARGIN = 2.5 / TICKS  # seconds read beyond each edge of a piece, to show whether there is a cut right at it
+MARGIN = 2.5 / TICKS  # seconds read beyond each edge of a chunk, to show whether there is a cut right at it
 NEAR = 1.1  # seconds: two looks
 SAME_TAKE = 0.55  # correlation of a face with itself a moment later, by any descriptor
 BLANK_RANGE = 4  # grey levels: a thumbnail that spans fewer is not searched for faces
@@ -68,8 +68,8 @@ class _Follower:
         return [detection for detection, _ in found]
 
 
-def track_faces(source: media.Source, piece: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
-    """Find the cuts and follow every face between `piece.start` and `piece.end`."""
+def track_faces(source: media.Source, chunk: Findings, duration: float, finder: FaceFinder, read_lips: bool) -> Footage:
+    """Find the cuts and follow every face between `chunk.start` and `chunk.end`."""
     follower = _Follower(finder)
     times: list[float] = []  # by tick
     thumbnails: list[NDArray[np.uint8]] = []  # by tick
@@ -80,8 +80,8 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
     rate = lips.RATE if read_lips else TICKS  # frames a second
     frames_per_tick = rate // TICKS
 
-    for frame in media.frames(source, rate, max(0.0, piece.start - MARGIN), piece.end + MARGIN, frames_per_tick):
-        if mouths and frame.time < piece.end:
+    for frame in media.frames(source, rate, max(0.0, chunk.start - MARGIN), chunk.end + MARGIN, frames_per_tick):
+        if mouths and frame.time < chunk.end:
             grey = frame.turned(finder.quarters).picture.grey()
             for mouth in mouths:
                 mouth.follow(grey, frame.time - frame.age)
@@ -93,8 +93,8 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
         times.append(frame.time)
         thumbnails.append(thumbnail)
 
-        in_piece = piece.start <= frame.time and (frame.time < piece.end or not duration)  # a photo has no duration
-        if not in_piece:
+        in_chunk = chunk.start <= frame.time and (frame.time < chunk.end or not duration)  # a photo has no duration
+        if not in_chunk:
             continue
         brightness.append(_by_cell(thumbnail))
 
@@ -116,7 +116,7 @@ def track_faces(source: media.Source, piece: Findings, duration: float, finder: 
     ]
     runs = _runs(follower.chains, cuts, finder)
     return Footage(
-        cuts=[time for time in cuts if piece.start <= time < piece.end],
+        cuts=[time for time in cuts if chunk.start <= time < chunk.end],
         tracks=[_track(run, cuts) for run in runs if not _is_stray(run, cuts, follower.looks)],
         stills=stills,
         brightness=np.array(brightness, np.float32).reshape(-1, CELLS),

@@ -1,4 +1,4 @@
-"""Sewing the pieces of a long file back together, so that no track or turn ends only because a piece did."""
+"""Sewing the chunks of a long file back together, so that no track or turn ends only because a chunk did."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,35 +17,35 @@ STRANGERS = 0.45  # correlation under which two faces in one place, with no cut 
 CUT_REACH = 0.3  # seconds: a cut so far inside either of two turns still counts as between them
 
 
-def join(pieces: Sequence[Findings], split: str) -> Findings:
-    whole = Findings(pieces[0].start, pieces[-1].end)
+def join(chunks: Sequence[Findings], split: str) -> Findings:
+    whole = Findings(chunks[0].start, chunks[-1].end)
     whole.loudness = np.zeros(1 + round((whole.end - whole.start) / voice.HOP), np.float32)
-    whole.brightness = np.concatenate([piece.brightness for piece in pieces])
-    for piece in pieces:
-        whole.cuts += piece.cuts
-        whole.stills += piece.stills
-        _add_loudness(whole, piece)
-        _add_tracks(whole, piece)
-        _add_turns(whole, piece, split)
+    whole.brightness = np.concatenate([chunk.brightness for chunk in chunks])
+    for chunk in chunks:
+        whole.cuts += chunk.cuts
+        whole.stills += chunk.stills
+        _add_loudness(whole, chunk)
+        _add_tracks(whole, chunk)
+        _add_turns(whole, chunk, split)
     return whole
 
 
-def _add_loudness(whole: Findings, piece: Findings) -> None:
-    first_frame = round((piece.start - whole.start) / voice.HOP)
-    place = whole.loudness[first_frame : first_frame + len(piece.loudness)]  # which may end before the piece does
-    place[:] = piece.loudness[: len(place)]
+def _add_loudness(whole: Findings, chunk: Findings) -> None:
+    first_frame = round((chunk.start - whole.start) / voice.HOP)
+    place = whole.loudness[first_frame : first_frame + len(chunk.loudness)]  # which may end before the chunk does
+    place[:] = chunk.loudness[: len(place)]
 
 
-def _add_tracks(whole: Findings, piece: Findings) -> None:
+def _add_tracks(whole: Findings, chunk: Findings) -> None:
     """A track that starts near the seam may continue one that ends near it, at the same place."""
-    seam = piece.start
+    seam = chunk.start
 
     def reaches_seam(time: float) -> bool:
         return abs(time - seam) < LONGEST_GAP and not _cut_between(time, seam, whole.cuts)
 
     ending = [index for index, track in enumerate(whole.tracks) if reaches_seam(track.end)]
-    starting = [track for track in piece.tracks if reaches_seam(track.start)]
-    later = [track for track in piece.tracks if not reaches_seam(track.start)]
+    starting = [track for track in chunk.tracks if reaches_seam(track.start)]
+    later = [track for track in chunk.tracks if not reaches_seam(track.start)]
     continued = pair_up([whole.tracks[index].last_box for index in ending], [track.first_box for track in starting])
     for number, track in enumerate(starting):
         index = ending[continued[number]] if number in continued else None
@@ -56,15 +56,15 @@ def _add_tracks(whole: Findings, piece: Findings) -> None:
     whole.tracks += later
 
 
-def _add_turns(whole: Findings, piece: Findings, split: str) -> None:
-    """A piece's first turn may continue the one before the seam. A file that is never split has one turn in all."""
-    for turn in piece.turns:
+def _add_turns(whole: Findings, chunk: Findings, split: str) -> None:
+    """A chunk's first turn may continue the one before the seam. A file that is never split has one turn in all."""
+    for turn in chunk.turns:
         if not whole.turns:
             continues = False
         elif split == "never":
             continues = True
         else:
-            continues = turn is piece.turns[0] and _same_turn(whole.turns[-1], turn, whole.cuts)
+            continues = turn is chunk.turns[0] and _same_turn(whole.turns[-1], turn, whole.cuts)
         if continues:
             whole.turns[-1] = whole.turns[-1].joined(turn)
         else:

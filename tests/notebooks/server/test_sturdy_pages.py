@@ -183,10 +183,10 @@ def test_a_slow_notebook_shows_its_first_table_while_it_runs(browser, index, tmp
 def test_the_pages_work_under_a_proxys_path(browser, index, strips):
     prefix, outside = b"/user/ada/proxy/8866", []
 
-    def route(piece):
-        if (request := re.match(rb"(GET|POST|DELETE) (/\S*)", piece)) and not request[2].startswith(prefix):
+    def route(chunk):
+        if (request := re.match(rb"(GET|POST|DELETE) (/\S*)", chunk)) and not request[2].startswith(prefix):
             outside.append(request[2])
-        return piece.replace(prefix, b"", 1) if request and strips else piece
+        return chunk.replace(prefix, b"", 1) if request and strips else chunk
 
     with browsing.demo(index, "--prefix", prefix.decode()) as server, browsing.behind_proxy(server, route) as proxy:
         with visit(browser, f"{proxy.origin}{prefix.decode()}/people.ipynb") as page:

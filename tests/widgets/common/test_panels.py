@@ -42,14 +42,14 @@ def test_the_time_remaining_follows_from_the_pace(monkeypatch):
     assert stopwatch.read("analysing", 1, 50).endswith("about 16 min left")
 
 
-def test_an_upload_is_joined_from_pieces_stays_in_its_folder_and_is_limited():
+def test_an_upload_is_joined_from_chunks_stays_in_its_folder_and_is_limited():
     arrived = []
     upload = Upload("Files", arrived.append, limit=10)
-    request(upload, "piece", b"abc", name="../../out.jpg", offset=0, size=6)
-    request(upload, "piece", b"def", name="../../out.jpg", offset=3, size=6)
+    request(upload, "chunk", b"abc", name="../../out.jpg", offset=0, size=6)
+    request(upload, "chunk", b"def", name="../../out.jpg", offset=3, size=6)
     assert [(path.name, path.read_bytes()) for path in arrived] == [("out.jpg", b"abcdef")]
     assert arrived[0].resolve().is_relative_to(Path(upload._folder.name).resolve())
-    [(reply, _)] = request(upload, "piece", b"12345", name="claims-little.jpg", offset=0, size=1)
+    [(reply, _)] = request(upload, "chunk", b"12345", name="claims-little.jpg", offset=0, size=1)
     assert "more than" in reply["problem"] and len(arrived) == 1
 
 

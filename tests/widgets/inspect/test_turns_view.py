@@ -14,8 +14,8 @@ from personsearch_widgets import TurnsView
 from personsearch_widgets.inspect import turns_view
 
 
-def test_a_long_recording_is_read_in_pieces_and_shown_a_minute_at_a_time(footage, monkeypatch):
-    monkeypatch.setattr(turns_view, "PIECE", 50)
+def test_a_long_recording_is_read_in_chunks_and_shown_a_minute_at_a_time(footage, monkeypatch):
+    monkeypatch.setattr(turns_view, "CHUNK", 50)
     view = settled(TurnsView(footage.index_of_programme()))
     truth = pd.read_csv(footage.programme / "truth.csv")
     assert view.recording.path.name == "programme.mp4"

@@ -101,7 +101,7 @@ def test_a_settings_file_is_loaded_and_a_bad_one_refused(cast):
     click(view.controls, "More…")
     upload = next(found for found in descendants(view) if isinstance(found, Upload))
     for content, answer in [(ps.Settings(learner="rocchio", page=12).to_json().encode(), "more"), (b"[1", "problem")]:
-        [(reply, _)] = request(upload, "piece", content, name="settings.json", offset=0, size=len(content))
+        [(reply, _)] = request(upload, "chunk", content, name="settings.json", offset=0, size=len(content))
         assert answer in reply
         assert (view.controls.learner.value, len(view.feedback.grid.ids)) == ("rocchio", 12)
 

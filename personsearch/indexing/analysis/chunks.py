@@ -1,4 +1,4 @@
-"""What a worker does: look at and listen to one piece of one file."""
+"""What a worker does: look at and listen to one chunk of one file."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,7 +17,7 @@ from personsearch.indexing.records import Findings, Recipe
 from personsearch.voice.encoder import VoiceEncoder
 from personsearch.voice.segmenter import Segmenter
 
-PIECE = 60.0  # seconds: memory stays flat, and one long file keeps every core busy
+CHUNK = 60.0  # seconds: memory stays flat, and one long file keeps every core busy
 LONGEST_FILE = 48 * 3600.0  # seconds
 
 
@@ -27,7 +27,7 @@ class BadModels(InputError):
 
 @dataclass(frozen=True)
 class Task:
-    """A file, or once it has been probed, the piece of it from `start` to `end`."""
+    """A file, or once it has been probed, the chunk of it from `start` to `end`."""
 
     path: Path
     recipe: Recipe
@@ -40,19 +40,19 @@ class Task:
 @dataclass
 class Outcome:
     info: media.MediaInfo
-    findings: Findings | None = None  # None for a long file, which comes back as `pieces` to do
-    pieces: tuple[Task, ...] = ()
+    findings: Findings | None = None  # None for a long file, which comes back as `chunks` to do
+    chunks: tuple[Task, ...] = ()
     decoded: float = 0.0  # the last time at which there was picture or sound
 
 
 def analyse(task: Task) -> Outcome:
-    """Analyse a piece, or a file that is no longer than one. A longer file is only divided."""
+    """Analyse a chunk, or a file that is no longer than one. A longer file is only divided."""
     with media.opened(task.path) as source:
         info = task.info or media.probe(source)
-        pieces = (task,) if task.info else divide(task, info)
-        if len(pieces) > 1:
-            return Outcome(info, pieces=pieces)
-        return _analyse(pieces[0], source, info)
+        chunks = (task,) if task.info else divide(task, info)
+        if len(chunks) > 1:
+            return Outcome(info, chunks=chunks)
+        return _analyse(chunks[0], source, info)
 
 
 def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome:
@@ -84,14 +84,14 @@ def _analyse(task: Task, source: media.Source, info: media.MediaInfo) -> Outcome
 
 
 def divide(task: Task, info: media.MediaInfo) -> tuple[Task, ...]:
-    """Pieces of `task`'s range, or of the whole file. They do not depend on the number of workers."""
+    """Chunks of `task`'s range, or of the whole file. They do not depend on the number of workers."""
     if info.duration > LONGEST_FILE:
         raise media.MediaError(
             task.path, f"it lasts {info.duration / 3600:.0f} hours; the limit is {LONGEST_FILE / 3600:.0f}"
         )
     end = min(task.end or info.duration, info.duration)
-    count = max(1, round((end - task.start) / PIECE))  # the last piece takes what is left over
-    starts = [task.start + PIECE * number for number in range(count)]
+    count = max(1, round((end - task.start) / CHUNK))  # the last chunk takes what is left over
+    starts = [task.start + CHUNK * number for number in range(count)]
     return tuple(replace(task, info=info, start=first, end=last) for first, last in pairwise([*starts, end]))
 
 
