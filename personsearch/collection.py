@@ -69,7 +69,7 @@ class _Parts:
 class Collection:
     """The clips of an index as it stood when it was opened. `ps.index`, `ps.load` and `ps.datasets` make one.
 
-    Clip ids count from 0, and times are seconds from the start of a file. A `person` is a name, or a label such as
+    Clip ids count from 0, and times are seconds from the start of a file. A `person` is a name, or a title such as
     "Person 3".
 
     >>> collection.search(0).page(3).shape[0]
@@ -111,25 +111,29 @@ class Collection:
 
     @property
     def descriptors(self) -> Descriptors:
+        """The vectors of each set of features."""
         return self.identifier.descriptors
 
     @property
     def contents(self) -> Contents:
+        """The rows of the index, as they were read."""
         return self.catalogue.contents
 
     # The index and its clips
 
     @property
     def path(self) -> Path | None:
-        """Of the index file. A collection made from vectors has none until it is saved."""
+        """The path of the index file. A collection made from vectors has none until it is saved."""
         return self.contents.database.path
 
     @property
     def title(self) -> str:
+        """What the dashboards call this collection."""
         return self.contents.database.meta("title")
 
     @property
     def read_only(self) -> bool:
+        """Whether the index refuses names, marks and every other change."""
         return self.contents.database.read_only
 
     @property
@@ -239,6 +243,7 @@ class Collection:
 
     @property
     def feature_sets(self) -> tuple[str, ...]:
+        """The names of all the feature sets that the index has, the default first."""
         return self.descriptors.sets
 
     def suited(self, settings: Settings, features: str | None = None) -> tuple[str, Settings]:
@@ -419,7 +424,8 @@ class Collection:
         modality: `face`, `voice`, one of your own, or `both` for all, which is the default.
         learner, fusion: a name or your own function, as in `ps.Settings`. Left out, the best for the features.
         name: a saved person, whose examples and marks the search takes up.
-        start, end: the seconds of a query file to use. face: which of its faces, from 0 for the main one.
+        start, end: the seconds of a query file to use.
+        face: which of its faces, from 0 for the main one.
         features: `paper`, `modern` or the name of your own. Left out, the collection's `features`.
         settings: a `ps.Settings` or its file. Any of its fields can also be given by name. Tuned settings bring
             their own features and modality.
@@ -582,9 +588,9 @@ class Collection:
 
     @cached_property
     def turns(self) -> pd.DataFrame:
-        """The stretches of speech by one speaker: `file`, `start` and `end` in seconds, and `speaker`.
+        """The turns of every recording: `file`, `start` and `end` in seconds, and `speaker`.
 
-        Turns may overlap. A speaker has one label throughout the collection.
+        Turns may overlap. A speaker is called the same throughout the collection.
 
         >>> list(collection.turns)
         ['file', 'start', 'end', 'speaker']

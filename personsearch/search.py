@@ -279,6 +279,7 @@ class Search:
 
     @property
     def can_undo(self) -> bool:
+        """Whether `undo` has anything to take back."""
         return bool(self.rounds or self.waiting) or self._has_just_unmarked
 
     @property

@@ -10,8 +10,8 @@ PAGE = Path(__file__).parents[1] / "reference" / "command-line.md"
 HEAD = """# Command line
 
 This page is generated from the commands' `--help`. Results go to standard output, and progress and messages to standard
-error. The exit status is 1 for input that cannot be used, 2 for a wrong command or option, and 130 after Ctrl-C. Indexing
-that skips some files exits with 0. `personsearch --version` prints the version.
+error. The exit status is 1 for input that cannot be used, 2 for a wrong command or option, and 130 after Ctrl-C.
+Indexing that skips some files exits with 0. `personsearch --version` prints the version.
 
 """
 

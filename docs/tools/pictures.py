@@ -29,7 +29,7 @@ def main(browser):
     with demo() as server:
         with visit(browser, server.page("search.ipynb"), *SIZE) as page:
             results(drawn(page)).first.wait_for()
-            press(page, "Mark as the simulated user would")
+            press(page, "Let the simulated user mark this page")
             take(page, "search")
         with visit(browser, server.page("tuning.ipynb"), *SIZE) as page:
             take(drawn(page), "tuning")

@@ -14,14 +14,18 @@ from typer import Argument, Option
 import personsearch as ps
 from personsearch import tables
 from personsearch.paths import composed
+from personsearch.retrieval.settings import FUSIONS, LEARNERS
 
 Format = StrEnum("Format", "table csv json")
+LEARNER = f"One of {', '.join(LEARNERS)}."
+FUSION = f"One of {', '.join(FUSIONS)}."
+
 Index = Annotated[Path, Argument(help="An index file.")]
-Formatted = Annotated[Format, Option("--format")]
+Formatted = Annotated[Format, Option("--format", help="How to print the result.")]
 Models = Annotated[Path | None, Option(help="A folder with the neural models. [env: PERSONSEARCH_MODELS]")]
 Features = Annotated[str | None, Option(help="paper or modern. [default: the best that the index has]")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")]
-Settings = Annotated[Path | None, Option(help="A settings file from the tuning dashboard.")]
+Settings = Annotated[Path | None, Option(help="A settings file, as tuning saves it.")]
 
 
 def as_saved(name: str) -> str:

@@ -12,7 +12,7 @@ from typer import Option
 import personsearch as ps
 from personsearch import evaluation, tables
 from personsearch.checks import check_choice
-from personsearch.cli.common import Features, Format, Formatted, Index, Settings, show
+from personsearch.cli.common import FUSION, LEARNER, Features, Format, Formatted, Index, Settings, show
 from personsearch.evaluation.experiment import Case, tuned
 from personsearch.evaluation.provenance import briefly
 from personsearch.progress import tell
@@ -42,20 +42,24 @@ ONE_CASE_REPORTS: dict[str, Callable[..., pd.DataFrame | str]] = {
 def evaluate(
     index: Index,
     protocol: Annotated[str, Option(help="paper, strict or held-out.")] = "paper",
-    rounds: Annotated[int | None, Option(help="[default: 5]")] = None,
-    page: Annotated[int | None, Option(help="The size of the result set. [default: 45]")] = None,
-    modality: Annotated[list[str] | None, Option(help="May be repeated, as may the next three.")] = None,
-    learner: list[str] | None = None,
-    fusion: list[str] | None = None,
+    rounds: Annotated[int | None, Option(help="The rounds of feedback. [default: 5]")] = None,
+    page: Annotated[int | None, Option(help="The clips on each page. [default: 45]")] = None,
+    modality: Annotated[
+        list[str] | None, Option(help="face, voice or both. Repeat it, or the next three, to compare several.")
+    ] = None,
+    learner: Annotated[list[str] | None, Option(help=LEARNER)] = None,
+    fusion: Annotated[list[str] | None, Option(help=FUSION)] = None,
     selection: Annotated[list[str] | None, Option(help="positive, informative, random or diverse.")] = None,
-    report: Report = Report.rounds,
+    report: Annotated[Report, Option(help="Which table to print.")] = Report.rounds,
     by: Annotated[str | None, Option(help="A column of the labels, for --report groups. [default: session]")] = None,
     attention: Annotated[float, Option(help="The share of a page that the simulated user marks.")] = 1.0,
     mistakes: Annotated[float, Option(help="The share of those marks that are wrong.")] = 0.0,
-    false_yes: Annotated[float | None, Option(help="The same for other people's clips alone.")] = None,
-    false_no: Annotated[float | None, Option(help="The same for the person's clips alone.")] = None,
-    lookalikes: Annotated[float | None, Option(help="The same for the ten most alike clips of others.")] = None,
-    seed: Annotated[int, Option(min=0, help="For all that is left to chance.")] = 0,
+    false_yes: Annotated[float | None, Option(help="The share of other people's clips that get a yes.")] = None,
+    false_no: Annotated[float | None, Option(help="The share of the person's clips that get a no.")] = None,
+    lookalikes: Annotated[
+        float | None, Option(help="As --false-yes, for the ten clips of others that are most alike.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of every random choice.")] = 0,
     cross_session: Annotated[bool, Option("--cross-session", help="Ignore the query's own recording session.")] = False,
     features: Features = None,
     settings: Settings = None,

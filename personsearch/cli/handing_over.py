@@ -22,9 +22,9 @@ Export = StrEnum("Export", "table csv json vtt otio otio-paths eaf textgrid rttm
 def export(
     index: Index,
     name: Annotated[str | None, Argument(help="A saved person. [default: all of them]")] = None,
-    threshold: Annotated[float, Option(min=0, max=1)] = 0.5,
+    threshold: Annotated[float, Option(min=0, max=1, help="The lowest score that counts as the person.")] = 0.5,
     file: Annotated[str | None, Option(help="One recording only, as vtt, eaf and textgrid need.")] = None,
-    format: Export = Export.table,
+    format: Annotated[Export, Option(help="How to print them.")] = Export.table,
 ) -> None:
     """Print when saved people are seen and heard."""
     collection = ps.load(index)
@@ -77,8 +77,8 @@ def lines(
 @app.command()
 def cut(
     index: Index,
-    person: Annotated[str, Argument(help="A name, or a label such as 'Person 3'.")],
-    file: Annotated[Path, Argument(help="Such as ada.mp4.")],
+    person: Annotated[str, Argument(help="A name, or a title such as 'Person 3'.")],
+    file: Annotated[Path, Argument(help="The file to write, such as ada.mp4.")],
     margin: Annotated[float, Option(min=0, help="Seconds of room around each appearance.")] = MARGIN,
     gap: Annotated[float, Option(min=0, help="Appearances within so many seconds are joined.")] = GAP,
     captions: Annotated[bool, Option("--captions", help="Show each scene's file and time.")] = False,
@@ -92,7 +92,7 @@ def cut(
 @app.command()
 def report(
     index: Index,
-    folder: Annotated[Path, Argument(help="It gets index.html, and what that needs.")],
+    folder: Annotated[Path, Argument(help="Where to write index.html and its files.")],
     unnamed: Annotated[bool, Option("--unnamed", help="Show the people who have no name too.")] = False,
     evidence: Annotated[float, Option(min=0, help="The most minutes of excerpts.")] = MINUTES,
 ) -> None:

@@ -24,7 +24,9 @@ def index(
     labels: Annotated[str | None, Option(help="A CSV of file, person and session, or the word 'folders'.")] = None,
     features: Annotated[str, Option(help="modern, paper or both.")] = "modern",
     split: Annotated[str, Option(help="auto cuts at shots, turns and faces; never keeps files whole.")] = "auto",
-    detector: Annotated[str, Option(help="Of the paper's features: components or whole.")] = "components",
+    detector: Annotated[
+        str, Option(help="The face detector of the paper features: components or whole.")
+    ] = "components",
     models: Models = None,
     jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one for each core]")] = None,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
@@ -74,12 +76,12 @@ def calibrate(index: Index) -> None:
 
 @app.command()
 def fetch(
-    dataset: Annotated[str, Argument(help="crema-d")],
-    people: int = crema.PEOPLE,
-    clips: int = crema.CLIPS,
-    folder: Annotated[Path | None, Option(help="[default: in your data folder]")] = None,
+    dataset: Annotated[str, Argument(help="Which collection. There is one, crema-d.")],
+    people: Annotated[int, Option(help="How many people to take.")] = crema.PEOPLE,
+    clips: Annotated[int, Option(help="How many clips of each person to take.")] = crema.CLIPS,
+    folder: Annotated[Path | None, Option(help="Where to keep them. [default: in your data folder]")] = None,
     base_url: Annotated[str, Option(help="A mirror's address.", show_default=False)] = crema.BASE_URL,
-    features: str = "paper",
+    features: Annotated[str, Option(help="modern, paper or both.")] = "paper",
     models: Models = None,
     format: Formatted = Format.table,
 ) -> None:

@@ -35,7 +35,9 @@ def demo(
 
 @app.command()
 def lab(
-    folder: Annotated[Path, Argument()] = Path("personsearch-notebooks"), browser: Browser = True, port: Port = None
+    folder: Annotated[Path, Argument(help="Where the copies go.")] = Path("personsearch-notebooks"),
+    browser: Browser = True,
+    port: Port = None,
 ) -> None:
     """Copy the notebooks to a folder, keeping any that are there, and open JupyterLab."""
     from personsearch_notebooks.lab import lab
@@ -45,7 +47,7 @@ def lab(
 
 @app.command()
 def course(
-    folder: Annotated[Path, Argument()] = Path("personsearch-course"),
+    folder: Annotated[Path, Argument(help="Where the pages go.")] = Path("personsearch-course"),
     lesson: Annotated[list[int] | None, Option(help="Only this lesson. Can be given several times.")] = None,
 ) -> None:
     """Write the lessons as pages and slides that need neither Python nor a network."""
@@ -55,7 +57,9 @@ def course(
 
 
 @app.command()
-def assignments(folder: Annotated[Path, Argument()] = Path("personsearch-marking")) -> None:
+def assignments(
+    folder: Annotated[Path, Argument(help="Where the course goes.")] = Path("personsearch-marking"),
+) -> None:
     """Make an nbgrader course of the three assignments, with their solutions and hidden tests."""
     from personsearch_notebooks.assignments import start_course
 

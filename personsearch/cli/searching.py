@@ -11,7 +11,19 @@ from typer import Argument, Option
 
 import personsearch as ps
 from personsearch import tables
-from personsearch.cli.common import Features, Format, Formatted, Index, Models, Overwrite, Settings, as_saved, show
+from personsearch.cli.common import (
+    FUSION,
+    LEARNER,
+    Features,
+    Format,
+    Formatted,
+    Index,
+    Models,
+    Overwrite,
+    Settings,
+    as_saved,
+    show,
+)
 from personsearch.paths import composed
 from personsearch.progress import tell
 
@@ -22,13 +34,13 @@ app = typer.Typer()
 def search(
     index: Index,
     queries: Annotated[list[str], Argument(help="Clip ids, files, or the name of a saved person.")],
-    top: Annotated[int, Option(min=1)] = 20,
+    top: Annotated[int, Option(min=1, help="How many clips to print.")] = 20,
     start: Annotated[float | None, Option(help="Where to start in a query file, in seconds.")] = None,
     end: Annotated[float | None, Option(help="Where to end in it.")] = None,
     face: Annotated[int, Option(help="Which face of a query file; 0 is the main one.")] = 0,
     modality: Annotated[str | None, Option(help="face, voice or both. [default: both]")] = None,
-    learner: str | None = None,
-    fusion: str | None = None,
+    learner: Annotated[str | None, Option(help=f"{LEARNER} [default: the best for the features]")] = None,
+    fusion: Annotated[str | None, Option(help=f"{FUSION} [default: the best for the features]")] = None,
     features: Features = None,
     settings: Settings = None,
     models: Models = None,
@@ -87,8 +99,8 @@ def verify(
 @app.command()
 def people(
     index: Index,
-    rename: Annotated[tuple[str, str] | None, Option(metavar="NAME NEW")] = None,
-    merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="NAME NEW", help="Give a person a new name.")] = None,
+    merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO", help="Make one person of two.")] = None,
     forget: Annotated[str | None, Option(metavar="NAME", help="Erase the name, its marks and its examples.")] = None,
     erase: Annotated[str | None, Option(metavar="NAME", help="Erase those, and the person's faces and voice.")] = None,
     yes: Annotated[bool, Option("--yes", help="Erase without asking first.")] = False,
@@ -152,7 +164,7 @@ def _confirm(plan: str) -> bool:
 @app.command()
 def enrol(
     index: Index,
-    folder: Annotated[Path, Argument(help="It has a file or a subfolder for each name.")],
+    folder: Annotated[Path, Argument(help="A folder with a file or a subfolder for each name.")],
     models: Models = None,
     format: Formatted = Format.table,
 ) -> None:
@@ -163,7 +175,7 @@ def enrol(
 @app.command()
 def save_people(
     index: Index,
-    file: Annotated[Path, Argument(help="Such as family.people.")],
+    file: Annotated[Path, Argument(help="The file to write, such as family.people.")],
     name: Annotated[list[str] | None, Option(help="Only this person. Can be given several times.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -173,7 +185,9 @@ def save_people(
 
 @app.command()
 def add_people(
-    index: Index, file: Annotated[Path, Argument(help="From save-people.")], format: Formatted = Format.table
+    index: Index,
+    file: Annotated[Path, Argument(help="A file that save-people wrote.")],
+    format: Formatted = Format.table,
 ) -> None:
     """Take up the people of a file, and print who was found where."""
     show(ps.load(index).add_people(file), format)

@@ -16,7 +16,7 @@ from personsearch.retrieval import RULES
 NAMES = {"none": "QBE", "gaussian": "Gaussian", "svm": "SVM"}
 PAPER_RULES = {"none": "sum", "gaussian": "product", "svm": "sum"}  # the fusion rule said to suit each learner best
 CONVERGED = 0.01  # the most that AP may change in the last round
-MATTERS_LITTLE = 0.15  # the most that AP may differ between sizes of the result set
+MATTERS_LITTLE = 0.15  # the most that AP may differ between sizes of the page
 
 
 class Finding(NamedTuple):
@@ -83,7 +83,7 @@ def _page_size(sizes: pd.DataFrame) -> Finding:
     ap = sizes.groupby(["modality", "learner"])["ap"]
     holds, evidence = _largest(ap.max() - ap.min(), MATTERS_LITTLE)
     return Finding(
-        f"Result sets of {PAGE_SIZES[0]} to {PAGE_SIZES[-1]} differ by at most {MATTERS_LITTLE}", holds, evidence
+        f"Pages of {PAGE_SIZES[0]} to {PAGE_SIZES[-1]} clips differ by at most {MATTERS_LITTLE}", holds, evidence
     )
 
 

@@ -409,7 +409,7 @@ def evaluate(
     collection: one with labels. A clip with no label, or no other clip of its person, is no query: see `skipped`.
     protocol: "paper" scores marked clips too; "strict" keeps each clip where it was shown; "held-out" scores clips
         that are never shown. The last two have a control.
-    rounds, page: the rounds of feedback, and the clips in each result set. They override those of `settings`.
+    rounds, page: the rounds of feedback, and the clips on each page. They override those of `settings`.
     modality, learner, fusion, selection: one choice or a list, in every combination.
     systems: whole `Settings` by name, in place of `learner` and `fusion`. The names go in a column `system`.
     features, settings: as for a search.

@@ -17,7 +17,7 @@ from personsearch.evaluation.provenance import stamped
 from personsearch.progress import Progress
 from personsearch.retrieval import FUSIONS, Settings
 
-PAGE_SIZES = (5, 15, 25, 35, 45)  # clips in a result set
+PAGE_SIZES = (5, 15, 25, 35, 45)  # clips on a page
 FIGURE_FIVE_ROUND = 3  # the round that Fig. 5 reports
 PERFECT_AP = 1 - 1e-12  # 1, but for rounding
 SECONDS_PER_CLIP = 4  # the paper's estimate of the time to play and judge one
@@ -63,7 +63,7 @@ def by_page_size(
     progress: Progress | None = None,
     modalities: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Fig. 5: each modality and learner after three rounds, for each size of the result set (column `page`).
+    """Fig. 5: each modality and learner after three rounds, for each size of the page (column `page`).
 
     `sizes` are in clips. The other columns are those of `ps.evaluate`.
 
@@ -107,7 +107,7 @@ def effort(
 ) -> pd.DataFrame:
     """The minutes spent by each round, against watching the whole collection, at the paper's 4 s a clip.
 
-    `saving` counts every tile of every result set, as the paper does; `viewed` counts a clip once.
+    `saving` counts every tile of every page, as the paper does; `viewed` counts a clip once.
 
     >>> experiment = ps.evaluation.Experiment(collection, settings=ps.Settings(page=10, rounds=1))
     >>> ps.evaluation.effort(experiment, queries=[0, 1])[["minutes_by_hand", "saving"]].to_numpy().tolist()

@@ -16,8 +16,8 @@ LOOKALIKES = 10  # clips of other people, for each query
 class User:
     """A simulated user. By default the paper's, who marks every clip that is shown and is never wrong.
 
-    `attention` is the share of each result set that gets a mark. `mistakes` is the share of clips that the user
-    misjudges, each time that they are shown. With `patience`, the user stops reading a result set after so many new
+    `attention` is the share of each page that gets a mark. `mistakes` is the share of clips that the user
+    misjudges, each time that they are shown. With `patience`, the user stops reading a page after so many new
     clips of other people: 1 marks down to the first wrong clip. `seed` decides all that an experiment leaves to chance.
 
     `false_yes` and `false_no` stand in for `mistakes`, on the clips of others and on the person's own. `lookalikes`
@@ -48,7 +48,7 @@ class User:
             check_count("patience", self.patience)
 
     def reads(self, page: Ids, wrong: Mask) -> Ids:
-        """The head of a result set that this user looks at. `wrong` says which clips try their patience."""
+        """The head of a page that this user looks at. `wrong` says which clips try their patience."""
         if self.patience is None:
             return page
         wrong_so_far = wrong[page].cumsum()
@@ -68,7 +68,7 @@ class User:
         return np.asarray(relevant ^ misjudged)
 
     def notices(self, query: int, round_number: int, page: Ids) -> Ids:
-        """The clips of a result set that get a mark."""
+        """The clips of a page that get a mark."""
         if self.attention == 1:
             return page
         noticed = np.random.default_rng([self.seed, query, round_number]).random(len(page)) < self.attention
@@ -102,7 +102,7 @@ def simulate(
     ranks = [task.relevant[scored].nonzero()[0]]
     viewed = [0]
     for round_number in range(1, settings.rounds + 1):
-        # The user reads a result set.
+        # The user reads a page.
         may_be_shown = task.offered if protocol == "paper" else task.offered & ~is_marked
         page = ranking.select(settings.page, may_be_shown, settings.selection, seed=[user.seed, round_number])
         page = user.reads(page, wrong=~(judged_relevant | is_viewed))

@@ -145,14 +145,14 @@ def rounds(table: pd.DataFrame, measure: str = "ap") -> Figure:
 
 
 def page_size(table: pd.DataFrame, measure: str = "ap") -> Figure:
-    """Fig. 5 from a table of `evaluation.by_page_size`: `measure` against the clips in a result set, as in `rounds`.
+    """Fig. 5 from a table of `evaluation.by_page_size`: `measure` against the clips on a page, as in `rounds`.
 
     >>> from personsearch import evaluation, figures
     >>> figure = figures.page_size(evaluation.by_page_size(evaluation.Experiment(collection), queries=[0]))
     """
     require(table, "by_page_size", "page", measure)
-    x = axis("Clips in a result set", ticks=table["page"].unique())
-    return _by_modality(table, measure, "page", x, f"{_measure_name(measure)} by result set size")
+    x = axis("Clips on a page", ticks=table["page"].unique())
+    return _by_modality(table, measure, "page", x, f"{_measure_name(measure)} by page size")
 
 
 def _grouped_bars(table: pd.DataFrame, category: str, title: str) -> Figure:

@@ -15,17 +15,17 @@ class Parameters:
     """
 
     strangers: float = 40.0
-    """A match must beat the luck of this many strangers."""
+    """The prior odds against a track or a turn being a given person's. Higher values ask for more evidence."""
     in_scene: float = 3.0
-    """Or of this many, where the person is in the same scene anyway."""
+    """The same odds, where the person is known to be elsewhere in that scene."""
     seen_in_scene: float = 1.0
-    """Or of this many, for a voice and someone who is seen in its scene: few speakers are never shown."""
+    """The same odds for a voice, where the person is seen in its scene. They are low, as most speakers are shown."""
     mirrors: float = 0.001
     """The odds that two faces in one frame are one person."""
     on_screen: float = 10.0
     """How much likelier a person's face is to fill the picture while they speak than while they do not."""
     unedited: float = 30.0
-    """The same for the only face of a recording whose lips were not read."""
+    """The same ratio for the only face of a recording whose lips were not read."""
     off_screen: float = 0.25
     """The share of a person's turns during which the picture shows only others."""
 

@@ -49,14 +49,18 @@ def index(
     progress: Progress | None = None,
     title: str | None = None,
 ) -> Collection:
-    """Add `folders` to the index at `path`, bring all its folders up to date, and return it. Only news is analysed.
+    """Add `folders` to the index at `path`, bring all its folders up to date, and return it.
+
+    Only new and changed files are analysed.
 
     path: the index file. Left out, it goes to your data folder.
     labels: a CSV file, or "folders" to take them from the folders' names.
-    features: `modern`, `paper` or `both`. detector: for the paper's, `components` or `whole`.
+    features: `modern`, `paper` or `both`.
+    detector: the face detector of the paper features, `components` or `whole`.
     split: `auto` cuts at shots, turns and faces, and `never` keeps each file as one clip.
     models: a folder with the neural models, which are otherwise downloaded.
-    jobs: processes, by default one for each core. scheduler: the address of a Dask cluster to use instead.
+    jobs: processes, by default one for each core.
+    scheduler: the address of a Dask cluster to use instead.
     prune: also drop the files that cannot be reached, which are otherwise kept, as their drive may be unplugged.
     retry: try again the files that failed before and have not changed.
     progress: called with the stage's name, the steps done and the steps in all.

@@ -83,7 +83,7 @@ class Ranking:
     def select(
         self, size: int, allowed: Mask | None = None, selection: str | Selection = "positive", seed: Sequence[int] = ()
     ) -> Ids:
-        """The next result set: `size` of the `allowed` clips, by a name in SELECTIONS or by a function.
+        """The next page: `size` of the `allowed` clips, by a name in SELECTIONS or by a function.
 
         `seed` and the marks decide what is drawn by chance.
         """

@@ -13,7 +13,7 @@ from personsearch.errors import InputError
 from personsearch.retrieval.arrays import Floats, Ids, best_first
 from personsearch.retrieval.marks import Marks
 
-POOL = 4  # times the result set: the best clips, among which `diverse` chooses
+POOL = 4  # times the size of a page: the best clips, among which `diverse` chooses
 
 
 @dataclass(frozen=True, eq=False)

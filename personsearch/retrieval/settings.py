@@ -59,15 +59,15 @@ class Settings:
     distance, p: a function (vectors, point), or else the order of Minkowski's distance, from 1 to infinity.
     C, sigma, kernel, degree: of the SVMs; see `ps.SVM`.
     shrinkage: of the Gaussian, from 0 to 1.
-    dimensions: the principal components to keep of any features; of the paper's, the eigenfaces. Left out, no others
-        are reduced. A collection that has fewer uses them all.
+    dimensions: the principal components to keep of any features; for the paper features, the eigenfaces. Left out,
+        no others are reduced. A collection that has fewer uses them all.
     eigenfaces: how many the paper's features have while `dimensions` is left out.
     block: the rows and columns, in pixels, of a block of the contrast stretching.
     loudness, whiten: whether the voice vector keeps MFCC 0, and whether it is decorrelated as well as standardised.
-    page, rounds: the clips in a result set, and the rounds of a simulated search.
+    page, rounds: the clips on a page, and the rounds of a simulated search.
     weights: by modality, how much it counts. One that is not named has 1, and 0 leaves it out.
-    neighbours: of each clip, that teach the distance and share their scores. Left out, 6 for the learner
-        "manifold-svm", and 0 for any other, which switches both off.
+    neighbours: how many nearest neighbours of each clip are used to learn the distance and to diffuse the scores.
+        0 switches both off. Left out, it is 6 for the learner "manifold-svm" and 0 for any other.
     diffusion: the share of a clip's score that comes from those neighbours, from 0 to 0.99.
     features, modality: what these settings were tuned for. A search takes them, unless it is given others.
 

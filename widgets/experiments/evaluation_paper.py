@@ -113,7 +113,7 @@ class PageSize(Section):
     def __init__(self) -> None:
         self.charts = ModalityCharts()
         explanation = (
-            "A larger result set gives the learner more marks, and the user more work. Under strict it also fixes "
+            "A larger page gives the learner more marks, and the user more work. Under strict it also fixes "
             "more of the ranking before anything is learnt, so AP can fall."
         )
         super().__init__(explanation, self.charts.box)

@@ -61,7 +61,7 @@ class EvaluationView(Panel):
         makers: dict[str, Callable[[], Section]] = {
             "Table I": TableOne,
             "Learners": Learners,
-            "Result set size": PageSize,
+            "Page size": PageSize,
             "Fusion rules": Fusion,
             "Effort": lambda: Effort(case),
             "Precision–recall": lambda: PrecisionRecall(case),
