@@ -7,7 +7,7 @@ It needs the models and the recordings in PERSONSEARCH_SHARED.
 
 import os
 import tempfile
-import time
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -32,12 +32,7 @@ LESSON = 5
 
 
 def seconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def real_inputs():

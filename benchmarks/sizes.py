@@ -5,7 +5,7 @@
 A ratio is the cost without the short cut over the cost with it.
 """
 
-import time
+import timeit
 import tracemalloc
 from unittest.mock import patch
 
@@ -28,12 +28,7 @@ def collection(clips):
 
 
 def seconds(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def experiment(clips):
