@@ -35,8 +35,8 @@ def main(browser):
             take(drawn(page), "tuning")
 
     follow("find-people")
-    ps.index("videos", "family.psx").search("ada.jpg").save("Ada")
-    with demo("family.psx") as server, visit(browser, server.page("people.ipynb"), SIZE[0], 640) as page:
+    ps.index("videos", "family.psx").search("ben.jpg").save("Ben")
+    with demo("family.psx") as server, visit(browser, server.page("people.ipynb"), SIZE[0], 680) as page:
         take(drawn(page), "people")
 
     follow("study")
