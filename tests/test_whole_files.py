@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import numpy as np
@@ -61,12 +62,19 @@ def test_a_last_frame_stays_up_while_the_sound_goes_on(tmp_path):
         assert 69 <= frames[-1].time <= 70.1 and frames[0].time == start and frames[-1].image().mean() > 190
 
 
-def test_av1_from_the_middle_gives_the_frames_that_reading_it_whole_gives(tmp_path):
-    with av.open(tmp_path / "a.mp4", "w") as output:
+def write_av1(path):
+    with av.open(path, "w") as output:
         stream = output.add_stream("libsvtav1", 25, {"preset": "12", "g": "64"}, width=96, height=64)
         for number in range(100):
             output.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((64, 96, 3), 20 + 2 * number, np.uint8))))
         output.mux(stream.encode(None))
+
+
+def test_av1_from_the_middle_gives_the_frames_that_reading_it_whole_gives(tmp_path):
+    # Under root, SVT-AV1 gives its caller real-time priority for good. The servers and browsers of later tests would
+    # inherit that, and starve the machine.
+    with ThreadPoolExecutor() as threads:
+        threads.submit(write_av1, tmp_path / "a.mp4").result()
     whole = {frame.time: frame.image().mean() for frame in media.frames(tmp_path / "a.mp4", 25)}
     for start in 1.0, 1.24, 3.0:
         assert {

@@ -265,7 +265,8 @@ def test_an_address_that_does_not_fit_is_said_so(small, monkeypatch, state):
     monkeypatch.setenv("HTTP_PERSONSEARCH_VISIT", json.dumps({"index": "any"}))
     monkeypatch.setenv("QUERY_STRING", urlencode({"state": state}))
     view = settled(TuningView(small, ps.Settings(rounds=0), linked=True))
-    assert "address could not be used" in view.remarks.value and view.settings == ps.Settings(rounds=0)
+    said = "link was cut short" if state == "{" else "address could not be used"
+    assert said in view.remarks.value and view.settings == ps.Settings(rounds=0)
 
 
 def test_the_python_on_the_page_runs_or_says_why_not(small):
