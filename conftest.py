@@ -12,6 +12,8 @@ def pytest_configure(config):
         config.add_cleanup(home.cleanup)
         os.environ["PERSONSEARCH_HOME"] = home.name
     os.environ["HF_HUB_OFFLINE"] = "1"
+    # Each core has a process of tests already, and further threads would only spin while they wait for it.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     os.environ.pop("PERSONSEARCH_MODELS", None)
 
 
