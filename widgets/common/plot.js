@@ -4,10 +4,11 @@ import { figureCard } from "./figure.js";
 // One for the page: plotly.js, from the dashboards' server, or else from the kernel of whichever plot asks first.
 const library = (globalThis[Symbol.for("personsearch.plotly")] ??= { asked: -Infinity, ...Promise.withResolvers() });
 
-async function load(address) {
+function load(address) {
   library.asked = Infinity;
-  await import(address);
-  library.resolve(window.Plotly);
+  // A broken connection must not leave the charts blank. The browser remembers a failed address, so each try has its own.
+  const tryAgain = () => setTimeout(load, 1000, new URL(`#${Date.now()}`, address).href);
+  import(address).then(() => library.resolve(window.Plotly), tryAgain);
 }
 
 function initialize({ model }) {

@@ -54,6 +54,16 @@ def test_widgets_that_take_long_to_start_still_work(browser, server):
         expect(page.locator(".ps-curves .scatterlayer").first).to_be_attached()
 
 
+def test_charts_are_drawn_though_their_library_failed_to_arrive_at_first(browser, server):
+    with visit(browser, server.page("home.ipynb"), ignore=NETWORK) as page:
+        page.route("**/plotly.min.js", lambda route: route.abort())
+        with page.expect_event("requestfailed", lambda request: "plotly.min.js" in request.url):
+            page.goto(server.page("search.ipynb"))
+        page.locator(".ps-curves .ps-graph").first.wait_for()
+        page.unroute("**/plotly.min.js")
+        expect(page.locator(".ps-curves .scatterlayer").first).to_be_attached()
+
+
 @pytest.mark.parametrize("reloads", [False, True])
 def test_a_lost_connection_shows_takes_no_marks_and_loses_none(browser, server, reloads):
     with visit(browser, server.page("search.ipynb"), 390, 700, ignore=NETWORK) as page:

@@ -71,7 +71,7 @@ def test_a_kernel_that_has_just_started_is_not_idle(tmp_path):
 import asyncio, sys
 from personsearch_notebooks.server import voila_app as app
 async def main():
-    server = app.application(app.Path(sys.argv[1]), None, app.Visit(scratch=sys.argv[1]), "")
+    server = app.application(app.Path(sys.argv[1]), None, app.Visit(scratch=sys.argv[1]), "", "/")
     kernels = server.settings["kernel_manager"]
     kernel, _, name = kernels.pre_start_kernel(None, {})
     kernels._kernels[name] = kernel
