@@ -20,12 +20,14 @@ from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 # After each product OpenBLAS's threads spin for 2 to this power of cycles. The usual 26 takes the cores from other
 # pages, and NumPy's threads take them from SciPy's, which doubles the time of verification.
 SHORT_SPIN = {"OPENBLAS_THREAD_TIMEOUT": "18"}
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # for a class, whose pages keep all the cores busy by themselves
 
 
 class ForkServer:
     """This end of `forkserver.py`."""
 
-    def __init__(self) -> None:
+    def __init__(self, for_class: bool) -> None:
+        self._threading = ONE_THREAD if for_class else SHORT_SPIN
         self._turn = threading.Lock()
         self._start()
 
@@ -35,7 +37,7 @@ class ForkServer:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-Xfrozen_modules=off", "-m", f"{__package__}.forkserver"],
                 stdin=theirs.fileno(),
-                env=SHORT_SPIN | dict(os.environ),
+                env=self._threading | dict(os.environ),
                 start_new_session=True,  # Ctrl-C is for the server, which stops the rest in order
             )
 
@@ -85,7 +87,7 @@ class Forking(LocalProvisioner):
 
 
 @contextmanager
-def forking() -> Iterator[None]:
+def forking(for_class: bool) -> Iterator[None]:
     """Within this block, Jupyter's kernels are forks. Only Linux allows that safely; elsewhere they start afresh."""
     if sys.platform != "linux":
         yield
@@ -94,7 +96,7 @@ def forking() -> Iterator[None]:
     factory.provisioners["forking"] = EntryPoint("forking", f"{__name__}:Forking", factory.GROUP_NAME)
     usual = factory.default_provisioner_name
     factory.default_provisioner_name = "forking"
-    Forking.server = ForkServer()
+    Forking.server = ForkServer(for_class)
     try:
         yield
     finally:

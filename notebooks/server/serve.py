@@ -58,7 +58,7 @@ def demo(
         Settings.load(located(settings))  # a bad file is refused here, and not on every page
     registry = Registry(source, _absolute(models), private=not share)
     sockets = _bind(host, port)
-    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch, forking():
+    with tempfile.TemporaryDirectory(prefix="personsearch-") as scratch, forking(for_class=share):
         visit = Visit(models=registry.models, settings=_absolute(settings), scratch=scratch, visitor=share)
         try:
             registry.prepare(registry.default)
