@@ -1,4 +1,4 @@
-"""Who is seen and heard, beyond what the scoreboard asks.
+"""Who is seen and heard within a recording, and how sure a search is when the person may be absent.
 
     python benchmarks/real_footage.py FOLDER [PART...]
 
